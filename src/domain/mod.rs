@@ -1,12 +1,36 @@
 //! The rules. Pure and synchronous: no clock, SQL, HTTP or tokio.
+//!
+//! [`decide`] turns a group, a policy, a reading and the time into a ruling. [`ledger`] holds one
+//! group while requests are decided in order, and notes what must be written.
 
+pub mod access;
+pub mod activity;
+pub mod adjustment;
+pub mod comparison;
+pub mod cooldown;
+pub mod decide;
+pub mod decision;
 pub mod fault;
+pub mod field;
+pub mod group;
+pub mod id;
 pub mod keyword;
+pub mod known_alarm;
+pub mod labels;
+pub mod ledger;
+pub mod limits;
 pub mod name;
 pub mod notification;
 pub mod number;
+pub mod page;
+pub mod policy;
+pub mod request;
 pub mod seconds;
+pub mod secret;
 pub mod size;
+pub mod steps;
+pub mod token;
+pub mod warning;
 pub mod webhook;
 
 /// An instant. Every one that decides anything comes from the database's clock.

@@ -1,0 +1,84 @@
+//! Who may do what.
+
+use std::collections::BTreeSet;
+
+use super::{activity::Actor, keyword::keywords, name::Name};
+
+keywords! {
+    pub enum Role {
+        Viewer = "viewer",
+        Operator = "operator",
+        Admin = "admin",
+        Sender = "sender",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Permission {
+    Read,
+    Send,
+    Operate,
+    Administer,
+}
+
+impl Permission {
+    /// The least role that has it.
+    fn role(self) -> Role {
+        match self {
+            Self::Read => Role::Viewer,
+            Self::Send => Role::Sender,
+            Self::Operate => Role::Operator,
+            Self::Administer => Role::Admin,
+        }
+    }
+}
+
+/// What a token allows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Grant {
+    pub name: Name,
+    pub role: Role,
+    /// The only groups that it can touch or see, if it is confined.
+    pub groups: Option<BTreeSet<Name>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Forbidden {
+    #[error("this needs a token with the role {needed}, and yours has the role {held}")]
+    Role { needed: Role, held: Role },
+    #[error("your token is confined to other groups than {0}")]
+    Group(Name),
+    #[error("this needs a token that is not confined to some groups")]
+    Confined,
+}
+
+impl Grant {
+    pub fn actor(&self) -> Actor {
+        Actor::token(&self.name)
+    }
+
+    /// For what does not depend on a group, or is then narrowed by [`Self::covers`].
+    pub fn may(&self, permission: Permission) -> Result<(), Forbidden> {
+        let allowed = match self.role {
+            Role::Admin => true,
+            Role::Operator => permission != Permission::Administer,
+            Role::Viewer | Role::Sender => self.role == permission.role(),
+        };
+        allowed.then_some(()).ok_or(Forbidden::Role { needed: permission.role(), held: self.role })
+    }
+
+    pub fn may_on(&self, permission: Permission, group: &Name) -> Result<(), Forbidden> {
+        self.may(permission)?;
+        self.covers(group).then_some(()).ok_or_else(|| Forbidden::Group(group.clone()))
+    }
+
+    /// For what reaches every group, such as making a token that would not be confined.
+    pub fn may_everywhere(&self, permission: Permission) -> Result<(), Forbidden> {
+        self.may(permission)?;
+        self.groups.is_none().then_some(()).ok_or(Forbidden::Confined)
+    }
+
+    pub fn covers(&self, group: &Name) -> bool {
+        self.groups.as_ref().is_none_or(|groups| groups.contains(group))
+    }
+}

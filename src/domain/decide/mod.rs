@@ -1,0 +1,181 @@
+//! The one function that decides whether a group changes size.
+//!
+//! The checks stand in the order that `docs/rules.md` gives, and the first that fails is the
+//! reason. A [`Ruling`] holds facts only; `sentence` puts them into words.
+
+mod sentence;
+
+use super::{
+    Time,
+    adjustment::Adjustment,
+    cooldown::Cooling,
+    decision::Reason,
+    group::{Group, Run},
+    limits::{Direction, OnLimit},
+    name::Name,
+    notification::Reading,
+    number::Number,
+    policy::{Policy, Rule},
+    size::Size,
+};
+
+/// Who asks for a change.
+#[derive(Debug, Clone, Copy)]
+pub enum Asker<'a> {
+    Operator {
+        adjustment: Adjustment,
+        honor_cooldown: bool,
+    },
+    Policy {
+        policy: &'a Policy,
+        reading: Reading,
+        /// Another policy of the group that holds an alarm asking to scale out.
+        scale_out_firing: Option<&'a Name>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ruling {
+    /// `None` when it was refused before one was picked.
+    pub adjustment: Option<Adjustment>,
+    pub verdict: Result<Change, Refusal>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Change {
+    pub to: Size,
+    pub direction: Direction,
+    /// A limit cut it short.
+    pub clamped: bool,
+    /// The run of scale-outs that it tops up.
+    pub tops_up: Option<Run>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    Disabled,
+    NoValue,
+    NoThreshold,
+    NoMatchingStep { value: Number },
+    NoChange,
+    AtLimit { wanted: i64, direction: Direction },
+    Paused(Direction),
+    ScaleOutFiring { policy: Name },
+    PolicyCooldown { own: Cooling, group: Option<Cooling> },
+    GroupCooldown(Cooling),
+}
+
+pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
+    match asker {
+        Asker::Operator { adjustment, honor_cooldown } => {
+            let verdict =
+                resize(group, adjustment.wanted(group.state.desired)).and_then(|change| {
+                    let cooling = group.cooling(change.direction, now).filter(|_| honor_cooldown);
+                    cooling.map_or(Ok(change), |cooling| Err(Refusal::GroupCooldown(cooling)))
+                });
+            Ruling { adjustment: Some(adjustment), verdict }
+        }
+        Asker::Policy { policy, reading, scale_out_firing } => match pick(policy, reading) {
+            Ok(adjustment) => Ruling {
+                adjustment: Some(adjustment),
+                verdict: by_policy(group, policy, adjustment, scale_out_firing, now),
+            },
+            Err(refusal) => Ruling { adjustment: None, verdict: Err(refusal) },
+        },
+    }
+}
+
+/// The adjustment that a policy asks for at a reading.
+pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
+    if !policy.spec.enabled {
+        return Err(Refusal::Disabled);
+    }
+    match &policy.spec.rule {
+        Rule::Simple(adjustment) => Ok(*adjustment),
+        Rule::Step(steps) => {
+            let value = reading.value.ok_or(Refusal::NoValue)?;
+            let placed = steps.place(policy.spec.rule.threshold(reading));
+            let placed = placed.ok_or(Refusal::NoThreshold)?;
+            placed.adjustment(value).ok_or(Refusal::NoMatchingStep { value })
+        }
+    }
+}
+
+fn by_policy(
+    group: &Group,
+    policy: &Policy,
+    adjustment: Adjustment,
+    scale_out_firing: Option<&Name>,
+    now: Time,
+) -> Result<Change, Refusal> {
+    let change = match top_up(group, policy, adjustment, now) {
+        Some(change) => change,
+        None => resize(group, adjustment.wanted(group.state.desired))?,
+    };
+    if group.spec.paused.contains(&change.direction) {
+        return Err(Refusal::Paused(change.direction));
+    }
+    if let (Direction::In, Some(other)) = (change.direction, scale_out_firing) {
+        return Err(Refusal::ScaleOutFiring { policy: other.clone() });
+    }
+    if change.tops_up.is_some() {
+        return Ok(change);
+    }
+    let shared = group.cooling(change.direction, now).filter(|_| policy.spec.honor_group_cooldown);
+    match (policy.cooling(now), shared) {
+        (Some(own), group) => Err(Refusal::PolicyCooldown { own, group }),
+        (None, Some(group)) => Err(Refusal::GroupCooldown(group)),
+        (None, None) => Ok(change),
+    }
+}
+
+/// What a worse reading adds to the policy's own scale-out while that is cooling.
+fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> Option<Change> {
+    policy.spec.rule.steps().filter(|steps| steps.escalate)?;
+    let run = group.state.run.filter(|run| run.policy == policy.id)?;
+    policy.cooling(now)?;
+    let change = resize(group, adjustment.wanted(run.from)).ok()?;
+    (change.direction == Direction::Out).then_some(Change { tops_up: Some(run), ..change })
+}
+
+/// Holds a wanted size against the group's limits.
+fn resize(group: &Group, wanted: i64) -> Result<Change, Refusal> {
+    let current = group.state.desired;
+    let direction = Direction::of(current, wanted).ok_or(Refusal::NoChange)?;
+    let to = group.spec.limits.clamp(wanted);
+    let clamped = i64::from(to) != wanted;
+    if to == current || (clamped && group.spec.on_limit == OnLimit::Refuse) {
+        return Err(Refusal::AtLimit { wanted, direction });
+    }
+    Ok(Change { to, direction, clamped, tops_up: None })
+}
+
+impl Ruling {
+    pub fn reason(&self) -> Reason {
+        match &self.verdict {
+            Ok(change) if change.clamped => Reason::Clamped,
+            Ok(_) => Reason::Adjusted,
+            Err(Refusal::Disabled) => Reason::Disabled,
+            Err(Refusal::NoValue) => Reason::NoValue,
+            Err(Refusal::NoThreshold) => Reason::NoThreshold,
+            Err(Refusal::NoMatchingStep { .. }) => Reason::NoMatchingStep,
+            Err(Refusal::NoChange) => Reason::NoChange,
+            Err(Refusal::AtLimit { .. }) => Reason::AtLimit,
+            Err(Refusal::Paused(_)) => Reason::Paused,
+            Err(Refusal::ScaleOutFiring { .. }) => Reason::ScaleOutFiring,
+            Err(Refusal::PolicyCooldown { .. }) => Reason::PolicyCooldown,
+            Err(Refusal::GroupCooldown(_)) => Reason::GroupCooldown,
+        }
+    }
+
+    /// When both cooldowns will have passed, if they are what refused it.
+    pub fn retry_at(&self) -> Option<Time> {
+        match &self.verdict {
+            Err(Refusal::PolicyCooldown { own, group }) => {
+                Some(group.map_or(own.until, |group| group.until.max(own.until)))
+            }
+            Err(Refusal::GroupCooldown(group)) => Some(group.until),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A ruling in words: what happened or did not, why, and what would change it.
+
+use super::{Asker, Change, Refusal, Ruling};
+use crate::domain::{
+    Time,
+    adjustment::Adjustment,
+    cooldown::Cooling,
+    decision::{Decision, Subject},
+    group::Group,
+    limits::Direction,
+    number::Number,
+    policy::Policy,
+    seconds::Seconds,
+};
+
+impl Ruling {
+    /// Writes the ruling up. `group` is as it was before any change.
+    pub fn explain(&self, group: &Group, asker: Asker<'_>, now: Time) -> Decision {
+        let words = Words { group, asker, adjustment: self.adjustment, now };
+        let from = group.state.desired;
+        let (to, message) = match &self.verdict {
+            Ok(change) => (change.to, words.change(*change)),
+            Err(refusal) => (from, words.refusal(refusal)),
+        };
+        let subject = Subject { group: group.name.clone(), from, to };
+        Decision {
+            policy: words.policy().map(|policy| policy.name.clone()),
+            cause: self.adjustment.map(Adjustment::cause),
+            value: words.value(),
+            threshold: words.threshold(),
+            retry_at: self.retry_at(),
+            ..Decision::new(self.reason(), message, Some(subject), now)
+        }
+    }
+}
+
+struct Words<'a> {
+    group: &'a Group,
+    asker: Asker<'a>,
+    adjustment: Option<Adjustment>,
+    now: Time,
+}
+
+impl Words<'_> {
+    fn change(&self, change: Change) -> String {
+        let Group { name, spec, state, .. } = self.group;
+        let (way, from, to) = (change.direction.word(), state.desired, change.to);
+        let top_up = change.tops_up.map_or_else(String::new, |run| {
+            format!(", counted from the {} members before its last scale-out", run.from)
+        });
+        let cut = if change.clamped {
+            format!(", which {} cut short", spec.limits.describe(change.direction))
+        } else {
+            String::new()
+        };
+        format!("{name} scaled {way} from {from} to {to}: {}{top_up}{cut}", self.asked())
+    }
+
+    fn refusal(&self, refusal: &Refusal) -> String {
+        let (group, size, who) = (&self.group.name, self.group.state.desired, self.who());
+        match refusal {
+            Refusal::Disabled => format!("{who} is disabled; set enabled to true to let it act"),
+            Refusal::NoValue => {
+                let mend = match self.asker {
+                    Asker::Policy { reading, .. } => reading.mend,
+                    Asker::Operator { .. } => None,
+                };
+                let mend = mend.unwrap_or("send a \"value\"");
+                format!("{who} needs the metric's value, and the alarm had none; {mend}")
+            }
+            Refusal::NoThreshold => format!(
+                "the steps of {who} are offsets from a threshold, and neither it nor the alarm \
+                 has one; set the policy's threshold"
+            ),
+            Refusal::NoMatchingStep { value } => {
+                let steps = self.policy().and_then(|policy| policy.spec.rule.steps());
+                let placed = steps.and_then(|steps| steps.place(self.threshold()));
+                let covered = placed.map(|placed| format!("; they cover {}", placed.coverage()));
+                format!("no step of {who} matches the value {value}{}", covered.unwrap_or_default())
+            }
+            Refusal::NoChange => format!("{group} stays at {size}: {}", self.asked()),
+            Refusal::AtLimit { wanted, direction } => self.at_limit(*wanted, *direction),
+            Refusal::Paused(direction) => format!(
+                "{}, but {group} is paused; remove \"{direction}\" from its paused list to resume",
+                self.asked()
+            ),
+            Refusal::ScaleOutFiring { policy } => format!(
+                "{}, but {group} does not scale in while an alarm of policy {policy} is still \
+                 asking it to scale out",
+                self.asked()
+            ),
+            Refusal::PolicyCooldown { own, group: shared } => {
+                let longer = shared.filter(|shared| shared.until > own.until).map(|shared| {
+                    let left = Seconds::until(self.now, shared.until);
+                    format!(", and {left} of the group's")
+                });
+                let way = own.since.direction.word();
+                format!(
+                    "{who} scaled {group} {way} {}{}",
+                    self.left(own),
+                    longer.unwrap_or_default()
+                )
+            }
+            Refusal::GroupCooldown(cooling) => {
+                format!("{group} scaled {} {}", cooling.since.direction.word(), self.left(cooling))
+            }
+        }
+    }
+
+    fn at_limit(&self, wanted: i64, direction: Direction) -> String {
+        let Group { name, spec, state, .. } = self.group;
+        let (asked, limit) = (self.asked(), spec.limits.describe(direction));
+        if spec.limits.clamp(wanted) == state.desired {
+            return format!("{asked}, but {name} is already at its {limit}");
+        }
+        format!(
+            "{asked}, which would take {name} from {} to {wanted}, past its {limit}; its on_limit \
+             is \"refuse\", so nothing changed",
+            state.desired
+        )
+    }
+
+    fn left(&self, cooling: &Cooling) -> String {
+        let ago = Seconds::since(cooling.since.at, self.now);
+        let left = Seconds::until(self.now, cooling.until);
+        format!("{ago} ago; {left} of its {} cooldown are left", cooling.length)
+    }
+
+    fn asked(&self) -> String {
+        let who = self.who();
+        match (self.adjustment, self.value()) {
+            (Some(adjustment), Some(value)) => {
+                format!("{who} asked to {adjustment} at a value of {value}")
+            }
+            (Some(adjustment), None) => format!("{who} asked to {adjustment}"),
+            (None, _) => format!("{who} fired"),
+        }
+    }
+
+    fn who(&self) -> String {
+        let named = |policy: &Policy| format!("policy {}", policy.name);
+        self.policy().map_or_else(|| "an operator".to_owned(), named)
+    }
+
+    fn policy(&self) -> Option<&Policy> {
+        match self.asker {
+            Asker::Policy { policy, .. } => Some(policy),
+            Asker::Operator { .. } => None,
+        }
+    }
+
+    fn value(&self) -> Option<Number> {
+        match self.asker {
+            Asker::Policy { reading, .. } => reading.value,
+            Asker::Operator { .. } => None,
+        }
+    }
+
+    fn threshold(&self) -> Option<Number> {
+        match self.asker {
+            Asker::Policy { policy, reading, .. } => policy.spec.rule.threshold(reading),
+            Asker::Operator { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What was decided, and why.
+
+use super::{Time, keyword::keywords, name::Name, number::Number, size::Size};
+
+keywords! {
+    pub enum Outcome {
+        /// The desired capacity changed.
+        Applied = "applied",
+        /// A change was asked for and not made.
+        Refused = "refused",
+        /// The message asked for no change.
+        Ignored = "ignored",
+    }
+}
+
+keywords! {
+    /// In the order in which they are checked.
+    pub enum Reason {
+        Duplicate = "duplicate",
+        Stale = "stale",
+        Resolved = "resolved",
+        NoData = "no_data",
+        Test = "test",
+        Subscription = "subscription",
+        Unrouted = "unrouted",
+        Disabled = "disabled",
+        NoValue = "no_value",
+        NoThreshold = "no_threshold",
+        NoMatchingStep = "no_matching_step",
+        NoChange = "no_change",
+        AtLimit = "at_limit",
+        Paused = "paused",
+        ScaleOutFiring = "scale_out_firing",
+        PolicyCooldown = "policy_cooldown",
+        GroupCooldown = "group_cooldown",
+        Adjusted = "adjusted",
+        Clamped = "clamped",
+    }
+}
+
+impl Reason {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::Duplicate
+            | Self::Stale
+            | Self::Resolved
+            | Self::NoData
+            | Self::Test
+            | Self::Subscription
+            | Self::Unrouted => Outcome::Ignored,
+            Self::Disabled
+            | Self::NoValue
+            | Self::NoThreshold
+            | Self::NoMatchingStep
+            | Self::NoChange
+            | Self::AtLimit
+            | Self::Paused
+            | Self::ScaleOutFiring
+            | Self::PolicyCooldown
+            | Self::GroupCooldown => Outcome::Refused,
+            Self::Adjusted | Self::Clamped => Outcome::Applied,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decision {
+    pub reason: Reason,
+    /// A sentence for an operator who was woken at night.
+    pub message: String,
+    /// `None` only for an alert that names no known group.
+    pub subject: Option<Subject>,
+    pub policy: Option<Name>,
+    /// The adjustment that was asked for, once one is known.
+    pub cause: Option<String>,
+    pub value: Option<Number>,
+    pub threshold: Option<Number>,
+    pub at: Time,
+    /// When the cooldowns that refused it will have passed.
+    pub retry_at: Option<Time>,
+}
+
+/// The group that a decision is about, and its desired capacity before and after.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subject {
+    pub group: Name,
+    pub from: Size,
+    pub to: Size,
+}
+
+impl Decision {
+    /// A decision with no details yet.
+    pub fn new(reason: Reason, message: String, subject: Option<Subject>, at: Time) -> Self {
+        Self {
+            reason,
+            message,
+            subject,
+            policy: None,
+            cause: None,
+            value: None,
+            threshold: None,
+            at,
+            retry_at: None,
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.reason.outcome()
+    }
+}

@@ -1,0 +1,182 @@
+//! From a body of alerts to one decision for each policy.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use super::{Ledger, Recorded, UnknownPolicy};
+use crate::domain::{
+    Time,
+    decide::pick,
+    decision::{Decision, Outcome, Reason},
+    fault::excerpt,
+    id::PolicyId,
+    known_alarm::KnownAlarm,
+    name::Name,
+    notification::{Alert, AlertState, Fingerprint, Reading, Timing},
+    policy::{Policy, PolicySpec},
+    request::Request,
+    seconds::Seconds,
+};
+
+impl Ledger {
+    /// Hands alerts to the policies that their labels name.
+    pub(super) fn route(
+        &mut self,
+        alerts: &[Alert],
+        request: &Request,
+    ) -> Result<Vec<Recorded>, UnknownPolicy> {
+        let mut by_label: BTreeMap<Option<&str>, Vec<&Alert>> = BTreeMap::new();
+        for alert in alerts {
+            by_label.entry(alert.route.policy.as_deref()).or_default().push(alert);
+        }
+        let (mut routed, mut answers) = (Vec::new(), Vec::new());
+        for (label, alerts) in by_label {
+            if let Some(policy) = label.and_then(|name| self.policy(name)) {
+                let reading = policy.spec.rule.worst(alerts.iter().filter_map(|it| firing(it)));
+                routed.push((self.precedence(policy, reading), policy.id, alerts));
+            } else {
+                let owner = self.group.name.as_str();
+                let message = no_such("policy", label, alerts.len(), owner);
+                let decision = self.unchanged(None, Reason::Unrouted, message);
+                answers.push(self.record(decision, request.actor.clone()));
+            }
+        }
+        routed.sort_by_key(|(precedence, ..)| *precedence);
+        for (_, policy, alerts) in routed {
+            answers.push(self.notify(policy, &alerts, request)?);
+        }
+        Ok(answers)
+    }
+
+    /// Orders policies that fire together: the largest resulting size goes first. Before them go
+    /// those that ask for nothing, since a resolve may release an alarm that holds scale-ins.
+    pub(super) fn precedence(
+        &self,
+        policy: &Policy,
+        reading: Option<Reading>,
+    ) -> Option<Reverse<i64>> {
+        let adjustment = pick(policy, reading?).ok()?;
+        Some(Reverse(adjustment.wanted(self.group.state.desired)))
+    }
+
+    pub(super) fn notify(
+        &mut self,
+        id: PolicyId,
+        alerts: &[&Alert],
+        request: &Request,
+    ) -> Result<Recorded, UnknownPolicy> {
+        let (spec, now) = (&self.policies.get(&id).ok_or(UnknownPolicy)?.spec, self.now);
+        let known = |alert: &Alert| self.alarms.get(&(id, alert.fingerprint.clone()));
+        let (stale, current): (Vec<&Alert>, Vec<&Alert>) = (alerts.iter())
+            .partition(|alert| known(alert).is_some_and(|it| it.outdates(alert, spec, now)));
+        let still_firing = || current.iter().copied().filter(|alert| firing(alert).is_some());
+
+        // It is a retry only if every firing alert had its part in a recent change.
+        let retried: Option<Vec<Time>> =
+            still_firing().map(|alert| known(alert)?.repeated_by(alert, spec, now)).collect();
+        let retried = retried.and_then(|times| times.into_iter().max()).map(|at| {
+            let (ago, window) = (Seconds::since(at, now), spec.duplicate_window);
+            let message = format!(
+                "the same alerts made {} scale {ago} ago, and within the policy's \
+                 duplicate_window of {window} they count once",
+                self.group.name
+            );
+            self.unchanged(Some(id), Reason::Duplicate, message)
+        });
+        let duplicate = self.repeat(Some(id), request).or(retried);
+        let worst = spec.rule.worst(still_firing().filter_map(firing));
+        let holds = spec.sustain.is_some();
+
+        for alert in &current {
+            self.revise(id, &alert.fingerprint, |alarm, spec| {
+                alarm.hear(alert, duplicate.is_some(), spec, now);
+            });
+        }
+        let decision = match (duplicate, worst) {
+            (Some(duplicate), _) => duplicate,
+            (None, Some(reading)) => {
+                let mut decision = self.fire(id, reading)?;
+                if decision.outcome() == Outcome::Applied {
+                    for alert in still_firing().filter(|alert| alert.timing != Timing::Unknown) {
+                        self.revise(id, &alert.fingerprint, |alarm, _| {
+                            alarm.changed_at = Some(now);
+                        });
+                    }
+                } else if holds && decision.retry_at.is_some() {
+                    decision.message += "; the alarm is held, and is decided again then";
+                }
+                decision
+            }
+            (None, None) => {
+                let (reason, message) = why_ignored(!stale.is_empty(), &current);
+                self.unchanged(Some(id), reason, message)
+            }
+        };
+        Ok(self.answer(Some(id), request, decision))
+    }
+
+    /// Changes what is known of an alarm. Only a real difference is written back, so plain alarms
+    /// cost no row.
+    pub(super) fn revise(
+        &mut self,
+        id: PolicyId,
+        fingerprint: &Fingerprint,
+        change: impl FnOnce(&mut KnownAlarm, &PolicySpec),
+    ) {
+        let Some(policy) = self.policies.get(&id) else { return };
+        let key = (id, fingerprint.clone());
+        let before = self.alarms.get(&key).cloned().unwrap_or_default();
+        let mut after = before.clone();
+        change(&mut after, &policy.spec);
+        if after != before {
+            self.journal.alarms.insert(key.clone());
+            self.alarms.insert(key, after);
+        }
+    }
+}
+
+/// The decision on `count` alerts whose label names no group that their sender may reach.
+pub fn unrouted(label: Option<&str>, count: usize, now: Time) -> Decision {
+    Decision::new(Reason::Unrouted, no_such("group", label, count, "tidegate"), None, now)
+}
+
+fn no_such(kind: &str, label: Option<&str>, count: usize, owner: &str) -> String {
+    let alerts = if count == 1 { "an alert".to_owned() } else { format!("{count} alerts") };
+    match label.map(|label| excerpt(label, Name::MAX_LEN)) {
+        Some(name) => format!(
+            "{alerts} named the {kind} {name:?}, which {owner} does not know; create it, or \
+             correct the label scaling_{kind}"
+        ),
+        None => format!("{alerts} came with no label scaling_{kind}; add it to the alerting rule"),
+    }
+}
+
+fn firing(alert: &Alert) -> Option<Reading> {
+    match alert.state {
+        AlertState::Firing(reading) => Some(reading),
+        _ => None,
+    }
+}
+
+/// Explains a body in which nothing is firing.
+fn why_ignored(any_stale: bool, current: &[&Alert]) -> (Reason, String) {
+    const STALE: &str = "newer news of this alarm has already arrived, so this is out of date";
+    let explain = |alert: &&Alert| match &alert.state {
+        AlertState::Firing(_) => None,
+        AlertState::Resolved => Some((Reason::Resolved, "the alarm has resolved".to_owned())),
+        AlertState::NoData => {
+            Some((Reason::NoData, "the sender has no data for the alarm".to_owned()))
+        }
+        AlertState::Test => {
+            Some((Reason::Test, "a test notification arrived, and tests never scale".to_owned()))
+        }
+        AlertState::Subscription { url } => {
+            let url =
+                url.as_deref().map_or_else(|| "its link".to_owned(), |url| excerpt(url, 2000));
+            let message = "the sender asks to confirm a subscription; if you expect that, open";
+            Some((Reason::Subscription, format!("{message} {url}")))
+        }
+    };
+    let stale = any_stale.then(|| (Reason::Stale, STALE.to_owned()));
+    let first = stale.or_else(|| current.iter().filter_map(explain).min());
+    first.unwrap_or_else(|| (Reason::NoData, "the notification held no alerts".to_owned()))
+}

@@ -1,0 +1,184 @@
+//! Alarms that keep firing: deciding them again, and holding scale-ins meanwhile.
+
+use sha2::{Digest, Sha256};
+
+use super::{Ledger, Recorded, UnknownPolicy};
+use crate::domain::{
+    Time,
+    activity::Actor,
+    adjustment::Method,
+    decide::{Asker, Refusal, decide, pick},
+    decision::{Decision, Outcome, Reason},
+    id::PolicyId,
+    known_alarm::Hold,
+    limits::Direction,
+    name::Name,
+    notification::{Fingerprint, Reading},
+    policy::Policy,
+};
+
+/// Stands for a policy and a fingerprint in a URL.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HeldAlarmId(pub String);
+
+/// A held alarm, as operators see it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HeldAlarm {
+    pub id: HeldAlarmId,
+    pub policy: Name,
+    pub fingerprint: Fingerprint,
+    pub hold: Hold,
+    pub expires_at: Time,
+    pub changes_left: u32,
+    /// What deciding it now would give, which says what it is waiting for.
+    pub outlook: Decision,
+}
+
+struct Held<'a> {
+    policy: &'a Policy,
+    fingerprint: &'a Fingerprint,
+    hold: Hold,
+    until: Time,
+}
+
+impl Held<'_> {
+    fn id(&self) -> HeldAlarmId {
+        let digest = Sha256::digest(format!("{}:{}", self.policy.id, self.fingerprint));
+        HeldAlarmId(hex::encode(digest.iter().take(10).copied().collect::<Vec<_>>()))
+    }
+}
+
+impl Ledger {
+    pub fn held_alarms(&self) -> Vec<HeldAlarm> {
+        let mut alarms = Vec::new();
+        for policy in self.policies() {
+            let scale_out_firing = self.scale_out_firing(policy.id).map(|(other, _)| &other.name);
+            for held in self.held_by(policy) {
+                let reading = held.hold.reading;
+                let asker = Asker::Policy { policy, reading, scale_out_firing };
+                let ruling = decide(&self.group, asker, self.now);
+                alarms.push(HeldAlarm {
+                    id: held.id(),
+                    policy: policy.name.clone(),
+                    fingerprint: held.fingerprint.clone(),
+                    hold: held.hold,
+                    expires_at: held.until,
+                    changes_left: self.changes_left(&held),
+                    outlook: ruling.explain(&self.group, asker, self.now),
+                });
+            }
+        }
+        alarms
+    }
+
+    /// Lets go of a held alarm, and says whether there was one.
+    pub fn release(&mut self, id: &HeldAlarmId, actor: Actor) -> bool {
+        let found = self.policies().flat_map(|it| self.held_by(it)).find(|held| held.id() == *id);
+        let Some(held) = found else { return false };
+        let (policy, fingerprint) = (held.policy.id, held.fingerprint.clone());
+        self.revise(policy, &fingerprint, |alarm, _| alarm.hold = None);
+        let message = format!("an operator dropped the held alarm {fingerprint}");
+        self.record(self.unchanged(Some(policy), Reason::Resolved, message), actor);
+        true
+    }
+
+    /// Acts on the held alarms that nothing holds back any more.
+    pub(super) fn wake(&mut self) -> Result<Vec<Recorded>, UnknownPolicy> {
+        let waiting = self.policies().filter_map(|policy| Some((policy, self.waiting(policy)?)));
+        let mut waiting: Vec<_> = waiting
+            .map(|(policy, reading)| (self.precedence(policy, Some(reading)), policy.id, reading))
+            .collect();
+        waiting.sort_by_key(|(precedence, ..)| *precedence);
+
+        let mut answers = Vec::new();
+        for (_, id, reading) in waiting {
+            let mut decision = self.fire(id, reading)?;
+            // A refusal was recorded when the alarm arrived, and waking is not news.
+            if decision.outcome() == Outcome::Applied {
+                let now = self.now;
+                for fingerprint in self.held_fingerprints(id) {
+                    self.revise(id, &fingerprint, |alarm, _| alarm.changed_at = Some(now));
+                }
+                decision.message += ", as its alarm is still firing";
+                answers.push(self.record(decision, Actor::held_alarm()));
+            }
+        }
+        Ok(answers)
+    }
+
+    /// The earliest time at which [`Self::wake`] could make a change, if only time passes.
+    pub(super) fn next_due(&self) -> Option<Time> {
+        let due = |policy: &Policy| {
+            let ruling = decide(&self.group, self.asker(policy, self.waiting(policy)?), self.now);
+            let unblocked = match ruling.verdict {
+                Ok(_) => Some(self.now),
+                Err(Refusal::ScaleOutFiring { .. }) => {
+                    self.scale_out_firing(policy.id).map(|(_, until)| until)
+                }
+                Err(_) => ruling.retry_at(),
+            };
+            // When the worst alarm expires, a milder one may have something else to ask.
+            unblocked.into_iter().chain(self.held_by(policy).map(|held| held.until)).min()
+        };
+        self.policies().filter_map(due).min()
+    }
+
+    /// A policy other than `asking` with a held alarm that wants more members, and until when.
+    pub(super) fn scale_out_firing(&self, asking: PolicyId) -> Option<(&Policy, Time)> {
+        let others = self.policies().filter(|policy| policy.id != asking);
+        let out = others.flat_map(|policy| self.held_by(policy));
+        let out = out.filter(|held| self.direction(held) == Some(Direction::Out));
+        out.map(|held| (held.policy, held.until)).max_by_key(|(_, until)| *until)
+    }
+
+    /// Counts a change of the policy against each alarm that it holds, so that many alarms
+    /// together make no more changes than one.
+    pub(super) fn spend_holds(&mut self, id: PolicyId) {
+        for fingerprint in self.held_fingerprints(id) {
+            self.revise(id, &fingerprint, |alarm, _| {
+                if let Some(hold) = &mut alarm.hold {
+                    hold.changes = hold.changes.saturating_add(1);
+                }
+            });
+        }
+    }
+
+    fn held_fingerprints(&self, id: PolicyId) -> Vec<Fingerprint> {
+        let held = self.policies.get(&id).into_iter().flat_map(|policy| self.held_by(policy));
+        held.map(|held| held.fingerprint.clone()).collect()
+    }
+
+    /// The reading to decide a policy on, if it holds an alarm with changes left.
+    fn waiting(&self, policy: &Policy) -> Option<Reading> {
+        let unspent = self.held_by(policy).filter(|held| self.changes_left(held) > 0);
+        policy.spec.rule.worst(unspent.map(|held| held.hold.reading))
+    }
+
+    fn changes_left(&self, held: &Held<'_>) -> u32 {
+        let direction = self.direction(held).unwrap_or(Direction::In);
+        let cap = held.policy.spec.sustain.map_or(0, |sustain| sustain.cap(direction));
+        cap.saturating_sub(held.hold.changes)
+    }
+
+    /// The way that an alarm pushes, limits aside.
+    fn direction(&self, held: &Held<'_>) -> Option<Direction> {
+        let adjustment = pick(held.policy, held.hold.reading).ok()?;
+        let state = &self.group.state;
+        // An exact size that the policy scaled out to is still its wish: letting another policy
+        // undo it would make the two take turns.
+        let reached = adjustment.method() == Method::Exact
+            && state.run.is_some_and(|run| run.policy == held.policy.id);
+        Direction::of(state.desired, adjustment.wanted(state.desired))
+            .or(reached.then_some(Direction::Out))
+    }
+
+    fn held_by<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = Held<'a>> {
+        let alarms =
+            policy.spec.sustain.map(|_| self.alarms.range((policy.id, Fingerprint::new(""))..));
+        let own = alarms.into_iter().flatten().take_while(|((id, _), _)| *id == policy.id);
+        own.filter_map(|((_, fingerprint), alarm)| {
+            let hold = alarm.held(&policy.spec, self.now)?;
+            Some(Held { policy, fingerprint, hold, until: alarm.held_until(&policy.spec)? })
+        })
+    }
+}

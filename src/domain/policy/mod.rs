@@ -1,0 +1,149 @@
+//! What to do to a group when an alarm fires.
+
+mod draft;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::draft::{CheckedPolicy, PolicyDraft};
+use super::{
+    Time,
+    adjustment::{Adjustment, Method},
+    comparison::Side,
+    cooldown::{Cooling, LastChange},
+    id::{PolicyId, Version},
+    keyword::keywords,
+    limits::Direction,
+    name::Name,
+    notification::Reading,
+    number::Number,
+    seconds::Seconds,
+    steps::StepRule,
+    warning::Warning,
+};
+
+keywords! {
+    pub enum PolicyType {
+        Simple = "simple",
+        Step = "step",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Policy {
+    pub id: PolicyId,
+    pub name: Name,
+    /// Counts edits of the definition.
+    pub revision: i64,
+    pub spec: PolicySpec,
+    pub last_change: Option<LastChange>,
+}
+
+/// What the operator defines.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PolicySpec {
+    pub rule: Rule,
+    pub cooldown: Seconds,
+    pub enabled: bool,
+    pub honor_group_cooldown: bool,
+    pub sustain: Option<Sustain>,
+    /// How long after a change the alerts that caused it are taken for retries.
+    pub duplicate_window: Seconds,
+}
+
+/// How a policy picks its adjustment. This is also its stored form.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    Simple(Adjustment),
+    Step(StepRule),
+}
+
+/// How a policy holds on to alarms that keep firing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sustain {
+    /// How long an alarm is held without news of it.
+    pub length: Seconds,
+    pub max_changes: Option<u32>,
+}
+
+impl Policy {
+    pub const MOST_PER_GROUP: usize = 100;
+
+    pub fn version(&self) -> Version {
+        Version { id: self.id.0, revision: self.revision }
+    }
+
+    /// The policy's own cooldown, if it still runs.
+    pub fn cooling(&self, now: Time) -> Option<Cooling> {
+        let since = self.last_change.as_ref().map(|change| change.stamp);
+        Cooling::after(since, self.spec.cooldown, now)
+    }
+}
+
+impl PolicySpec {
+    pub const DEFAULT_DUPLICATE_WINDOW: Seconds = Seconds::new(30);
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        let warn = |rule: &StepRule| rule.warnings(rule.threshold, rule.comparison);
+        self.rule.steps().map(warn).unwrap_or_default()
+    }
+}
+
+impl Rule {
+    pub fn kind(&self) -> PolicyType {
+        match self {
+            Self::Simple(_) => PolicyType::Simple,
+            Self::Step(_) => PolicyType::Step,
+        }
+    }
+
+    pub fn method(&self) -> Method {
+        match self {
+            Self::Simple(adjustment) => adjustment.method(),
+            Self::Step(rule) => rule.steps.method(),
+        }
+    }
+
+    pub fn simple(&self) -> Option<Adjustment> {
+        match self {
+            Self::Simple(adjustment) => Some(*adjustment),
+            Self::Step(_) => None,
+        }
+    }
+
+    pub fn steps(&self) -> Option<&StepRule> {
+        match self {
+            Self::Step(rule) => Some(rule),
+            Self::Simple(_) => None,
+        }
+    }
+
+    /// The threshold in force: the sender's, else the policy's own.
+    pub fn threshold(&self, reading: Reading) -> Option<Number> {
+        reading.threshold.or_else(|| self.steps()?.threshold)
+    }
+
+    /// Of several firing alerts, the one to act on. Any value is worse than none.
+    pub fn worst(&self, readings: impl IntoIterator<Item = Reading>) -> Option<Reading> {
+        let lower_is_worse = match self {
+            Self::Simple(adjustment) => adjustment.amount() < 0,
+            Self::Step(rule) => rule.firing_side() == Side::Lower,
+        };
+        let readings = readings.into_iter();
+        if lower_is_worse {
+            readings.min_by_key(|reading| (reading.value.is_none(), reading.value))
+        } else {
+            readings.max_by_key(|reading| reading.value)
+        }
+    }
+}
+
+impl Sustain {
+    /// How many changes one piece of news may make. Shrinking on old news is the greater risk.
+    pub fn cap(self, direction: Direction) -> u32 {
+        self.max_changes.unwrap_or(match direction {
+            Direction::Out => 3,
+            Direction::In => 1,
+        })
+    }
+}

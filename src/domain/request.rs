@@ -1,0 +1,98 @@
+//! The ways to ask something of one group.
+
+use super::{
+    activity::Actor,
+    adjustment::{Adjustment, AdjustmentType, Method},
+    fault::Faults,
+    field::Field,
+    id::PolicyId,
+    name::Name,
+    notification::{Alert, DeliveryKey, Reading},
+    number::Number,
+    size::Size,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Request {
+    pub ask: Ask,
+    pub actor: Actor,
+    /// A request that shares one of these with an earlier one is a repeat of it.
+    pub keys: Vec<DeliveryKey>,
+    /// Answer, but change and record nothing.
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ask {
+    /// An operator changes the size.
+    Adjust { adjustment: Adjustment, honor_cooldown: bool },
+    /// An operator fires a policy once.
+    Execute { policy: Name, reading: Reading },
+    /// A webhook brings alerts for its policy.
+    Notify { policy: PolicyId, alerts: Vec<Alert> },
+    /// A batch brings alerts whose labels name the group, and perhaps its policies.
+    Route { alerts: Vec<Alert> },
+    /// Nobody asks, but the time has come to decide held alarms again.
+    Wake,
+}
+
+impl Request {
+    pub fn new(ask: Ask, actor: Actor) -> Self {
+        Self { ask, actor, keys: Vec::new(), dry_run: false }
+    }
+
+    pub fn alerts(&self) -> &[Alert] {
+        match &self.ask {
+            Ask::Notify { alerts, .. } | Ask::Route { alerts } => alerts,
+            Ask::Adjust { .. } | Ask::Execute { .. } | Ask::Wake => &[],
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct AdjustDraft {
+    pub adjustment_type: Field<AdjustmentType>,
+    pub scaling_adjustment: Field<i64>,
+    pub min_adjustment_magnitude: Field<Size>,
+    pub honor_cooldown: Field<bool>,
+    pub dry_run: Field<bool>,
+    pub faults: Faults,
+}
+
+impl AdjustDraft {
+    pub fn check(self, actor: Actor) -> Result<Request, Faults> {
+        let mut faults = self.faults;
+        let method =
+            Method::check(self.adjustment_type, self.min_adjustment_magnitude, &mut faults);
+        let adjustment = Adjustment::check(method, self.scaling_adjustment, &mut faults);
+        let honor_cooldown = self.honor_cooldown.optional("honor_cooldown", &mut faults);
+        let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
+        faults.finish(adjustment.map(|adjustment| {
+            let ask = Ask::Adjust { adjustment, honor_cooldown: honor_cooldown.unwrap_or(true) };
+            Request { dry_run, ..Request::new(ask, actor) }
+        }))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ExecuteDraft {
+    /// Holds `None` for a value that is not finite, which is no value rather than a fault.
+    pub value: Field<Option<Number>>,
+    pub threshold: Field<Number>,
+    pub dry_run: Field<bool>,
+    pub faults: Faults,
+}
+
+impl ExecuteDraft {
+    pub fn check(self, policy: Name, actor: Actor) -> Result<Request, Faults> {
+        let mut faults = self.faults;
+        let reading = Reading {
+            value: self.value.optional("value", &mut faults).flatten(),
+            threshold: self.threshold.optional("threshold", &mut faults),
+            mend: None,
+        };
+        let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
+        let request = Request::new(Ask::Execute { policy, reading }, actor);
+        faults.finish(Some(Request { dry_run, ..request }))
+    }
+}

@@ -1,0 +1,17 @@
+//! Things that are allowed, but probably not meant.
+
+use super::keyword::keywords;
+
+keywords! {
+    pub enum WarningCode {
+        BoundsLookAbsolute = "bounds_look_absolute",
+        UncoveredRange = "uncovered_range",
+        NegativeCooldown = "negative_cooldown",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Warning {
+    pub code: WarningCode,
+    pub message: String,
+}
