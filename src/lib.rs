@@ -3,4 +3,6 @@
 //! This library exists so that tests and benchmarks can reach in. It is not a public API, and
 //! changes without notice. `docs/architecture.md` is the map.
 
+pub mod app;
 pub mod domain;
+pub mod store;

@@ -53,6 +53,11 @@ pub enum Forbidden {
 }
 
 impl Grant {
+    /// The grant of the token that an installation starts with.
+    pub fn first_admin() -> Self {
+        Self { name: Name::fixed("admin"), role: Role::Admin, groups: None }
+    }
+
     pub fn actor(&self) -> Actor {
         Actor::token(&self.name)
     }

@@ -1,6 +1,6 @@
 //! What was decided, and why.
 
-use super::{Time, keyword::keywords, name::Name, number::Number, size::Size};
+use super::{Time, id::ActivityId, keyword::keywords, name::Name, number::Number, size::Size};
 
 keywords! {
     pub enum Outcome {
@@ -86,6 +86,13 @@ pub struct Subject {
     pub group: Name,
     pub from: Size,
     pub to: Size,
+}
+
+/// A decision that has been committed, or a dry run, which has no activity.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Answer {
+    pub decision: Decision,
+    pub activity: Option<ActivityId>,
 }
 
 impl Decision {

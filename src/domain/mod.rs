@@ -30,6 +30,7 @@ pub mod secret;
 pub mod size;
 pub mod steps;
 pub mod token;
+pub mod view;
 pub mod warning;
 pub mod webhook;
 

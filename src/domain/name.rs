@@ -12,6 +12,11 @@ pub struct Name(Arc<str>);
 impl Name {
     pub const MAX_LEN: usize = 128;
 
+    /// For names that stand in our own source.
+    pub(super) fn fixed(name: &'static str) -> Self {
+        Self(name.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -41,6 +41,10 @@ impl Request {
         Self { ask, actor, keys: Vec::new(), dry_run: false }
     }
 
+    pub fn is_from_operator(&self) -> bool {
+        matches!(self.ask, Ask::Adjust { .. } | Ask::Execute { .. })
+    }
+
     pub fn alerts(&self) -> &[Alert] {
         match &self.ask {
             Ask::Notify { alerts, .. } | Ask::Route { alerts } => alerts,

@@ -13,11 +13,27 @@ use crate::domain::{
     name::Name,
     notification::{Alert, AlertState, Fingerprint, Reading, Timing},
     policy::{Policy, PolicySpec},
-    request::Request,
+    request::{Ask, Request},
     seconds::Seconds,
 };
 
 impl Ledger {
+    /// The alarms that must be recalled before `request` is decided, besides the held ones.
+    pub fn mentioned<'r>(
+        &self,
+        request: &'r Request,
+    ) -> impl Iterator<Item = (PolicyId, &'r Fingerprint)> {
+        request.alerts().iter().filter_map(|alert| {
+            let policy = match request.ask {
+                Ask::Notify { policy, .. } => self.policies.get(&policy)?,
+                _ => self.policy(alert.route.policy.as_deref()?)?,
+            };
+            // A plain alarm leaves a trace only as a hold.
+            let traced = alert.timing != Timing::Unknown || policy.spec.sustain.is_some();
+            traced.then_some((policy.id, &alert.fingerprint))
+        })
+    }
+
     /// Hands alerts to the policies that their labels name.
     pub(super) fn route(
         &mut self,

@@ -1,0 +1,174 @@
+//! Asking for a decision: by hand, by webhook, or by a batch of alerts.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures_util::{StreamExt, stream};
+
+use super::{App, Error, Hook, Result, history::count_decisions};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        activity::{Actor, Entry},
+        decision::Answer,
+        id::GroupId,
+        ledger::unrouted,
+        name::Name,
+        notification::{Alert, DeliveryKey, Notification},
+        request::{AdjustDraft, Ask, ExecuteDraft, Request},
+    },
+    store::{activities, groups, installation},
+};
+
+/// How many groups of one body wait in the decider at a time.
+const FAN_OUT: usize = 256;
+
+impl App {
+    pub async fn adjust(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        draft: AdjustDraft,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        caller.may_on(Permission::Operate, group)?;
+        let id = self.group_id(group).await?;
+        let request = Request { keys: key.into_iter().collect(), ..draft.check(caller.actor())? };
+        only(self.0.decider.decide(id, request, None).await?)
+    }
+
+    pub async fn execute(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: ExecuteDraft,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        caller.may_on(Permission::Operate, group)?;
+        let id = self.group_id(group).await?;
+        let request = draft.check(policy.clone(), caller.actor())?;
+        let request = Request { keys: key.into_iter().collect(), ..request };
+        match self.0.decider.decide(id, request, None).await {
+            Err(Error::NotFound(_)) => Err(Error::no_policy(group, policy)),
+            answers => only(answers?),
+        }
+    }
+
+    /// Decides what was posted to a webhook.
+    pub async fn notify(
+        &self,
+        hook: &Hook,
+        notification: Notification,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        let webhook = hook.webhook();
+        let ask = Ask::Notify { policy: webhook.policy, alerts: notification.alerts };
+        let keys = key.into_iter().chain(notification.key).collect();
+        let request = Request { keys, ..Request::new(ask, Actor::webhook(webhook.id)) };
+        only(self.0.decider.decide(webhook.group, request, hook.touch()).await?)
+    }
+
+    /// Decides each alert of a batch in the group and policy that its labels name.
+    ///
+    /// If one group fails the others are still decided, and the error makes the sender try again.
+    /// What was already done is then a duplicate.
+    pub async fn route(
+        &self,
+        caller: &Grant,
+        alerts: Vec<Alert>,
+        key: Option<DeliveryKey>,
+    ) -> Result<Vec<Answer>> {
+        caller.may(Permission::Send)?;
+        let mut by_label: BTreeMap<Option<String>, Vec<Alert>> = BTreeMap::new();
+        for mut alert in alerts {
+            by_label.entry(alert.route.group.take()).or_default().push(alert);
+        }
+        // To a confined token, a group outside its reach is one that does not exist.
+        let names = by_label.keys().flatten().filter_map(|label| label.parse().ok());
+        let ids = self.group_ids(names.filter(|name| caller.covers(name)).collect()).await?;
+
+        let (mut routed, mut strays) = (Vec::new(), Vec::new());
+        for (label, alerts) in by_label {
+            match label.as_deref().and_then(|label| ids.get(label)) {
+                Some(id) => routed.push((label, *id, alerts)),
+                None => strays.push((label, alerts.len())),
+            }
+        }
+        let decide = |(label, id, alerts): (Option<String>, GroupId, Vec<Alert>)| async move {
+            let count = alerts.len();
+            let request = Request::new(Ask::Route { alerts }, caller.actor());
+            let request = Request { keys: key.into_iter().collect(), ..request };
+            ((label, count), self.0.decider.decide(id, request, None).await)
+        };
+        let mut results: Vec<_> =
+            stream::iter(routed).map(decide).buffer_unordered(FAN_OUT).collect().await;
+        results.sort_by(|a, b| a.0.cmp(&b.0));
+
+        let mut answers = Vec::new();
+        for (stray, result) in results {
+            match result {
+                Err(Error::NotFound(_)) => strays.push(stray),
+                decided => answers.extend(decided?),
+            }
+        }
+        answers.extend(self.record_strays(caller.actor(), &strays).await?);
+        Ok(answers)
+    }
+
+    /// Reports alerts that reached no group, by their label and their number.
+    async fn record_strays(
+        &self,
+        actor: Actor,
+        strays: &[(Option<String>, usize)],
+    ) -> Result<Vec<Answer>> {
+        if strays.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut db = self.store().session().await?;
+        let now = installation::now(&mut db).await?;
+        let decisions: Vec<_> =
+            strays.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();
+        let entries =
+            decisions.iter().map(|decision| Entry::new(decision.clone(), actor.clone(), 0));
+        let folded = entries.reduce(|mut first, later| {
+            first.absorb(later);
+            first
+        });
+        let rows = Vec::from_iter(folded.as_ref().map(|entry| (activities::NO_GROUP, entry)));
+        let activity = activities::record(&mut db, &rows).await?.pop();
+        db.finish().await?;
+        count_decisions(&folded);
+        Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
+    }
+
+    /// Decides what has fallen due in up to `most` groups, and says in how many.
+    pub async fn wake_due(&self, most: u32) -> Result<usize> {
+        let mut db = self.store().session().await?;
+        let due = groups::due(&mut db, most).await?;
+        db.finish().await?;
+        let wake =
+            |id| self.0.decider.decide(id, Request::new(Ask::Wake, Actor::held_alarm()), None);
+        // A group that fails is still due, so the next round tries it again.
+        let results = futures_util::future::join_all(due.into_iter().map(wake)).await;
+        Ok(results.iter().flatten().count())
+    }
+
+    pub(super) async fn group_id(&self, name: &Name) -> Result<GroupId> {
+        self.0.group_ids.find(name.clone()).await?.ok_or_else(|| Error::no_group(name))
+    }
+
+    /// The ids of those of the groups that exist.
+    pub(super) async fn group_ids(&self, names: Vec<Name>) -> Result<HashMap<Name, GroupId>> {
+        let find = |name: Name| async move {
+            Ok(self.0.group_ids.find(name.clone()).await?.map(|id| (name, id)))
+        };
+        let found: Vec<Result<_>> =
+            stream::iter(names).map(find).buffer_unordered(FAN_OUT).collect().await;
+        found.into_iter().filter_map(Result::transpose).collect()
+    }
+}
+
+/// The answer to a request that reaches one policy, or none.
+fn only(mut answers: Vec<Answer>) -> Result<Answer> {
+    answers.pop().ok_or(Error::Internal)
+}

@@ -1,0 +1,82 @@
+//! Use cases: the only way to change anything, whichever front end asks.
+//!
+//! Each checks the caller's grant and is one transaction. Those that write take the group's lock
+//! first, by way of `edit` or, for decisions, of `decider`.
+
+mod decider;
+mod decisions;
+mod edit;
+mod error;
+mod groups;
+mod held_alarms;
+mod history;
+mod housekeeping;
+mod lookup;
+mod policies;
+mod tokens;
+mod webhooks;
+
+use std::sync::Arc;
+
+use self::{decider::Decider, lookup::Lookup};
+pub use self::{
+    edit::{Saved, Write},
+    error::{Error, Result},
+    tokens::FirstToken,
+    webhooks::Hook,
+};
+use crate::{
+    domain::{access::Grant, id::GroupId, name::Name, secret::SecretHash},
+    store::{self, Store},
+};
+
+/// Two pools, so that a storm of alarms cannot take the connections that operators need.
+#[derive(Debug, Clone)]
+pub struct Stores {
+    pub alarms: Store,
+    pub general: Store,
+}
+
+impl Stores {
+    /// One for each of the decider's lanes, and one for each lookup.
+    pub const ALARM_CONNECTIONS: u32 = decider::CONNECTIONS + 3;
+    pub const GENERAL_CONNECTIONS: u32 = 7;
+}
+
+#[derive(Clone)]
+pub struct App(Arc<Inner>);
+
+struct Inner {
+    store: Store,
+    decider: Decider,
+    /// The admin token from the environment, which is stored nowhere.
+    admin: Option<SecretHash>,
+    grants: Lookup<SecretHash, Grant>,
+    hooks: Lookup<SecretHash, store::webhooks::Found>,
+    group_ids: Lookup<Name, GroupId>,
+}
+
+impl App {
+    /// Starts the tasks behind the use cases. They end when the last clone is dropped.
+    pub fn start(stores: &Stores, admin: Option<SecretHash>) -> Self {
+        let alarms = &stores.alarms;
+        Self(Arc::new(Inner {
+            store: stores.general.clone(),
+            decider: Decider::start(alarms.clone()),
+            admin,
+            grants: Lookup::start(alarms.clone(), |db, keys| {
+                Box::pin(store::tokens::by_secret(db, keys))
+            }),
+            hooks: Lookup::start(alarms.clone(), |db, keys| {
+                Box::pin(store::webhooks::by_secret(db, keys))
+            }),
+            group_ids: Lookup::start(alarms.clone(), |db, keys| {
+                Box::pin(store::groups::ids(db, keys))
+            }),
+        }))
+    }
+
+    fn store(&self) -> &Store {
+        &self.0.store
+    }
+}

@@ -1,0 +1,111 @@
+//! Making, finding and revoking webhooks.
+
+use super::{App, Error, Result, edit::OpenGroup};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        fault::excerpt,
+        id::WebhookId,
+        name::Name,
+        page::{PageDraft, Paged},
+        secret::Secret,
+        webhook::{Webhook, WebhookDraft},
+    },
+    store::webhooks::{self, Found},
+};
+
+/// Proof that a caller knows a webhook's secret.
+#[derive(Debug)]
+pub struct Hook(Found);
+
+impl Hook {
+    pub fn webhook(&self) -> &Webhook {
+        &self.0.webhook
+    }
+
+    pub(super) fn touch(&self) -> Option<WebhookId> {
+        let Found { webhook, is_stale } = &self.0;
+        (*is_stale || webhook.last_error.is_some()).then_some(webhook.id)
+    }
+}
+
+impl App {
+    pub async fn hook(&self, secret: &Secret) -> Result<Hook> {
+        self.0.hooks.find(secret.hash()).await?.map(Hook).ok_or(Error::Unauthenticated)
+    }
+
+    /// Keeps the reason why a body was rejected, since senders seldom show it to anybody.
+    pub async fn note_rejection(&self, hook: &Hook, why: &str) -> Result<()> {
+        let (webhook, why) = (hook.webhook(), excerpt(why, 1000));
+        if webhook.last_error.as_ref() == Some(&why) && !hook.0.is_stale {
+            return Ok(());
+        }
+        let mut db = self.store().session().await?;
+        webhooks::touch(&mut db, &[webhook.id], Some(&why)).await?;
+        Ok(db.finish().await?)
+    }
+
+    pub async fn create_webhook(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: WebhookDraft,
+    ) -> Result<(Webhook, Secret)> {
+        caller.may_on(Permission::Operate, group)?;
+        let open = self.edit(group).await?;
+        let owner = (open.ledger.group().id, open.policy(policy)?.id);
+        let (spec, OpenGroup { mut db, .. }) = (draft.check()?, open);
+        let secret = Secret::from_random(Webhook::SECRET_PREFIX, rand::random());
+        let webhook = webhooks::insert(&mut db, owner, secret.hash(), &spec).await?;
+        db.finish().await?;
+        Ok((webhook, secret))
+    }
+
+    pub async fn webhooks(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        page: PageDraft<WebhookId>,
+    ) -> Result<Paged<Webhook, WebhookId>> {
+        caller.may_on(Permission::Read, group)?;
+        let page = page.check()?;
+        let mut open = self.inspect(group).await?;
+        let policy = open.policy(policy)?.id;
+        Ok(page.cut(webhooks::list(&mut open.db, policy, &page).await?, |webhook| webhook.id))
+    }
+
+    pub async fn webhook(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        id: WebhookId,
+    ) -> Result<Webhook> {
+        caller.may_on(Permission::Read, group)?;
+        let mut open = self.inspect(group).await?;
+        let owner = open.policy(policy)?.id;
+        webhooks::find(&mut open.db, owner, id).await?.ok_or_else(|| no_webhook(policy, id))
+    }
+
+    pub async fn delete_webhook(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        id: WebhookId,
+    ) -> Result<()> {
+        caller.may_on(Permission::Operate, group)?;
+        let mut open = self.edit(group).await?;
+        let owner = open.policy(policy)?.id;
+        if !webhooks::delete(&mut open.db, owner, id).await? {
+            return Err(no_webhook(policy, id));
+        }
+        Ok(open.db.finish().await?)
+    }
+}
+
+fn no_webhook(policy: &Name, id: WebhookId) -> Error {
+    Error::NotFound(format!("the policy {policy} has no webhook {id}"))
+}

@@ -1,0 +1,158 @@
+//! The table `activities`.
+
+use std::{collections::HashMap, time::Duration};
+
+use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
+
+use super::{
+    PRUNE_CHUNK, Result, Session,
+    columns::{column, senseless},
+};
+use crate::domain::{
+    activity::{Activity, ActivityQuery, Actor, Entry},
+    decision::{Decision, Outcome, Reason, Subject},
+    id::{ActivityId, GroupId},
+    name::Name,
+};
+
+/// Stands for the group of an alert that named no known one.
+pub const NO_GROUP: GroupId = GroupId(0);
+
+/// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
+/// No two of `rows` may be alike.
+pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let decisions = column(rows, |(_, entry)| &entry.decision);
+    let subjects = column(&decisions, |decision| decision.subject.as_ref());
+    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = sqlx::query_as(
+        "INSERT INTO activities AS old (
+             group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at, value,
+             threshold, policy_name, outcome, reason, cause, message, group_name, from_size, to_size)
+         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
+                              $16, $17, $18, $19)
+         ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
+                      date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
+         DO UPDATE SET
+             count = old.count + excluded.count,
+             last_at = greatest(old.last_at, excluded.last_at),
+             min_value = least(old.min_value, excluded.min_value),
+             max_value = greatest(old.max_value, excluded.max_value),
+             (actor, retry_at, value, threshold, cause, message)
+               = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
+                  excluded.cause, excluded.message)
+         RETURNING group_id, changes, policy_name, reason, id",
+    )
+    .bind(column(rows, |(group, _)| *group))
+    .bind(column(rows, |(_, entry)| entry.changes))
+    .bind(column(rows, |(_, entry)| entry.count))
+    .bind(column(rows, |(_, entry)| entry.first_at))
+    .bind(column(rows, |(_, entry)| entry.min_value))
+    .bind(column(rows, |(_, entry)| entry.max_value))
+    .bind(column(rows, |(_, entry)| &*entry.actor.0))
+    .bind(column(&decisions, |decision| decision.at))
+    .bind(column(&decisions, |decision| decision.retry_at))
+    .bind(column(&decisions, |decision| decision.value))
+    .bind(column(&decisions, |decision| decision.threshold))
+    .bind(column(&decisions, |decision| decision.policy.as_ref()))
+    .bind(column(&decisions, |decision| decision.outcome()))
+    .bind(column(&decisions, |decision| decision.reason))
+    .bind(column(&decisions, |decision| decision.cause.as_deref()))
+    .bind(column(&decisions, |decision| decision.message.as_str()))
+    .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
+    .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
+    .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+    .fetch_all(db.connection()?)
+    .await?;
+
+    // `RETURNING` promises no order, so rows are matched by what sets them apart.
+    let ids: HashMap<_, _> = (written.iter())
+        .map(|(group, changes, policy, reason, id)| ((*group, *changes, policy, *reason), *id))
+        .collect();
+    let id = |(group, entry): &(GroupId, &Entry)| {
+        let key = (*group, entry.changes, &entry.decision.policy, entry.decision.reason);
+        ids.get(&key).copied().ok_or_else(|| senseless("an activity was not written").into())
+    };
+    rows.iter().map(id).collect()
+}
+
+/// A page of the history, newest first: of the `groups`, or of everything.
+pub async fn list(
+    db: &mut Session,
+    groups: Option<&[GroupId]>,
+    query: &ActivityQuery,
+) -> Result<Vec<Activity>> {
+    // Only the filters in use are written, so that each combination gets the index that suits it.
+    let mut sql = QueryBuilder::new("SELECT found.* FROM ");
+    if let Some(groups) = groups {
+        sql.push("unnest(").push_bind(groups).push(") AS wanted (id), ");
+    }
+    sql.push("LATERAL (SELECT * FROM activities WHERE true");
+    if groups.is_some() {
+        sql.push(" AND group_id = wanted.id");
+    }
+    match query.outcome {
+        Some(Outcome::Applied) => sql.push(" AND outcome = 'applied'"),
+        Some(other) => sql.push(" AND outcome <> 'applied' AND outcome = ").push_bind(other),
+        None => &mut sql,
+    };
+    if let Some(policy) = &query.policy {
+        sql.push(" AND policy_name = ").push_bind(policy);
+    }
+    if let Some(since) = query.since {
+        sql.push(" AND last_at >= ").push_bind(since);
+        sql.push(" AND at >= date_trunc('hour', ").push_bind(since).push(", 'UTC')");
+    }
+    if let Some(until) = query.until {
+        sql.push(" AND last_at < ").push_bind(until).push(" AND at < ").push_bind(until);
+    }
+    if let Some(after) = query.page.after {
+        sql.push(" AND (at, id) < (").push_bind(after.at).push(", ").push_bind(after.id).push(")");
+    }
+    sql.push(" ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
+    sql.push(") AS found ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
+    Ok(sql.build_query_as().fetch_all(db.connection()?).await?)
+}
+
+/// Deletes a chunk of what is older than `retention`, and says how many.
+pub async fn prune(db: &mut Session, retention: Duration) -> Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM activities WHERE ctid = ANY(ARRAY(
+             SELECT ctid FROM activities
+             WHERE at < now() - make_interval(secs => $2)
+               AND last_at < now() - make_interval(secs => $2)
+             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
+    );
+    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(retention.as_secs_f64());
+    Ok(query.execute(db.connection()?).await?.rows_affected())
+}
+
+impl FromRow<'_, PgRow> for Activity {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let subject = |group| -> sqlx::Result<Subject> {
+            Ok(Subject { group, from: row.try_get("from_size")?, to: row.try_get("to_size")? })
+        };
+        let decision = Decision {
+            reason: row.try_get("reason")?,
+            message: row.try_get("message")?,
+            subject: row.try_get::<Option<Name>, _>("group_name")?.map(subject).transpose()?,
+            policy: row.try_get("policy_name")?,
+            cause: row.try_get("cause")?,
+            value: row.try_get("value")?,
+            threshold: row.try_get("threshold")?,
+            at: row.try_get("last_at")?,
+            retry_at: row.try_get("retry_at")?,
+        };
+        let entry = Entry {
+            decision,
+            actor: Actor(row.try_get::<&str, _>("actor")?.into()),
+            changes: row.try_get("changes")?,
+            count: row.try_get("count")?,
+            first_at: row.try_get("at")?,
+            min_value: row.try_get("min_value")?,
+            max_value: row.try_get("max_value")?,
+        };
+        Ok(Self { id: row.try_get("id")?, entry })
+    }
+}

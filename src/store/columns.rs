@@ -1,0 +1,81 @@
+//! The domain's types as column values. Reading one checks it again.
+
+use sqlx::{
+    Decode, Encode, Postgres, Row, Type,
+    encode::IsNull,
+    error::BoxDynError,
+    postgres::{PgArgumentBuffer, PgHasArrayType, PgRow, PgTypeInfo, PgValueRef},
+};
+
+use crate::domain::{
+    access::Role,
+    cooldown::{LastChange, Stamp},
+    decision::{Outcome, Reason},
+    id::{ActivityId, GroupId, PolicyId, TokenId, WebhookId},
+    keyword::Keyword,
+    limits::{Direction, OnLimit},
+    name::Name,
+    notification::{DeliveryKey, Fingerprint},
+    number::Number,
+    seconds::Seconds,
+    secret::SecretHash,
+    size::Size,
+    webhook::Format,
+};
+
+/// Stores each type as `$raw`, given the way there and the way back.
+macro_rules! stored_as {
+    ($raw:ty: $($ty:ty),+ => |$value:ident| $encode:expr, |$stored:ident| $decode:expr) => {$(
+        impl Type<Postgres> for $ty {
+            fn type_info() -> PgTypeInfo {
+                <$raw as Type<Postgres>>::type_info()
+            }
+        }
+
+        impl PgHasArrayType for $ty {
+            fn array_type_info() -> PgTypeInfo {
+                <$raw as PgHasArrayType>::array_type_info()
+            }
+        }
+
+        impl Encode<'_, Postgres> for $ty {
+            fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+                let $value = self;
+                <$raw as Encode<Postgres>>::encode($encode, buffer)
+            }
+        }
+
+        impl Decode<'_, Postgres> for $ty {
+            fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
+                let $stored = <$raw as Decode<Postgres>>::decode(value)?;
+                Ok($decode)
+            }
+        }
+    )+};
+}
+
+stored_as!(i64: ActivityId, GroupId, PolicyId, TokenId, WebhookId => |id| id.0, |id| Self(id));
+stored_as!(i32: Size, Seconds => |it| it.get().try_into()?, |it| i64::from(it).try_into()?);
+stored_as!(f64: Number => |number| number.get(), |number| number.try_into()?);
+stored_as!([u8; 32]: DeliveryKey, SecretHash => |digest| digest.0, |digest| Self(digest));
+stored_as!(&str: Name => |name| name.as_str(), |text| text.parse()?);
+stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
+stored_as!(&str: Direction, Format, OnLimit, Outcome, Reason, Role
+    => |word| word.as_str(), |text| Self::parse(text)?);
+
+/// One column of a batch, to bind as an array.
+pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(field).collect()
+}
+
+/// The error for a row that breaks a rule of the domain.
+pub fn senseless(why: impl Into<BoxDynError>) -> sqlx::Error {
+    sqlx::Error::Decode(why.into())
+}
+
+/// Reads the columns that groups and policies share.
+pub fn last_change(row: &PgRow) -> sqlx::Result<Option<LastChange>> {
+    let Some(at) = row.try_get("changed_at")? else { return Ok(None) };
+    let stamp = Stamp { at, direction: row.try_get("change_direction")? };
+    Ok(Some(LastChange { stamp, cause: row.try_get("change_cause")? }))
+}

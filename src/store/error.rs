@@ -1,0 +1,38 @@
+//! Database faults, sorted by what a caller can do about them.
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Postgres is down, out of reach or out of room. The same call may work later.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(sqlx::Error),
+    /// Another transaction kept a lock for too long.
+    #[error("timed out waiting for a lock")]
+    Locked,
+    /// Postgres refused the statement, or a row made no sense. Trying again will not help.
+    #[error("the database refused a statement: {0}")]
+    Refused(sqlx::Error),
+    #[error("cannot bring the database's schema up to date: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        use sqlx::Error as E;
+        // Connection, transaction state (a standby, a timeout), rollback, resources, operator
+        // intervention and system errors, by their SQLSTATE classes.
+        const PASSING: [&str; 6] = ["08", "25", "40", "53", "57", "58"];
+        let code = error.as_database_error().and_then(sqlx::error::DatabaseError::code);
+        match (&error, code.as_deref()) {
+            (_, Some("55P03")) => Self::Locked,
+            (_, Some(code)) if PASSING.iter().any(|class| code.starts_with(class)) => {
+                Self::Unavailable(error)
+            }
+            (E::Io(_) | E::Tls(_) | E::Protocol(_) | E::PoolTimedOut | E::PoolClosed, _) => {
+                Self::Unavailable(error)
+            }
+            _ => Self::Refused(error),
+        }
+    }
+}

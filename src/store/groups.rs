@@ -1,0 +1,222 @@
+//! The table `groups`.
+
+use sqlx::{
+    FromRow, Postgres, Row,
+    postgres::{PgArguments, PgRow},
+    query::Query,
+    types::Json,
+};
+
+use super::{
+    Result, Session,
+    columns::{column, last_change, senseless},
+};
+use crate::domain::{
+    Time,
+    cooldown::{Cooldowns, Stamp},
+    group::{Group, GroupSpec, GroupState, Run},
+    id::GroupId,
+    limits::{Direction, Limits},
+    name::Name,
+    page::Page,
+    size::Size,
+};
+
+/// Reads groups with the clock. The outer query reads it after the inner one has its lock, where
+/// `now()` would give the time from before the wait.
+macro_rules! select {
+    ($rest:literal) => {
+        concat!("SELECT *, clock_timestamp() AS now FROM (SELECT * FROM groups ", $rest, ") AS g")
+    };
+}
+
+/// A group, and the database's time when it was read.
+#[derive(Debug)]
+pub struct Found {
+    pub group: Group,
+    pub now: Time,
+}
+
+/// What to do about a group that another transaction has locked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfLocked {
+    Skip,
+    Wait,
+}
+
+pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<Found>> {
+    let sql = match if_locked {
+        IfLocked::Skip => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE SKIP LOCKED"),
+        IfLocked::Wait => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"),
+    };
+    Ok(sqlx::query_as(sql).bind(ids).fetch_all(db.connection()?).await?)
+}
+
+pub async fn lock_named(db: &mut Session, name: &Name) -> Result<Option<Found>> {
+    let query = sqlx::query_as(select!("WHERE name = $1 FOR NO KEY UPDATE"));
+    Ok(query.bind(name).fetch_optional(db.connection()?).await?)
+}
+
+pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Found>> {
+    let query = sqlx::query_as(select!("WHERE name = $1"));
+    Ok(query.bind(name).fetch_optional(db.connection()?).await?)
+}
+
+/// A page of groups by name: of those in `only`, or of all.
+pub async fn list(
+    db: &mut Session,
+    only: Option<&[Name]>,
+    page: &Page<Name>,
+) -> Result<Vec<Found>> {
+    let sql = match only {
+        Some(_) => select!("WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2"),
+        None => select!("WHERE name > $1 ORDER BY name LIMIT $2"),
+    };
+    let after = page.after.as_ref().map_or("", Name::as_str);
+    let query = sqlx::query_as(sql).bind(after).bind(page.fetch()).bind(only);
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+pub async fn ids(db: &mut Session, names: &[Name]) -> Result<Vec<(Name, GroupId)>> {
+    let query = sqlx::query_as("SELECT name, id FROM groups WHERE name = ANY($1)");
+    Ok(query.bind(names).fetch_all(db.connection()?).await?)
+}
+
+pub async fn existing(db: &mut Session, ids: &[GroupId]) -> Result<Vec<GroupId>> {
+    let query = sqlx::query_scalar("SELECT id FROM groups WHERE id = ANY($1)");
+    Ok(query.bind(ids).fetch_all(db.connection()?).await?)
+}
+
+/// The groups that have something to decide by now, the longest overdue first.
+pub async fn due(db: &mut Session, most: u32) -> Result<Vec<GroupId>> {
+    let query =
+        sqlx::query_scalar("SELECT id FROM groups WHERE due_at <= now() ORDER BY due_at LIMIT $1");
+    Ok(query.bind(i64::from(most)).fetch_all(db.connection()?).await?)
+}
+
+/// Adds a group that has yet to be given its first size, unless the name is taken.
+pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<Option<Found>> {
+    let query = sqlx::query(
+        "INSERT INTO groups (name, desired_capacity, min_size, max_size, on_limit, cooldown,
+                             scale_out_cooldown, scale_in_cooldown, paused, labels)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+         ON CONFLICT (name) DO NOTHING
+         RETURNING *, clock_timestamp() AS now",
+    );
+    let row = bind(query, name, spec.limits.min(), spec).fetch_optional(db.connection()?).await?;
+    let found = row.as_ref().map(Found::from_row).transpose()?;
+    Ok(found.map(|Found { group, now }| Found {
+        group: Group { state: GroupState::default(), ..group },
+        now,
+    }))
+}
+
+/// Writes the definition, and with it the size, which must never lie outside the limits.
+pub async fn update_spec(db: &mut Session, group: &Group) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE groups
+         SET (desired_capacity, min_size, max_size, on_limit, cooldown, scale_out_cooldown,
+              scale_in_cooldown, paused, labels, revision)
+           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+         WHERE name = $1",
+    );
+    let query = bind(query, &group.name, group.state.desired, &group.spec).bind(group.revision);
+    query.execute(db.connection()?).await?;
+    Ok(())
+}
+
+fn bind<'q>(
+    query: Query<'q, Postgres, PgArguments>,
+    name: &'q Name,
+    desired: Size,
+    spec: &'q GroupSpec,
+) -> Query<'q, Postgres, PgArguments> {
+    query
+        .bind(name)
+        .bind(desired)
+        .bind(spec.limits.min())
+        .bind(spec.limits.max())
+        .bind(spec.on_limit)
+        .bind(spec.cooldowns.shared)
+        .bind(spec.cooldowns.scale_out)
+        .bind(spec.cooldowns.scale_in)
+        .bind(spec.paused.iter().collect::<Vec<_>>())
+        .bind(Json(&spec.labels))
+}
+
+pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let changes = column(groups, |group| group.state.last_change.as_ref());
+    sqlx::query(
+        "UPDATE groups
+         SET (desired_capacity, changes, changed_at, change_direction, change_cause,
+              scaled_out_at, run_policy_id, run_from, due_at)
+           = (new.desired, new.changes, new.at, new.direction, new.cause,
+              new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at)
+         FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS new (
+             id, desired, changes, at, direction, cause,
+             scaled_out_at, run_policy_id, run_from, due_at)
+         WHERE groups.id = new.id",
+    )
+    .bind(column(groups, |group| group.id))
+    .bind(column(groups, |group| group.state.desired))
+    .bind(column(groups, |group| group.state.changes))
+    .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
+    .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
+    .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+    .bind(column(groups, |group| group.state.last_scale_out.map(|stamp| stamp.at)))
+    .bind(column(groups, |group| group.state.run.map(|run| run.policy)))
+    .bind(column(groups, |group| group.state.run.map(|run| run.from)))
+    .bind(column(groups, |group| group.state.due_at))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+pub async fn delete(db: &mut Session, id: GroupId) -> Result<()> {
+    sqlx::query("DELETE FROM groups WHERE id = $1").bind(id).execute(db.connection()?).await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Found {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let group = Group {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            revision: row.try_get("revision")?,
+            spec: spec(row)?,
+            state: state(row)?,
+        };
+        Ok(Self { group, now: row.try_get("now")? })
+    }
+}
+
+fn spec(row: &PgRow) -> sqlx::Result<GroupSpec> {
+    Ok(GroupSpec {
+        limits: Limits::new(row.try_get("min_size")?, row.try_get("max_size")?)
+            .map_err(senseless)?,
+        on_limit: row.try_get("on_limit")?,
+        cooldowns: Cooldowns {
+            shared: row.try_get("cooldown")?,
+            scale_out: row.try_get("scale_out_cooldown")?,
+            scale_in: row.try_get("scale_in_cooldown")?,
+        },
+        paused: row.try_get::<Vec<_>, _>("paused")?.into_iter().collect(),
+        labels: row.try_get::<Json<_>, _>("labels")?.0,
+    })
+}
+
+fn state(row: &PgRow) -> sqlx::Result<GroupState> {
+    let scaled_out_at: Option<Time> = row.try_get("scaled_out_at")?;
+    let run = Option::zip(row.try_get("run_policy_id")?, row.try_get("run_from")?);
+    Ok(GroupState {
+        desired: row.try_get("desired_capacity")?,
+        changes: row.try_get("changes")?,
+        last_change: last_change(row)?,
+        last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out }),
+        run: run.map(|(policy, from)| Run { policy, from }),
+        due_at: row.try_get("due_at")?,
+    })
+}

@@ -1,0 +1,86 @@
+//! Filling ledgers from the tables, and writing back what happened in them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    Result, Session, activities,
+    groups::{self, Found},
+    known_alarms, policies, receipts,
+};
+use crate::domain::{
+    id::{ActivityId, GroupId},
+    ledger::Ledger,
+    policy::Policy,
+    request::Request,
+};
+
+/// Loads all that `requests` can touch in `groups`. To write, lock the groups first: these are
+/// later statements, and so see what the last holder of the lock committed.
+pub async fn open(
+    db: &mut Session,
+    groups: Vec<Found>,
+    requests: &[(GroupId, &Request)],
+) -> Result<BTreeMap<GroupId, Ledger>> {
+    let Some(now) = groups.iter().map(|found| found.now).max() else { return Ok(BTreeMap::new()) };
+    let ids: Vec<_> = groups.iter().map(|found| found.group.id).collect();
+    let (mut by_group, mut owners) = (HashMap::<_, Vec<Policy>>::new(), HashMap::new());
+    let mut holding = Vec::new();
+    for (group, policy) in policies::of_groups(db, &ids).await? {
+        owners.insert(policy.id, group);
+        holding.extend(policy.spec.sustain.map(|_| policy.id));
+        by_group.entry(group).or_default().push(policy);
+    }
+    let mut ledgers = BTreeMap::new();
+    for Found { group, .. } in groups {
+        let policies = by_group.remove(&group.id).unwrap_or_default();
+        ledgers.insert(group.id, Ledger::open(group, policies, now));
+    }
+
+    let (mut named, mut keys) = (Vec::new(), Vec::new());
+    for (group, request) in requests {
+        let Some(ledger) = ledgers.get(group) else { continue };
+        named.extend(ledger.mentioned(request));
+        keys.extend(request.keys.iter().map(|key| (*group, *key)));
+    }
+    named.sort_unstable();
+    named.dedup();
+    for row in known_alarms::load(db, &holding, &named).await? {
+        if let Some(ledger) = owners.get(&row.policy).and_then(|group| ledgers.get_mut(group)) {
+            ledger.recall_alarm(row.policy, row.fingerprint, row.alarm);
+        }
+    }
+    for (group, key, receipt) in receipts::load(db, &keys).await? {
+        if let Some(ledger) = ledgers.get_mut(&group) {
+            ledger.recall_receipt(key, receipt);
+        }
+    }
+    Ok(ledgers)
+}
+
+/// Closes the ledgers and writes their journals. Gives the ids of each one's entries.
+pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec<Vec<ActivityId>>> {
+    for ledger in &mut ledgers {
+        ledger.close();
+    }
+
+    let (mut changed, mut stamped, mut alarms) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut kept, mut entries) = (Vec::new(), Vec::new());
+    for ledger in &ledgers {
+        let group = ledger.group();
+        changed.extend(ledger.state_changed().then_some(group));
+        stamped.extend(ledger.stamped_policies());
+        alarms.extend(ledger.changed_alarms().map(|(policy, fingerprint, alarm)| {
+            let expires_at = alarm.expires_at(&policy.spec, ledger.now());
+            known_alarms::Changed { policy: policy.id, fingerprint, alarm, expires_at }
+        }));
+        kept.extend(ledger.new_receipts().map(|(key, receipt)| (group.id, key, receipt)));
+        entries.extend(ledger.entries().iter().map(|entry| (group.id, entry)));
+    }
+    groups::update_states(db, &changed).await?;
+    policies::update_stamps(db, &stamped).await?;
+    known_alarms::save(db, &alarms).await?;
+    receipts::insert(db, &kept).await?;
+
+    let mut ids = activities::record(db, &entries).await?.into_iter();
+    Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())
+}

@@ -1,0 +1,98 @@
+//! The table `policies`. Every writer holds the group's lock.
+
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
+
+use super::{
+    Result, Session,
+    columns::{column, last_change},
+};
+use crate::domain::{
+    id::{GroupId, PolicyId},
+    name::Name,
+    policy::{Policy, PolicySpec, Sustain},
+    size::Size,
+};
+
+pub(super) async fn of_groups(
+    db: &mut Session,
+    groups: &[GroupId],
+) -> Result<Vec<(GroupId, Policy)>> {
+    let query = sqlx::query("SELECT * FROM policies WHERE group_id = ANY($1)").bind(groups);
+    let query = query.try_map(|row: PgRow| Ok((row.try_get("group_id")?, Policy::from_row(&row)?)));
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// Adds a policy, or redefines the one with that name, which keeps its id, stamps and webhooks.
+pub async fn put(
+    db: &mut Session,
+    group: GroupId,
+    name: &Name,
+    spec: &PolicySpec,
+) -> Result<Policy> {
+    let query = sqlx::query_as(
+        "INSERT INTO policies (group_id, name, rule, cooldown, enabled, honor_group_cooldown,
+                               sustain, sustain_max_changes, duplicate_window)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+         ON CONFLICT (group_id, name) DO UPDATE
+         SET (rule, cooldown, enabled, honor_group_cooldown, sustain, sustain_max_changes,
+              duplicate_window, revision)
+           = ($3, $4, $5, $6, $7, $8, $9, policies.revision + 1)
+         RETURNING *",
+    )
+    .bind(group)
+    .bind(name)
+    .bind(Json(&spec.rule))
+    .bind(spec.cooldown)
+    .bind(spec.enabled)
+    .bind(spec.honor_group_cooldown)
+    .bind(spec.sustain.map(|sustain| sustain.length))
+    .bind(spec.sustain.and_then(|sustain| sustain.max_changes).map(Size::saturating))
+    .bind(spec.duplicate_window);
+    Ok(query.fetch_one(db.connection()?).await?)
+}
+
+pub(super) async fn update_stamps(db: &mut Session, policies: &[&Policy]) -> Result<()> {
+    if policies.is_empty() {
+        return Ok(());
+    }
+    let changes = column(policies, |policy| policy.last_change.as_ref());
+    sqlx::query(
+        "UPDATE policies
+         SET (changed_at, change_direction, change_cause) = (new.at, new.direction, new.cause)
+         FROM unnest($1, $2, $3, $4) AS new (id, at, direction, cause)
+         WHERE policies.id = new.id",
+    )
+    .bind(column(policies, |policy| policy.id))
+    .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
+    .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
+    .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+pub async fn delete(db: &mut Session, id: PolicyId) -> Result<()> {
+    sqlx::query("DELETE FROM policies WHERE id = $1").bind(id).execute(db.connection()?).await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Policy {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let max_changes = row.try_get::<Option<Size>, _>("sustain_max_changes")?.map(Size::get);
+        let sustain: Option<_> = row.try_get("sustain")?;
+        Ok(Self {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            revision: row.try_get("revision")?,
+            spec: PolicySpec {
+                rule: row.try_get::<Json<_>, _>("rule")?.0,
+                cooldown: row.try_get("cooldown")?,
+                enabled: row.try_get("enabled")?,
+                honor_group_cooldown: row.try_get("honor_group_cooldown")?,
+                sustain: sustain.map(|length| Sustain { length, max_changes }),
+                duplicate_window: row.try_get("duplicate_window")?,
+            },
+            last_change: last_change(row)?,
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The table `webhooks`.
+
+use sqlx::{FromRow, Row, postgres::PgRow};
+
+use super::{Result, Session};
+use crate::domain::{
+    id::{GroupId, PolicyId, WebhookId},
+    page::Page,
+    secret::SecretHash,
+    webhook::{Webhook, WebhookSpec},
+};
+
+/// A webhook that was found by its secret.
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub webhook: Webhook,
+    /// `last_received_at` is out of date. It is kept to the minute, so that a storm does not
+    /// rewrite the row for every alarm.
+    pub is_stale: bool,
+}
+
+pub async fn by_secret(
+    db: &mut Session,
+    hashes: &[SecretHash],
+) -> Result<Vec<(SecretHash, Found)>> {
+    let query = sqlx::query(
+        "SELECT found.*, coalesce(last_received_at < now() - interval '1 minute', true) AS is_stale
+         FROM unnest((SELECT $1::bytea[])) AS wanted (hash),
+         LATERAL (SELECT * FROM webhooks WHERE secret_hash = wanted.hash LIMIT 1) AS found",
+    );
+    let query = query.bind(hashes).try_map(|row: PgRow| {
+        let found = Found { webhook: Webhook::from_row(&row)?, is_stale: row.try_get("is_stale")? };
+        Ok((row.try_get("secret_hash")?, found))
+    });
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// Notes that webhooks received a body, and why it was rejected if it was. A note is not worth
+/// waiting for, so a locked row is passed over.
+pub async fn touch(db: &mut Session, ids: &[WebhookId], error: Option<&str>) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query(
+        "UPDATE webhooks SET last_received_at = clock_timestamp(), last_error = $2
+         WHERE id = ANY(ARRAY(
+             SELECT id FROM webhooks WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED))",
+    );
+    query.bind(ids).bind(error).execute(db.connection()?).await?;
+    Ok(())
+}
+
+pub async fn insert(
+    db: &mut Session,
+    (group, policy): (GroupId, PolicyId),
+    hash: SecretHash,
+    spec: &WebhookSpec,
+) -> Result<Webhook> {
+    let query = sqlx::query_as(
+        "INSERT INTO webhooks (group_id, policy_id, secret_hash, format, value_from)
+         VALUES ($1, $2, $3, $4, $5) RETURNING *",
+    );
+    let query = query.bind(group).bind(policy).bind(hash).bind(spec.format).bind(&spec.value_from);
+    Ok(query.fetch_one(db.connection()?).await?)
+}
+
+pub async fn list(
+    db: &mut Session,
+    policy: PolicyId,
+    page: &Page<WebhookId>,
+) -> Result<Vec<Webhook>> {
+    let query = sqlx::query_as(
+        "SELECT * FROM webhooks WHERE policy_id = $1 AND id > coalesce($2, 0) ORDER BY id LIMIT $3",
+    );
+    Ok(query.bind(policy).bind(page.after).bind(page.fetch()).fetch_all(db.connection()?).await?)
+}
+
+pub async fn find(db: &mut Session, policy: PolicyId, id: WebhookId) -> Result<Option<Webhook>> {
+    let query = sqlx::query_as("SELECT * FROM webhooks WHERE policy_id = $1 AND id = $2");
+    Ok(query.bind(policy).bind(id).fetch_optional(db.connection()?).await?)
+}
+
+/// Says whether there was one.
+pub async fn delete(db: &mut Session, policy: PolicyId, id: WebhookId) -> Result<bool> {
+    let query = sqlx::query("DELETE FROM webhooks WHERE policy_id = $1 AND id = $2");
+    Ok(query.bind(policy).bind(id).execute(db.connection()?).await?.rows_affected() > 0)
+}
+
+impl FromRow<'_, PgRow> for Webhook {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.try_get("id")?,
+            group: row.try_get("group_id")?,
+            policy: row.try_get("policy_id")?,
+            spec: WebhookSpec {
+                format: row.try_get("format")?,
+                value_from: row.try_get("value_from")?,
+            },
+            created_at: row.try_get("created_at")?,
+            last_received_at: row.try_get("last_received_at")?,
+            last_error: row.try_get("last_error")?,
+        })
+    }
+}
