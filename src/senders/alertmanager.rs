@@ -1,0 +1,98 @@
+//! Prometheus Alertmanager's batches, which Grafana extends.
+
+use std::borrow::Cow;
+
+use super::{firing, grafana, humanized, json::Json};
+use crate::domain::{
+    fault::Faults,
+    notification::{Alert, AlertState, DeliveryKey, Fingerprint, Notification, Route, Timing},
+    number::Number,
+    webhook::Format,
+};
+
+/// An alert can be two bytes of a body, so the body's limit alone does not bound the work.
+const MOST_ALERTS: usize = 10_000;
+
+const ADD_VALUE: &str = "give the rule the annotation value: \"{{ $value }}\", with no unit";
+
+pub fn read(body: Json, sender: Format, value_from: Option<&str>) -> Result<Notification, Faults> {
+    let mut alerts = Vec::new();
+    let mut count = 0_usize;
+    body.get("alerts").each_item(|item| {
+        count += 1;
+        if count <= MOST_ALERTS {
+            alerts.push(alert(item, sender, value_from));
+        }
+    });
+    match count {
+        0 => Err(Faults::one("alerts", "must list at least one alert")),
+        1..=MOST_ALERTS => Ok(Notification { key: None, alerts }),
+        _ => Err(Faults::one(
+            "alerts",
+            format!(
+                "lists {count} alerts, and at most {MOST_ALERTS} are read; split them with \
+                 group_by, or set max_alerts"
+            ),
+        )),
+    }
+}
+
+fn alert(item: Json, sender: Format, value_from: Option<&str>) -> Alert {
+    let [status, labels, annotations, values, starts_at, ends_at, fingerprint] = item.pick([
+        "status",
+        "labels",
+        "annotations",
+        "values",
+        "startsAt",
+        "endsAt",
+        "fingerprint",
+    ]);
+    let [group, policy] = labels.pick(["scaling_group", "scaling_policy"]);
+
+    // The batch's own status is "firing" if any one alert is, so it says nothing of this one.
+    let state = if status.is("resolved") {
+        AlertState::Resolved
+    } else if !status.is("firing") {
+        AlertState::NoData
+    } else if let Some(state) = grafana::false_alarm(labels, annotations, sender) {
+        state
+    } else {
+        let (value, threshold) = annotated(annotations);
+        if sender == Format::Grafana || values.is_object() {
+            let (value, mend) = grafana::value(values, annotations, value_from, value);
+            firing(value, threshold, mend)
+        } else {
+            firing(value, threshold, ADD_VALUE)
+        }
+    };
+    Alert {
+        fingerprint: fingerprint.id().map_or_else(|| digest(labels), |id| Fingerprint::new(&id)),
+        state,
+        timing: Timing::Span { starts_at: starts_at.time(), ends_at: ends_at.time() },
+        route: Route {
+            group: group.text().map(Cow::into_owned),
+            policy: policy.text().map(Cow::into_owned),
+        },
+    }
+}
+
+/// The value and the threshold.
+fn annotated(annotations: Json) -> (Option<Number>, Option<Number>) {
+    let [value, threshold] = annotations.pick(["value", "threshold"]);
+    let read = |field: Json| humanized::number(&field.text()?);
+    // "85%" is how `humanizePercentage` writes 0.85. Beside a threshold of 70 it is more likely
+    // to be 85 with a sign typed after it, and the two would pick very different steps.
+    let is_percentage = value.text().is_some_and(|text| text.trim_end().ends_with('%'));
+    let is_doubtful = is_percentage && threshold.number().is_some_and(|it| it.get() > 1.0);
+    (read(value).filter(|_| !is_doubtful), read(threshold))
+}
+
+/// An alert is its labels. Their digests are summed, so that their order does not matter.
+fn digest(labels: Json) -> Fingerprint {
+    let mut sum = 0_u64;
+    labels.each_field(|name, value| {
+        let DeliveryKey(digest) = DeliveryKey::new(&[name, &value.text().unwrap_or_default()]);
+        sum = sum.wrapping_add(digest.first_chunk().copied().map_or(0, u64::from_be_bytes));
+    });
+    Fingerprint::new(&format!("{sum:016x}"))
+}

@@ -1,0 +1,39 @@
+//! Google Cloud Monitoring's webhook notifications, schema 1.2.
+
+use super::{event, firing, json::Json, missing, notice};
+use crate::domain::{
+    fault::Faults,
+    notification::{AlertState, DeliveryKey, Notification},
+};
+
+const USE_THRESHOLD: &str = "use a metric threshold condition, which reports an observed_value";
+
+pub fn read(body: Json) -> Result<Notification, Faults> {
+    let [version, incident] = body.pick(["version", "incident"]);
+    if version.is("test") {
+        return Ok(notice(AlertState::Test));
+    }
+    let [id, state, started_at, ended_at, renotify] =
+        incident.pick(["incident_id", "state", "started_at", "ended_at", "renotify"]);
+    let id = id.id().ok_or_else(|| missing("incident.incident_id"))?;
+    let word = state.text().unwrap_or_default().to_ascii_lowercase();
+    let (state, at) = match word.as_str() {
+        "open" => (open(incident), started_at),
+        "closed" => (AlertState::Resolved, ended_at),
+        _ => return Err(Faults::one("incident.state", "must be \"open\" or \"closed\"")),
+    };
+    // A reminder is real news, yet has the id, state and time of the notification it repeats.
+    let key = (!renotify.is_true()).then(|| DeliveryKey::new(&["gcp", &id, &word]));
+    Ok(event(&id, state, at.epoch_seconds(), key))
+}
+
+fn open(incident: Json) -> AlertState {
+    let [value, threshold, condition] =
+        incident.pick(["observed_value", "threshold_value", "condition"]);
+    let [absence, rule] = condition.pick(["conditionAbsent", "conditionThreshold"]);
+    if absence.is_object() {
+        return AlertState::NoData;
+    }
+    let threshold = threshold.number().or_else(|| rule.get("thresholdValue").number());
+    firing(value.number(), threshold, USE_THRESHOLD)
+}

@@ -1,0 +1,3 @@
+//! Tests that need real peers.
+
+mod zabbix;
