@@ -7,3 +7,4 @@ pub mod app;
 pub mod domain;
 pub mod store;
 pub mod localdb;
+pub mod senders;

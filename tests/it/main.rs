@@ -3,3 +3,5 @@
 #![cfg(test)]
 
 mod localdb;
+mod interop;
+mod senders;
