@@ -4,7 +4,13 @@
 //! changes without notice. `docs/architecture.md` is the map.
 
 pub mod app;
+pub mod cli;
+pub mod config;
 pub mod domain;
-pub mod store;
+pub mod http;
 pub mod localdb;
 pub mod senders;
+pub mod server;
+pub mod store;
+pub mod wire;
+pub mod workers;

@@ -1,8 +1,14 @@
 //! Asking for a decision: by hand, by webhook, or by a batch of alerts.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{
+    StreamExt,
+    stream::{self, FuturesUnordered},
+};
 
 use super::{App, Error, Hook, Result, history::count_decisions};
 use crate::{
@@ -141,15 +147,17 @@ impl App {
         Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
     }
 
-    /// Decides what has fallen due in up to `most` groups, and says in how many.
-    pub async fn wake_due(&self, most: u32) -> Result<usize> {
+    /// Decides what has fallen due in up to `most` groups, and says in how many that was done
+    /// within `patience`. The rest carry on, so that one locked group delays no other.
+    pub async fn wake_due(&self, most: u32, patience: Duration) -> Result<usize> {
         let mut db = self.store().session().await?;
         let due = groups::due(&mut db, most).await?;
         db.finish().await?;
         let wake =
             |id| self.0.decider.decide(id, Request::new(Ask::Wake, Actor::held_alarm()), None);
+        let waking: FuturesUnordered<_> = due.into_iter().map(wake).collect();
         // A group that fails is still due, so the next round tries it again.
-        let results = futures_util::future::join_all(due.into_iter().map(wake)).await;
+        let results: Vec<_> = waking.take_until(tokio::time::sleep(patience)).collect().await;
         Ok(results.iter().flatten().count())
     }
 

@@ -1,5 +1,7 @@
 //! Database faults, sorted by what a caller can do about them.
 
+use std::io::ErrorKind;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +16,18 @@ pub enum Error {
     #[error("the database refused a statement: {0}")]
     Refused(sqlx::Error),
     #[error("cannot bring the database's schema up to date: {0}")]
-    Migration(#[from] sqlx::migrate::MigrateError),
+    Migration(sqlx::migrate::MigrateError),
+}
+
+impl Error {
+    /// Whether waiting may help. It does not mend a certificate.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Unavailable(sqlx::Error::Tls(_)) | Self::Refused(_) | Self::Migration(_) => false,
+            Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
+            Self::Unavailable(_) | Self::Locked => true,
+        }
+    }
 }
 
 impl From<sqlx::Error> for Error {

@@ -93,7 +93,11 @@ impl Store {
         )
         .execute(&mut *transaction)
         .await?;
-        sqlx::migrate!().set_locking(false).run(&mut *transaction).await?;
+        sqlx::migrate!()
+            .set_locking(false)
+            .run(&mut *transaction)
+            .await
+            .map_err(Error::Migration)?;
         transaction.commit().await?;
         Ok(connection.close().await?)
     }

@@ -2,6 +2,6 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
-mod localdb;
 mod interop;
+mod localdb;
 mod senders;

@@ -1,0 +1,97 @@
+//! The settings of `tidegate serve`.
+
+use std::{
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use sqlx::postgres::PgConnectOptions;
+use url::Url;
+
+use crate::domain::secret::Secret;
+
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
+
+#[derive(Clone, clap::Args)]
+pub struct Settings {
+    /// The address to serve on
+    #[arg(long, env = "TIDEGATE_LISTEN", default_value = DEFAULT_LISTEN, value_name = "IP:PORT")]
+    pub listen: SocketAddr,
+
+    /// The Postgres to use [default: run a private one]
+    #[arg(long, env = "TIDEGATE_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    database_url: Option<String>,
+
+    /// Where the private Postgres and the first admin token are kept [default: the platform's data folder]
+    #[arg(long, env = "TIDEGATE_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+
+    /// The base of webhook URLs [default: from each request]
+    #[arg(long, env = "TIDEGATE_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    pub public_url: Option<Url>,
+
+    /// How long the history is kept
+    #[arg(
+        long, env = "TIDEGATE_HISTORY_RETENTION", default_value = "30d", value_name = "DURATION",
+        value_parser = retention,
+    )]
+    pub history_retention: Duration,
+
+    /// How log lines are written [default: text on a terminal, else json]
+    #[arg(long, env = "TIDEGATE_LOG_FORMAT", value_name = "FORMAT")]
+    pub log_format: Option<LogFormat>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Settings {
+    /// Parsed here and not by clap, whose errors would quote the password.
+    pub fn database(&self) -> anyhow::Result<Option<PgConnectOptions>> {
+        const MEND: &str = "the database URL must look like postgres://user:password@host/database";
+        let Some(url) = &self.database_url else { return Ok(None) };
+        // An empty one is an error too: a missing secret must not start an empty private database.
+        if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
+            bail!(MEND);
+        }
+        url.parse().map(Some).context(MEND)
+    }
+}
+
+/// There is no flag for it, since other users can read a command line.
+pub fn admin_token() -> Option<Secret> {
+    let token = std::env::var("TIDEGATE_ADMIN_TOKEN").ok()?;
+    Some(token.trim()).filter(|token| !token.is_empty()).map(Secret::new)
+}
+
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    let plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.query().is_none()
+            && url.fragment().is_none()
+    };
+    text.parse().ok().filter(plain).ok_or("write a URL such as https://tidegate.example.com")
+}
+
+fn retention(text: &str) -> Result<Duration, &'static str> {
+    let length = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
+    let sensible = Duration::from_secs(1)..=Duration::from_hours(100 * 366 * 24);
+    length
+        .ok()
+        .filter(|length| sensible.contains(length))
+        .ok_or("write a duration such as 30d, from 1s to 100y")
+}
+
+/// An address at which this machine reaches a server that listens on `listen`.
+pub fn reachable(mut listen: SocketAddr) -> SocketAddr {
+    if listen.ip().is_unspecified() {
+        let v4 = listen.is_ipv4();
+        listen.set_ip(if v4 { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    listen
+}

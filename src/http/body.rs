@@ -1,0 +1,154 @@
+//! Reading request bodies within bounds of size, time and memory.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    body::HttpBody,
+    extract::{FromRequest, Request},
+    http::StatusCode,
+};
+use http_body_util::BodyExt;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
+};
+
+use super::{Context, Problem, connections::Connection, problem::Result};
+use crate::{
+    app,
+    domain::fault::Faults,
+    wire::{self, Shape},
+};
+
+pub const DEFINITION_LIMIT: usize = 256 << 10;
+pub const ALARM_LIMIT: usize = 4 << 20;
+const MAX_DEPTH: usize = 64;
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The bytes that large bodies may take up together. Small ones are bounded by the number of
+/// connections, so an ordinary alarm never waits here.
+#[derive(Clone)]
+pub struct BodyBudget(Arc<Semaphore>);
+
+impl Default for BodyBudget {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(4 * ALARM_LIMIT)))
+    }
+}
+
+impl BodyBudget {
+    const SMALL: usize = 16 << 10;
+    const WAIT: Duration = Duration::from_secs(2);
+
+    async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
+        let permit = self.0.clone().acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX));
+        let permit = timeout(Self::WAIT, permit).await.ok().and_then(Result::ok);
+        permit.ok_or_else(|| app::Error::Busy("too many large bodies are being read").into())
+    }
+}
+
+/// A whole body. Keep it until the request is answered: it also stands for what was made of it.
+pub struct Body {
+    bytes: Vec<u8>,
+    reserved: Option<OwnedSemaphorePermit>,
+}
+
+impl Body {
+    pub async fn read(request: Request, limit: usize, context: &Context) -> Result<Self> {
+        let connection = request.extensions().get::<Connection>().cloned();
+        let read =
+            timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, &context.bodies));
+        let slow =
+            |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
+        let body = read.await.map_err(slow)??;
+        connection.inspect(Connection::start_work);
+        Ok(body)
+    }
+
+    async fn collect(
+        mut stream: axum::body::Body,
+        limit: usize,
+        budget: &BodyBudget,
+    ) -> Result<Self> {
+        let too_large = || {
+            let detail = format!("the body must be at most {} KiB", limit >> 10);
+            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
+        };
+        let stated = stream.size_hint().exact().map(|it| usize::try_from(it).unwrap_or(usize::MAX));
+        if stated.is_some_and(|stated| stated > limit) {
+            return Err(too_large());
+        }
+        let mut body = Self { bytes: Vec::new(), reserved: None };
+        while let Some(frame) = stream.frame().await {
+            let frame = frame.map_err(|_| bad_request("the body was cut short"))?;
+            let Some(data) = frame.data_ref() else { continue };
+            let length = body.bytes.len() + data.len();
+            if length > limit {
+                return Err(too_large());
+            }
+            if length > BodyBudget::SMALL && body.reserved.is_none() {
+                body.reserved = Some(budget.reserve(stated.unwrap_or(limit)).await?);
+                body.bytes.reserve_exact(stated.unwrap_or(0).saturating_sub(body.bytes.len()));
+            }
+            body.bytes.extend_from_slice(data);
+        }
+        Ok(body)
+    }
+
+    /// The body as well-formed JSON, whatever `Content-Type` says. No body at all is `{}`.
+    pub fn json(&self) -> Result<&str> {
+        let text = str::from_utf8(&self.bytes).map_err(|_| bad_request("the body is not UTF-8"))?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        if text.trim().is_empty() {
+            return Ok("{}");
+        }
+        serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
+        if depth(text) > MAX_DEPTH {
+            return Err(Faults::from(format!("JSON must nest at most {MAX_DEPTH} deep")).into());
+        }
+        Ok(text)
+    }
+
+    pub fn draft<S: Shape>(&self) -> Result<S> {
+        let value: Value = serde_json::from_str(self.json()?).map_err(|error| not_json(&error))?;
+        Ok(wire::read(&value)?)
+    }
+}
+
+/// A body read as the draft of a definition or a request.
+pub struct Draft<S>(pub S);
+
+impl<S: Shape> FromRequest<Context> for Draft<S> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, context: &Context) -> Result<Self> {
+        Body::read(request, DEFINITION_LIMIT, context).await?.draft().map(Self)
+    }
+}
+
+/// How deeply well-formed JSON nests.
+fn depth(json: &str) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => drop(bytes.next()),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+fn not_json(error: &serde_json::Error) -> Problem {
+    bad_request(format!("the body is not JSON: {error}"))
+}
+
+fn bad_request(detail: impl Into<String>) -> Problem {
+    Problem::new(StatusCode::BAD_REQUEST, detail)
+}

@@ -1,0 +1,70 @@
+//! What every request gets: an id, a deadline, a line in the log and a count in the metrics.
+
+use std::time::{Duration, Instant};
+
+use axum::{
+    extract::{MatchedPath, Request},
+    http::{HeaderName, HeaderValue, Method},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use metrics::SharedString;
+use tracing::Instrument;
+
+use super::Problem;
+use crate::app;
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+/// The last resort. Each wait inside a request has a shorter bound of its own.
+const DEADLINE: Duration = Duration::from_secs(15);
+
+pub async fn observe(request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let id = request_id(&request);
+    let method = method_label(request.method());
+    let matched = request.extensions().get::<MatchedPath>();
+    let route: SharedString =
+        matched.map_or("unknown".into(), |it| std::sync::Arc::<str>::from(it.as_str()).into());
+    // Elsewhere a path may hold a webhook's secret, even when it is mistyped and matches nothing.
+    let uri = route.starts_with("/v1/groups").then(|| request.uri().clone());
+
+    let span = tracing::info_span!("request", request_id = id);
+    let answered = tokio::time::timeout(DEADLINE, next.run(request)).instrument(span.clone()).await;
+    let mut response =
+        answered.unwrap_or_else(|_| Problem::from(app::Error::Unavailable).into_response());
+
+    let (status, elapsed) = (response.status(), started.elapsed());
+    let is_probe = matches!(&*route, "/healthz" | "/readyz" | "/metrics");
+    if !(is_probe && status.is_success()) {
+        let path = uri.as_ref().map_or(&*route, |uri| uri.path());
+        let (status, micros) = (status.as_u16(), u64::try_from(elapsed.as_micros()).ok());
+        span.in_scope(|| tracing::info!(method, path, status, micros, "answered"));
+    }
+    metrics::histogram!("tidegate_http_request_duration_seconds", "route" => route.clone())
+        .record(elapsed);
+    let status = status.as_str().to_owned();
+    metrics::counter!("tidegate_http_requests_total", "method" => method, "route" => route, "status" => status)
+        .increment(1);
+
+    if let Ok(id) = HeaderValue::try_from(id) {
+        response.headers_mut().insert(REQUEST_ID, id);
+    }
+    response
+}
+
+/// The id that a proxy gave the request, if it is plain enough to log, or else a new one.
+fn request_id(request: &Request) -> String {
+    let plain = |id: &&str| {
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        (1..=64).contains(&id.len()) && id.bytes().all(allowed)
+    };
+    let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(plain);
+    given.map_or_else(|| format!("{:016x}", rand::random::<u64>()), str::to_owned)
+}
+
+/// Callers can make up methods, and must not be able to make up labels.
+fn method_label(method: &Method) -> &'static str {
+    let known = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
+    known.into_iter().find(|known| method == known).unwrap_or("other")
+}

@@ -1,0 +1,49 @@
+//! Health, readiness and metrics.
+
+use std::time::Duration;
+
+use axum::{extract::State, http::header, response::IntoResponse};
+use utoipa_axum::routes;
+
+use super::{Context, Routes, auth::Caller, problem::Result};
+use crate::{app, domain::access::Permission, wire};
+
+const READY_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(healthz)).routes(routes!(readyz)).routes(routes!(metrics))
+}
+
+/// Whether the process is alive
+///
+/// It stays 200 while Postgres is down, since a restart would not help.
+#[utoipa::path(get, path = "/healthz", tag = "operations", security(()), responses(
+    (status = 200, description = "Alive.", body = String),
+))]
+async fn healthz() -> &'static str {
+    "ok\n"
+}
+
+/// Whether a decision could be committed now
+#[utoipa::path(get, path = "/readyz", tag = "operations", security(()), responses(
+    (status = 200, description = "Ready.", body = String),
+    (status = 503, description = "Postgres is down or read-only.", body = wire::Problem,
+        content_type = "application/problem+json"),
+))]
+async fn readyz(State(context): State<Context>) -> Result<&'static str> {
+    let ready = tokio::time::timeout(READY_TIMEOUT, context.app.ready()).await;
+    ready.unwrap_or(Err(app::Error::Unavailable))?;
+    Ok("ok\n")
+}
+
+/// This replica's metrics
+#[utoipa::path(get, path = "/metrics", tag = "operations", responses(
+    (status = 200, description = "Prometheus text.", body = String),
+))]
+async fn metrics(
+    State(context): State<Context>,
+    Caller(caller): Caller,
+) -> Result<impl IntoResponse> {
+    caller.may(Permission::Read)?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], context.metrics.render()))
+}

@@ -1,0 +1,130 @@
+//! Wires the parts together, and takes them apart again in order.
+
+mod telemetry;
+mod welcome;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::Context as _;
+use sqlx::postgres::PgConnectOptions;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    task::JoinSet,
+    time::{Instant, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    app::{App, Stores},
+    config::{self, Settings},
+    domain::secret::Secret,
+    http,
+    localdb::{self, LocalDb},
+    store::{self, Store},
+    workers::{self, retention, timers},
+};
+
+/// How long to wait at start for a Postgres that is itself still starting.
+const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Serves until SIGTERM or SIGINT.
+pub async fn run(settings: Settings) -> anyhow::Result<()> {
+    telemetry::start_logs(settings.log_format);
+    let stop = stop_on_signal().context("cannot listen for signals")?;
+    let external = settings.database()?;
+    let listener = TcpListener::bind(settings.listen).await.with_context(|| {
+        format!("cannot listen on {}; pick another address with --listen", settings.listen)
+    })?;
+
+    if let Some(database) = external {
+        return serve(&settings, listener, database, stop).await;
+    }
+    let private = LocalDb::start(&data_dir(&settings)?).await?;
+    let served = serve(&settings, listener, private.connect_options(), stop).await;
+    private.stop().await;
+    served
+}
+
+async fn serve(
+    settings: &Settings,
+    listener: TcpListener,
+    database: PgConnectOptions,
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
+    let Some(migrated) = stop.run_until_cancelled(migrate(&database)).await else { return Ok(()) };
+    migrated.context("cannot open the database")?;
+
+    let stores = Stores {
+        alarms: Store::new(database.clone(), Stores::ALARM_CONNECTIONS),
+        general: Store::new(database, Stores::GENERAL_CONNECTIONS),
+    };
+    let metrics = telemetry::start_metrics()?;
+    let admin = config::admin_token();
+    let app = App::start(&stores, admin.as_ref().map(Secret::hash));
+    for setting in app.durability_gaps().await? {
+        tracing::warn!(
+            "Postgres has {setting} off, so a crash can lose decisions that were answered"
+        );
+    }
+    welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
+
+    let mut background = start_workers(&app, settings);
+    background.spawn(telemetry::keep_up(metrics.clone()));
+    let router = http::router(http::Context::new(app, metrics, settings.public_url.clone()));
+    http::serve(listener, router, stop).await;
+
+    background.shutdown().await;
+    // Closing is a courtesy to Postgres, and not worth waiting for if that is gone.
+    let closed = async { tokio::join!(stores.alarms.close(), stores.general.close()) };
+    let _ = timeout(Duration::from_secs(2), closed).await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+fn start_workers(app: &App, settings: &Settings) -> JoinSet<()> {
+    let mut tasks = JoinSet::new();
+    tasks.spawn({
+        let app = app.clone();
+        async move { workers::repeat("timers", timers::INTERVAL, || timers::run_once(&app)).await }
+    });
+    tasks.spawn({
+        let (app, keep) = (app.clone(), settings.history_retention);
+        let interval = retention::interval(keep);
+        async move { workers::repeat("retention", interval, || retention::run_once(&app, keep)).await }
+    });
+    tasks
+}
+
+async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
+    let deadline = Instant::now() + DATABASE_PATIENCE;
+    loop {
+        match Store::migrate(database.clone()).await {
+            Err(error) if error.may_pass() && Instant::now() < deadline => {
+                tracing::warn!("{error}; trying again");
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            result => return result,
+        }
+    }
+}
+
+fn data_dir(settings: &Settings) -> Result<PathBuf, localdb::Error> {
+    settings.data_dir.clone().map_or_else(localdb::default_data_dir, Ok)
+}
+
+fn stop_on_signal() -> std::io::Result<CancellationToken> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let stop = CancellationToken::new();
+    let trigger = stop.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("stopping once the requests in hand are answered");
+        trigger.cancel();
+    });
+    Ok(stop)
+}

@@ -1,0 +1,47 @@
+//! Logs and metrics.
+
+use std::{
+    io::{IsTerminal, stderr},
+    time::Duration,
+};
+
+use metrics::{describe_counter, describe_gauge, describe_histogram};
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use tracing_subscriber::EnvFilter;
+
+use crate::config::LogFormat;
+
+pub fn start_logs(format: Option<LogFormat>) {
+    let filter = EnvFilter::try_from_env("TIDEGATE_LOG");
+    let filter = filter.unwrap_or_else(|_| EnvFilter::new("warn,tidegate=info"));
+    let terminal = stderr().is_terminal();
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
+    let logs = logs.with_target(false).with_ansi(terminal).log_internal_errors(false);
+    match format.unwrap_or(if terminal { LogFormat::Text } else { LogFormat::Json }) {
+        LogFormat::Text => logs.init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
+}
+
+/// No label takes its value from a user, so the number of series is bounded.
+pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
+    const SECONDS: [f64; 9] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0];
+    let handle = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
+    describe_counter!("tidegate_decisions_total", "Committed decisions, by outcome and reason.");
+    describe_counter!("tidegate_batches_total", "Transactions that committed decisions.");
+    describe_gauge!("tidegate_requests_waiting", "Requests that wait to be decided.");
+    describe_counter!("tidegate_requests_shed_total", "Requests and connections turned away.");
+    describe_counter!("tidegate_http_requests_total", "Answered requests.");
+    describe_histogram!("tidegate_http_request_duration_seconds", "Time to answer a request.");
+    describe_gauge!("tidegate_http_connections", "Open connections.");
+    describe_counter!("tidegate_worker_errors_total", "Rounds of background work that failed.");
+    Ok(handle)
+}
+
+/// Folds samples into their histograms, where they would otherwise pile up between scrapes.
+pub async fn keep_up(handle: PrometheusHandle) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        handle.run_upkeep();
+    }
+}

@@ -1,0 +1,25 @@
+//! The JSON shapes that the server and its clients share.
+//!
+//! What comes in is read leniently into the domain's drafts, by a [`Shape`] that also gives its
+//! OpenAPI schema. What goes out is plain structs.
+
+mod decision;
+mod group;
+mod list;
+mod policy;
+mod problem;
+mod scalars;
+mod shape;
+mod token;
+mod webhook;
+
+pub use self::{
+    decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
+    group::{Group, GroupInput, GroupPatch, LastAdjustment, Member, Warning},
+    list::List,
+    policy::{Policy, PolicyInput, PolicyPatch},
+    problem::{FieldError, Problem},
+    shape::{Input, Params, Shape, read},
+    token::{Token, TokenInput},
+    webhook::{Webhook, WebhookInput},
+};

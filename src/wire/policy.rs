@@ -1,0 +1,195 @@
+//! Policies and their steps.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    LastAdjustment, Shape, Warning,
+    shape::{Visitor, nested, schemas},
+};
+use crate::domain::{
+    adjustment::AdjustmentType,
+    comparison::Comparison,
+    fault::Faults,
+    name::Name,
+    number::Number,
+    policy::{PolicyDraft, Rule},
+    seconds::Seconds,
+    size::Size,
+    steps::{self, Bounds, StepDraft},
+    view::PolicyView,
+};
+
+schemas!(PolicyDraft: PolicyInput, PolicyPatch);
+nested!(StepDraft);
+
+impl Shape for PolicyDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        let rule = &mut self.rule;
+        v.optional("name", &mut self.name, "Required, unless the address gives it.");
+        v.optional("type", &mut rule.kind, "May be left out: the other fields tell.");
+        v.optional(
+            "adjustment_type",
+            &mut rule.adjustment_type,
+            "How `scaling_adjustment` is read. Required for simple and step policies.",
+        );
+        v.optional("scaling_adjustment", &mut rule.scaling_adjustment, "Simple: the amount.");
+        v.optional(
+            "min_adjustment_magnitude",
+            &mut rule.min_adjustment_magnitude,
+            "The fewest members that a percentage moves.",
+        );
+        v.optional("steps", &mut rule.steps, "Step: up to 100, in any order, without gaps.");
+        v.optional(
+            "bounds",
+            &mut rule.bounds,
+            "Step, required: whether bounds are metric values or offsets from the threshold.",
+        );
+        v.optional("threshold", &mut rule.threshold, "Step: used when the alarm brings none.");
+        v.optional("comparison", &mut rule.comparison, "Step: the side on which the alarm fires.");
+        v.optional(
+            "escalate",
+            &mut rule.escalate,
+            "Step: let a worse reading top up a scale-out that is still cooling.",
+        );
+        v.optional("cooldown", &mut self.cooldown, "How long its change holds back its next.");
+        v.optional("enabled", &mut self.enabled, "True by default.");
+        v.optional(
+            "honor_group_cooldown",
+            &mut self.honor_group_cooldown,
+            "True by default. False skips the group's cooldown.",
+        );
+        v.optional(
+            "sustain",
+            &mut self.sustain,
+            "Hold a firing alarm this long without news, and decide it again as cooldowns end.",
+        );
+        v.optional(
+            "sustain_max_changes",
+            &mut self.sustain_max_changes,
+            "How many changes one notification may make. By default 3 out, or 1 in.",
+        );
+        v.optional(
+            "duplicate_window",
+            &mut self.duplicate_window,
+            "How long after a change the same alerts are taken for retries. 30 s by default.",
+        );
+        v.read_only(&["explanation", "last_adjustment", "warnings"]);
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        &mut self.faults
+    }
+}
+
+impl Shape for StepDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        v.optional("lower_bound", &mut self.lower_bound, "Leave it out for no bound.");
+        v.optional("upper_bound", &mut self.upper_bound, "Leave it out for no bound.");
+        v.required("scaling_adjustment", &mut self.scaling_adjustment, "The amount.");
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        &mut self.faults
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Policy {
+    pub name: Name,
+    #[serde(flatten)]
+    pub rule: PolicyRule,
+    pub cooldown: Seconds,
+    pub enabled: bool,
+    pub honor_group_cooldown: bool,
+    pub sustain: Option<Seconds>,
+    pub sustain_max_changes: Option<u32>,
+    pub duplicate_window: Seconds,
+    pub last_adjustment: Option<LastAdjustment>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum PolicyRule {
+    Simple {
+        adjustment_type: AdjustmentType,
+        scaling_adjustment: i64,
+        min_adjustment_magnitude: Option<Size>,
+    },
+    Step {
+        adjustment_type: AdjustmentType,
+        min_adjustment_magnitude: Option<Size>,
+        bounds: Bounds,
+        threshold: Option<Number>,
+        comparison: Option<Comparison>,
+        escalate: bool,
+        /// Ascending.
+        steps: Vec<Step>,
+        explanation: Vec<Explanation>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Step {
+    pub lower_bound: Option<Number>,
+    pub upper_bound: Option<Number>,
+    pub scaling_adjustment: i64,
+}
+
+/// A step in metric values. An end is null when it is infinite or the threshold is unknown.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Explanation {
+    pub from: Option<Number>,
+    pub to: Option<Number>,
+    #[schema(examples("Add 15% when 70 <= value < 85"))]
+    pub text: String,
+}
+
+impl From<PolicyView> for Policy {
+    fn from(PolicyView { policy, explanation, warnings }: PolicyView) -> Self {
+        let spec = policy.spec;
+        let rule = match &spec.rule {
+            Rule::Simple(adjustment) => PolicyRule::Simple {
+                adjustment_type: adjustment.method().kind(),
+                scaling_adjustment: adjustment.amount(),
+                min_adjustment_magnitude: adjustment.method().min_magnitude(),
+            },
+            Rule::Step(rule) => PolicyRule::Step {
+                adjustment_type: rule.steps.method().kind(),
+                min_adjustment_magnitude: rule.steps.method().min_magnitude(),
+                bounds: rule.bounds,
+                threshold: rule.threshold,
+                comparison: rule.comparison,
+                escalate: rule.escalate,
+                steps: rule.steps.iter().map(Into::into).collect(),
+                explanation: explanation.into_iter().map(Into::into).collect(),
+            },
+        };
+        Self {
+            name: policy.name,
+            rule,
+            cooldown: spec.cooldown,
+            enabled: spec.enabled,
+            honor_group_cooldown: spec.honor_group_cooldown,
+            sustain: spec.sustain.map(|sustain| sustain.length),
+            sustain_max_changes: spec.sustain.and_then(|sustain| sustain.max_changes),
+            duplicate_window: spec.duplicate_window,
+            last_adjustment: policy.last_change.map(Into::into),
+            warnings: warnings.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<&steps::Step> for Step {
+    fn from(step: &steps::Step) -> Self {
+        let scaling_adjustment = step.adjustment.amount();
+        Self { lower_bound: step.lower, upper_bound: step.upper, scaling_adjustment }
+    }
+}
+
+impl From<steps::Explanation> for Explanation {
+    fn from(steps::Explanation { from, to, text }: steps::Explanation) -> Self {
+        Self { from, to, text }
+    }
+}

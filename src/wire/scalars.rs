@@ -1,0 +1,196 @@
+//! Single values, read the way people and templates write them.
+
+use std::collections::BTreeMap;
+
+use chrono::DateTime;
+use serde_json::Value;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{
+        ArrayBuilder, KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type,
+        schema::AnyOfBuilder,
+    },
+};
+
+use super::Input;
+use crate::domain::{
+    Time,
+    access::Role,
+    adjustment::AdjustmentType,
+    comparison::Comparison,
+    cooldown::CooldownDraft,
+    decision::{Outcome, Reason},
+    fault::{Faults, excerpt},
+    keyword::Keyword,
+    labels::Labels,
+    limits::{Direction, OnLimit},
+    name::Name,
+    number::Number,
+    policy::PolicyType,
+    seconds::Seconds,
+    size::Size,
+    steps::Bounds,
+    warning::WarningCode,
+    webhook::Format,
+};
+
+pub(super) fn of_type(kind: Type) -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(kind)
+}
+
+/// Implements [`Input`] from a schema and a way to read.
+macro_rules! input {
+    ($ty:ty, $schema:expr, |$value:ident| $read:expr) => {
+        impl $crate::wire::Input for $ty {
+            fn read($value: &serde_json::Value) -> Result<Self, $crate::domain::fault::Faults> {
+                $read
+            }
+
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                $schema.into()
+            }
+        }
+    };
+}
+pub(super) use input;
+
+/// Gives types the same schema on the way out as on the way in.
+macro_rules! output {
+    ($($ty:ty),+) => {$(
+        impl ToSchema for $ty {}
+
+        impl PartialSchema for $ty {
+            fn schema() -> RefOr<Schema> {
+                <Self as Input>::schema()
+            }
+        }
+    )+};
+}
+
+macro_rules! words {
+    ($($ty:ty),+) => {$(
+        input!(
+            $ty,
+            of_type(Type::String).enum_values(Some(Self::ALL.iter().map(|word| word.as_str()))),
+            |value| Ok(Self::parse(value.as_str().unwrap_or_default())?)
+        );
+        output!($ty);
+    )+};
+}
+
+words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
+words!(PolicyType, Reason, Role, WarningCode);
+output!(Labels, Name, Number, Size);
+
+fn float(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+fn whole(value: &Value) -> Option<i64> {
+    Number::new(float(value)?)?.as_integer()
+}
+
+input!(i64, of_type(Type::Integer), |value| Ok(whole(value).ok_or("must be a whole number")?));
+
+input!(Number, of_type(Type::Number), |value| {
+    Ok(float(value).and_then(Self::new).ok_or("must be a finite number, such as 70 or 0.5")?)
+});
+
+// A metric may well be NaN or infinite. That is no value, and no fault of the caller's.
+input!(Option<Number>, of_type(Type::Number), |value| {
+    Ok(Number::new(float(value).ok_or("must be a number, such as 70 or 0.5")?))
+});
+
+input!(Size, of_type(Type::Integer).minimum(Some(0)).maximum(Some(Self::MAX.get())), |value| {
+    Ok(whole(value).unwrap_or(-1).try_into()?)
+});
+
+input!(bool, of_type(Type::Boolean), |value| {
+    let quoted = || value.as_str()?.to_ascii_lowercase().parse().ok();
+    Ok(value.as_bool().or_else(quoted).ok_or("must be true or false")?)
+});
+
+input!(String, of_type(Type::String), |value| match value.as_str() {
+    Some(text) if text.contains('\0') => Err("must not hold a NUL character".into()),
+    Some(text) => Ok(text.to_owned()),
+    None => Err("must be text, in quotes".into()),
+});
+
+input!(
+    Name,
+    of_type(Type::String)
+        .pattern(Some("^[A-Za-z0-9][A-Za-z0-9._-]*$"))
+        .max_length(Some(Self::MAX_LEN)),
+    |value| Ok(String::read(value)?.parse()?)
+);
+
+input!(
+    Time,
+    of_type(Type::String).format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))),
+    |value| {
+        let time = value.as_str().and_then(|text| DateTime::parse_from_rfc3339(text).ok());
+        let time = time.map(|time| time.to_utc()).filter(is_plausible);
+        Ok(time.ok_or("must be an RFC 3339 time, such as 2027-01-04T09:00:00Z")?)
+    }
+);
+
+/// Whether a time can be stored, and written again as RFC 3339.
+pub(super) fn is_plausible(time: &Time) -> bool {
+    (1..=9999).contains(&chrono::Datelike::year(time))
+}
+
+impl ToSchema for Seconds {}
+
+impl PartialSchema for Seconds {
+    fn schema() -> RefOr<Schema> {
+        of_type(Type::Integer).minimum(Some(0)).maximum(Some(Self::MAX.get())).into()
+    }
+}
+
+input!(
+    Seconds,
+    Schema::AnyOf(
+        AnyOfBuilder::new()
+            .item(<Self as PartialSchema>::schema())
+            .item(of_type(Type::String).examples(["90s", "5m", "1h30m"]))
+            .build()
+    ),
+    |value| Ok(match whole(value) {
+        Some(seconds) => seconds.try_into(),
+        None => value.as_str().unwrap_or_default().parse(),
+    }?)
+);
+
+input!(CooldownDraft, <Seconds as Input>::schema(), |value| {
+    let negated = value.as_str().and_then(|text| text.trim().strip_prefix('-')?.parse().ok());
+    let negative = float(value).is_some_and(|seconds| seconds < 0.0)
+        || negated.is_some_and(|length: Seconds| !length.is_zero());
+    if negative { Ok(Self::Negative) } else { Seconds::read(value).map(Self::Length) }
+});
+
+input!(Labels, of_type(Type::Object).additional_properties(Some(of_type(Type::String))), |value| {
+    let object = value.as_object().ok_or("must be an object such as {\"team\": \"web\"}")?;
+    let (mut labels, mut faults) = (BTreeMap::new(), Faults::default());
+    for (key, value) in object {
+        let text = faults.keep(&excerpt(key, 128), String::read(value));
+        labels.extend(text.map(|text| (key.clone(), text)));
+    }
+    let labels = faults.keep("", Self::new(labels));
+    faults.finish(labels)
+});
+
+impl<T: Input> Input for Vec<T> {
+    fn read(value: &Value) -> Result<Self, Faults> {
+        let mut faults = Faults::default();
+        let items =
+            value.as_array().ok_or("must be a list, in square brackets")?.iter().enumerate();
+        let items =
+            items.filter_map(|(index, item)| faults.keep(&format!("[{index}]"), T::read(item)));
+        let items = items.collect();
+        faults.finish(Some(items))
+    }
+
+    fn schema() -> RefOr<Schema> {
+        ArrayBuilder::new().items(T::schema()).into()
+    }
+}

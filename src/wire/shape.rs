@@ -1,0 +1,181 @@
+//! Objects that users write: one list of fields gives both the reader and the schema.
+//!
+//! serde stops at the first fault and cannot tell "null" from "left out", so it is not used here.
+
+use std::marker::PhantomData;
+
+use serde_json::{Map, Value};
+use utoipa::{
+    IntoParams,
+    openapi::{
+        ObjectBuilder, RefOr, Required, Schema, Type,
+        path::{Parameter, ParameterBuilder, ParameterIn},
+        schema::{AnyOfBuilder, SchemaType},
+    },
+};
+
+use crate::domain::{
+    fault::{Faults, excerpt, unknown_field},
+    field::Field,
+};
+
+/// A value that can be read from JSON.
+pub trait Input: Sized {
+    fn read(value: &Value) -> Result<Self, Faults>;
+
+    /// Its usual spelling. More are accepted, such as numbers in quotes.
+    fn schema() -> RefOr<Schema>;
+}
+
+/// A draft that is written as a JSON object.
+pub trait Shape: Default {
+    fn fields(&mut self, visitor: &mut impl Visitor);
+
+    /// Where faults of the object as a whole go.
+    fn faults(&mut self) -> &mut Faults;
+}
+
+pub trait Visitor {
+    fn optional<T: Input>(&mut self, name: &'static str, field: &mut Field<T>, about: &'static str);
+
+    /// Only tells the schema. It is the domain that insists.
+    fn required<T: Input>(
+        &mut self,
+        name: &'static str,
+        field: &mut Field<T>,
+        about: &'static str,
+    ) {
+        self.optional(name, field, about);
+    }
+
+    /// Fields that answers have, and that are passed over so that an answer can be sent back.
+    fn read_only(&mut self, _names: &[&'static str]) {}
+}
+
+/// Reads an object. Faults inside it stay in the draft, to be reported with the domain's own.
+pub fn read<S: Shape>(value: &Value) -> Result<S, Faults> {
+    let object = value.as_object().ok_or("must be a JSON object")?;
+    let mut reader = Reader { object, known: Vec::new(), passed_over: Vec::new() };
+    let mut draft = S::default();
+    draft.fields(&mut reader);
+    let is_known = |name: &&String| {
+        reader.known.contains(&name.as_str()) || reader.passed_over.contains(&name.as_str())
+    };
+    for name in object.keys().filter(|name| !is_known(name)) {
+        if draft.faults().is_full() {
+            break;
+        }
+        draft.faults().add(excerpt(name, 64), unknown_field(name, &reader.known));
+    }
+    Ok(draft)
+}
+
+struct Reader<'a> {
+    object: &'a Map<String, Value>,
+    known: Vec<&'static str>,
+    passed_over: Vec<&'static str>,
+}
+
+impl Visitor for Reader<'_> {
+    fn optional<T: Input>(&mut self, name: &'static str, field: &mut Field<T>, _: &'static str) {
+        self.known.push(name);
+        *field = match self.object.get(name) {
+            None => Field::Absent,
+            Some(Value::Null) => Field::Null,
+            Some(value) => T::read(value).map_or_else(Field::Invalid, Field::Given),
+        };
+    }
+
+    fn read_only(&mut self, names: &[&'static str]) {
+        self.passed_over.extend(names);
+    }
+}
+
+struct Described {
+    name: &'static str,
+    about: &'static str,
+    schema: RefOr<Schema>,
+    required: bool,
+}
+
+impl Visitor for Vec<Described> {
+    fn optional<T: Input>(&mut self, name: &'static str, _: &mut Field<T>, about: &'static str) {
+        self.push(Described { name, about, schema: T::schema(), required: false });
+    }
+
+    fn required<T: Input>(&mut self, name: &'static str, _: &mut Field<T>, about: &'static str) {
+        self.push(Described { name, about, schema: T::schema(), required: true });
+    }
+}
+
+fn describe<S: Shape>() -> Vec<Described> {
+    let mut fields = Vec::new();
+    S::default().fields(&mut fields);
+    fields
+}
+
+/// In an edit no field is required.
+pub fn object_schema<S: Shape>(is_edit: bool) -> RefOr<Schema> {
+    let mut object = ObjectBuilder::new();
+    for Described { name, about, schema, required } in describe::<S>() {
+        let either = AnyOfBuilder::new().description(Some(about)).item(schema);
+        object = if required && !is_edit {
+            object.property(name, Schema::AnyOf(either.build())).required(name)
+        } else {
+            let null = ObjectBuilder::new().schema_type(SchemaType::Type(Type::Null));
+            object.property(name, Schema::AnyOf(either.item(null).build()))
+        };
+    }
+    object.into()
+}
+
+/// Stands for a shape in the OpenAPI document, as the parameters of a query string.
+pub struct Params<S>(PhantomData<S>);
+
+impl<S: Shape> IntoParams for Params<S> {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let parameter = |field: Described| {
+            let parameter = ParameterBuilder::new().name(field.name).required(Required::False);
+            let parameter =
+                parameter.parameter_in(ParameterIn::Query).description(Some(field.about));
+            parameter.schema(Some(field.schema)).build()
+        };
+        describe::<S>().into_iter().map(parameter).collect()
+    }
+}
+
+/// Declares types that stand for a shape in the OpenAPI document, whole or as an edit.
+macro_rules! schemas {
+    ($draft:ty: $whole:ident $(, $edit:ident)?) => {
+        $crate::wire::shape::schemas!(@one $draft, $whole, false);
+        $($crate::wire::shape::schemas!(@one $draft, $edit, true);)?
+    };
+    (@one $draft:ty, $name:ident, $is_edit:literal) => {
+        pub struct $name;
+
+        impl utoipa::ToSchema for $name {}
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                $crate::wire::shape::object_schema::<$draft>($is_edit)
+            }
+        }
+    };
+}
+pub(super) use schemas;
+
+/// Lets a shape stand inside another.
+macro_rules! nested {
+    ($($draft:ty),+) => {$(
+        impl $crate::wire::Input for $draft {
+            fn read(value: &serde_json::Value) -> Result<Self, $crate::domain::fault::Faults> {
+                $crate::wire::read(value)
+            }
+
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                $crate::wire::shape::object_schema::<Self>(false)
+            }
+        }
+    )+};
+}
+pub(super) use nested;
