@@ -1,5 +1,6 @@
 //! The rules. Pure and synchronous: no clock, SQL, HTTP or tokio.
 
+pub mod driver;
 pub mod fault;
 pub mod keyword;
 pub mod name;
