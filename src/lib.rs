@@ -4,3 +4,4 @@
 //! changes without notice. `docs/architecture.md` is the map.
 
 pub mod domain;
+pub mod drivers;

@@ -1,0 +1,138 @@
+//! The `[drivers.NAME]` and `[load_balancers.NAME]` tables of the server's config.
+
+mod connection;
+mod secret;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(super) use self::{
+    connection::{Connection, Endpoint, Tls, Token},
+    secret::Secret,
+};
+use super::{docker, kubernetes, nomad, protocol};
+use crate::domain::{
+    driver::{GroupPatterns, Mode, fields::Fields},
+    fault::Faults,
+    keyword::keywords,
+    name::Name,
+    seconds::Seconds,
+};
+
+const DEFAULT_TIMEOUT: Seconds = Seconds::new(30);
+const DEFAULT_POLL_INTERVAL: Seconds = Seconds::new(10);
+
+keywords! {
+    pub enum DriverKind {
+        Command = "command",
+        Http = "http",
+        Docker = "docker",
+        Swarm = "swarm",
+        Kubernetes = "kubernetes",
+        Nomad = "nomad",
+    }
+}
+
+keywords! {
+    pub enum LoadBalancerKind {
+        Command = "command",
+        Http = "http",
+    }
+}
+
+/// One `[drivers.NAME]` table.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct DriverConfig {
+    pub(super) settings: Settings,
+    pub(super) timeout: Seconds,
+    pub(super) poll_interval: Seconds,
+    pub(super) replica: Option<Name>,
+    pub(super) operator_groups: GroupPatterns,
+}
+
+/// The keys that depend on a driver's `kind`.
+#[derive(Debug, Clone)]
+pub(super) enum Settings {
+    Custom(Mode, protocol::Settings),
+    Docker(Box<docker::Settings>),
+    Swarm(Connection),
+    Kubernetes(kubernetes::Settings),
+    Nomad(nomad::Settings),
+}
+
+impl TryFrom<Value> for DriverConfig {
+    type Error = Faults;
+
+    fn try_from(table: Value) -> Result<Self, Faults> {
+        Fields::read_value(&table, |fields| {
+            let Some(kind) = fields.required("kind") else {
+                fields.ignore_others();
+                return None;
+            };
+            let timeout = period(fields, "timeout").unwrap_or(DEFAULT_TIMEOUT);
+            let poll_interval = period(fields, "poll_interval").unwrap_or(DEFAULT_POLL_INTERVAL);
+            let replica = fields.optional("replica");
+            let operator_groups = fields.optional("operator_groups").unwrap_or_default();
+            let settings = match kind {
+                DriverKind::Command => Settings::Custom(mode(fields), protocol::command(fields)?),
+                DriverKind::Http => Settings::Custom(mode(fields), protocol::http(fields)?),
+                DriverKind::Docker => {
+                    Settings::Docker(Box::new(docker::Settings::read(fields, timeout)?))
+                }
+                DriverKind::Swarm => Settings::Swarm(docker::engine(fields)?),
+                DriverKind::Kubernetes => Settings::Kubernetes(kubernetes::Settings::read(fields)?),
+                DriverKind::Nomad => Settings::Nomad(nomad::Settings::read(fields)?),
+            };
+            Some(Self { settings, timeout, poll_interval, replica, operator_groups })
+        })
+    }
+}
+
+/// One `[load_balancers.NAME]` table.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Value")]
+pub struct LoadBalancerConfig {
+    pub(super) transport: protocol::Settings,
+    pub(super) timeout: Seconds,
+    pub(super) operator_groups: GroupPatterns,
+}
+
+impl TryFrom<Value> for LoadBalancerConfig {
+    type Error = Faults;
+
+    fn try_from(table: Value) -> Result<Self, Faults> {
+        Fields::read_value(&table, |fields| {
+            let Some(kind) = fields.required("kind") else {
+                fields.ignore_others();
+                return None;
+            };
+            let timeout = period(fields, "timeout").unwrap_or(DEFAULT_TIMEOUT);
+            let operator_groups = fields.optional("operator_groups").unwrap_or_default();
+            let transport = match kind {
+                LoadBalancerKind::Command => protocol::command(fields)?,
+                LoadBalancerKind::Http => protocol::http(fields)?,
+            };
+            Some(Self { transport, timeout, operator_groups })
+        })
+    }
+}
+
+fn mode(fields: &mut Fields<'_>) -> Mode {
+    fields.optional("mode").unwrap_or(Mode::Members)
+}
+
+/// A duration for which zero makes no sense.
+pub(super) fn period(fields: &mut Fields<'_>, key: &'static str) -> Option<Seconds> {
+    let seconds: Seconds = fields.optional(key)?;
+    if seconds.is_zero() {
+        fields.fault(key, "must be at least 1 second");
+        return None;
+    }
+    Some(seconds)
+}
+
+/// The `namespace` key. Kubernetes and Nomad have the same name for the one that always exists.
+pub(super) fn namespace(fields: &mut Fields<'_>) -> Option<Name> {
+    fields.optional("namespace").or_else(|| "default".parse().ok())
+}

@@ -1,0 +1,122 @@
+//! The labels that make a container a member, and what the engine's list says of it.
+
+use std::{
+    collections::BTreeMap,
+    net::{IpAddr, SocketAddr},
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::settings::Template;
+use crate::{
+    domain::driver::{MemberState, ObservedMember},
+    drivers::Call,
+};
+
+const INSTALLATION: &str = "tidegate.installation";
+const GROUP_ID: &str = "tidegate.group-id";
+const GROUP: &str = "tidegate.group";
+const MEMBER: &str = "tidegate.member";
+const GENERATION: &str = "tidegate.generation";
+
+pub fn labels(call: &Call<'_>, member: &str) -> Value {
+    json!({
+        INSTALLATION: call.installation,
+        GROUP_ID: call.group_id.to_string(),
+        GROUP: call.group,
+        MEMBER: member,
+        GENERATION: call.generation.to_string(),
+    })
+}
+
+/// The engine's filter for the containers of a group, or of one member of it.
+pub fn owner_filter(call: &Call<'_>, member: Option<&str>) -> String {
+    let mut labels = vec![
+        format!("{INSTALLATION}={}", call.installation),
+        format!("{GROUP_ID}={}", call.group_id),
+    ];
+    labels.extend(member.map(|member| format!("{MEMBER}={member}")));
+    json!({ "label": labels }).to_string()
+}
+
+/// An entry in the engine's list of containers.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Summary {
+    pub id: String,
+    names: Option<Vec<String>>,
+    labels: BTreeMap<String, String>,
+    state: String,
+    /// Such as "Up 2 minutes (healthy)": all that older engines list of health.
+    status: String,
+    network_settings: Option<NetworkSettings>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct NetworkSettings {
+    networks: Option<BTreeMap<String, Attachment>>,
+}
+
+#[derive(Deserialize)]
+struct Attachment {
+    #[serde(rename = "IPAddress", default)]
+    v4: String,
+    #[serde(rename = "GlobalIPv6Address", default)]
+    v6: String,
+}
+
+impl Summary {
+    /// The member that this is. The name must agree with the label, because an image committed
+    /// from a member hands its labels on to whatever is run from it.
+    pub fn member(&self) -> Option<&str> {
+        let member = self.labels.get(MEMBER)?.as_str();
+        let mut names = self.names.iter().flatten();
+        names.any(|name| name.strip_prefix('/') == Some(member)).then_some(member)
+    }
+
+    /// The generation of the call that made it.
+    pub fn generation(&self) -> Option<i64> {
+        self.labels.get(GENERATION)?.parse().ok()
+    }
+
+    pub fn never_started(&self) -> bool {
+        self.state == "created"
+    }
+
+    pub fn is_on(&self, network: &str) -> bool {
+        self.networks().is_some_and(|networks| networks.contains_key(network))
+    }
+
+    pub fn observe(&self, template: &Template) -> Option<ObservedMember> {
+        let name = self.member()?.into();
+        Some(ObservedMember { name, state: self.state(), address: self.address(template) })
+    }
+
+    fn state(&self) -> MemberState {
+        match self.state.as_str() {
+            "running" if self.status.contains("(unhealthy)") => MemberState::Failed,
+            "running" if self.status.contains("(health: starting)") => MemberState::Starting,
+            "running" => MemberState::Ready,
+            "restarting" => MemberState::Starting,
+            // This takes in one never started: nothing else will start it, so it must be replaced.
+            _ => MemberState::Failed,
+        }
+    }
+
+    fn address(&self, template: &Template) -> Option<String> {
+        let networks = self.networks()?;
+        let first = template.networks.first().and_then(|name| networks.get(name.as_str()));
+        let Attachment { v4, v6 } = first.or_else(|| networks.values().next())?;
+        let ip: IpAddr = v4.parse().or_else(|_| v6.parse()).ok()?;
+        Some(match template.port {
+            Some(port) => SocketAddr::new(ip, port.get()).to_string(),
+            None => ip.to_string(),
+        })
+    }
+
+    fn networks(&self) -> Option<&BTreeMap<String, Attachment>> {
+        self.network_settings.as_ref()?.networks.as_ref()
+    }
+}

@@ -1,0 +1,107 @@
+//! Scales a task group of a Nomad job.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use reqwest::{Method, RequestBuilder};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Call, CountDriver, Error,
+    api::Api,
+    config::{self, Connection, Token},
+};
+use crate::domain::{
+    driver::{Backend, ObservedCount, fields::Fields, launch::TaskGroup},
+    name::Name,
+};
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    connection: Connection,
+    namespace: Name,
+}
+
+impl Settings {
+    pub fn read(fields: &mut Fields<'_>) -> Option<Self> {
+        let connection = Connection::read(fields, Some("http://127.0.0.1:4646"));
+        let (token, namespace) = (Token::read(fields), config::namespace(fields));
+        Some(Self { connection: Connection { token, ..connection? }, namespace: namespace? })
+    }
+}
+
+pub struct Nomad {
+    api: Api,
+    namespace: Name,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct JobStatus {
+    job_stopped: bool,
+    task_groups: BTreeMap<String, GroupStatus>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct GroupStatus {
+    desired: u32,
+    running: u32,
+    unhealthy: u32,
+}
+
+impl Nomad {
+    pub fn new(Settings { connection, namespace }: Settings) -> Result<Self, Error> {
+        Ok(Self { api: Api::new(connection, vec![])?, namespace })
+    }
+
+    pub fn backend(&self) -> Backend {
+        Backend::Nomad { cluster: self.api.cluster(), namespace: self.namespace.clone() }
+    }
+
+    fn target(&self, call: &Call<'_>) -> Result<TaskGroup, Error> {
+        TaskGroup::read(call.launch, &self.namespace).map_err(Error::bad_launch)
+    }
+
+    fn request(&self, method: Method, target: &TaskGroup) -> RequestBuilder {
+        let request = self.api.request(method, &["v1", "job", target.job.as_str(), "scale"]);
+        request.query(&[("namespace", target.namespace.as_str())])
+    }
+
+    async fn observe(&self, target: &TaskGroup) -> Result<ObservedCount, Error> {
+        let TaskGroup { job, group, .. } = target;
+        let status: JobStatus = self.api.send(self.request(Method::GET, target)).await?.json()?;
+        if status.job_stopped {
+            return Err(Error::new(format!("job {job} is stopped")));
+        }
+        let Some(found) = status.task_groups.get(group.as_str()) else {
+            let known = status.task_groups.into_keys().collect::<Vec<_>>().join(", ");
+            return Err(Error::new(format!("job {job} has no task group {group}, only {known}")));
+        };
+        // Nomad judges health only in a deployment, so `Healthy` would miss all other allocations.
+        let ready = found.running.saturating_sub(found.unhealthy);
+        Ok(ObservedCount { count: found.desired, ready })
+    }
+}
+
+#[async_trait]
+impl CountDriver for Nomad {
+    async fn get(&self, call: &Call<'_>) -> Result<ObservedCount, Error> {
+        self.observe(&self.target(call)?).await
+    }
+
+    async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error> {
+        let target = self.target(call)?;
+        // A change starts a deployment, during which Nomad would refuse even the same count.
+        if self.observe(&target).await?.count == count {
+            return Ok(());
+        }
+        let request = self.request(Method::POST, &target).json(&json!({
+            "Target": { "Group": target.group },
+            "Count": count,
+            "Message": format!("scaled by tidegate for group {}", call.group),
+        }));
+        self.api.send(request).await?.success().map(drop)
+    }
+}

@@ -1,0 +1,32 @@
+//! Carries a request as a signed POST.
+
+use reqwest::{Method, header::CONTENT_TYPE};
+
+use super::signature::SigningKeys;
+use crate::drivers::{Error, api::Api, config::Connection};
+
+pub struct Http {
+    api: Api,
+    keys: SigningKeys,
+}
+
+impl Http {
+    pub fn new(connection: Connection, keys: SigningKeys) -> Result<Self, Error> {
+        Ok(Self { api: Api::new(connection, keys.secrets())?, keys })
+    }
+
+    pub async fn post(&self, body: Vec<u8>) -> Result<Vec<u8>, Error> {
+        // A repeated action gets a new id, or a receiver that drops replays would drop it too.
+        let id = format!("msg_{:032x}", rand::random::<u128>());
+        let timestamp = chrono::Utc::now().timestamp();
+        let request = self
+            .api
+            .request(Method::POST, &[])
+            .header(CONTENT_TYPE, "application/json")
+            .header("webhook-signature", self.keys.sign(&id, timestamp, &body))
+            .header("webhook-id", id)
+            .header("webhook-timestamp", timestamp)
+            .body(body);
+        Ok(self.api.send(request).await?.success()?.to_vec())
+    }
+}

@@ -1,0 +1,101 @@
+//! Turns the config into things that can be called.
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use super::{
+    CountDriver, Driver, DriverConfig, Error, LoadBalancer, LoadBalancerConfig, MemberDriver,
+    config::Settings, deadline::Deadline, docker::Docker, kubernetes::Kubernetes, nomad::Nomad,
+    protocol::Protocol, swarm::Swarm,
+};
+use crate::domain::{
+    driver::{Backend, Catalogue, DriverEntry, LoadBalancerEntry, Mode},
+    name::Name,
+    seconds::Seconds,
+};
+
+/// Every configured driver and load balancer.
+#[derive(Clone, Default)]
+pub struct Drivers {
+    catalogue: Catalogue,
+    by_name: BTreeMap<Name, Driver>,
+    load_balancers: BTreeMap<Name, Arc<dyn LoadBalancer>>,
+}
+
+impl Drivers {
+    /// Reads certificates but calls nothing, so a backend that is down cannot stop a start.
+    pub fn new(
+        drivers: BTreeMap<Name, DriverConfig>,
+        load_balancers: BTreeMap<Name, LoadBalancerConfig>,
+    ) -> Result<Self, Error> {
+        let mut all = Self::default();
+        for (name, config) in drivers {
+            let DriverConfig { settings, timeout, poll_interval, replica, operator_groups } =
+                config;
+            let (backend, driver) = build(settings, timeout)
+                .map_err(|error| error.context(format!("drivers.{name}")))?;
+            let entry = DriverEntry { backend, poll_interval, timeout, replica, operator_groups };
+            all.catalogue.drivers.insert(name.clone(), entry);
+            all.by_name.insert(name, driver);
+        }
+        for (name, LoadBalancerConfig { transport, timeout, operator_groups }) in load_balancers {
+            let inner = Protocol::new(transport)
+                .map_err(|error| error.context(format!("load_balancers.{name}")))?;
+            let entry = LoadBalancerEntry { timeout, operator_groups };
+            all.catalogue.load_balancers.insert(name.clone(), entry);
+            all.load_balancers.insert(name, Arc::new(Deadline { inner, timeout }));
+        }
+        Ok(all)
+    }
+
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
+    }
+
+    pub fn driver(&self, name: &Name) -> Option<&Driver> {
+        self.by_name.get(name)
+    }
+
+    pub fn load_balancer(&self, name: &Name) -> Option<&Arc<dyn LoadBalancer>> {
+        self.load_balancers.get(name)
+    }
+}
+
+impl fmt::Debug for Drivers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Drivers").field("catalogue", &self.catalogue).finish_non_exhaustive()
+    }
+}
+
+fn build(settings: Settings, timeout: Seconds) -> Result<(Backend, Driver), Error> {
+    Ok(match settings {
+        Settings::Custom(mode, transport) => {
+            let protocol = Protocol::new(transport)?;
+            let driver = match mode {
+                Mode::Members => members(protocol, timeout),
+                Mode::Count => count(protocol, timeout),
+            };
+            (Backend::Custom(mode), driver)
+        }
+        Settings::Docker(settings) => (Backend::Docker, members(Docker::new(*settings)?, timeout)),
+        Settings::Swarm(connection) => {
+            let swarm = Swarm::new(connection)?;
+            (swarm.backend(), count(swarm, timeout))
+        }
+        Settings::Kubernetes(settings) => {
+            let kubernetes = Kubernetes::new(settings)?;
+            (kubernetes.backend(), count(kubernetes, timeout))
+        }
+        Settings::Nomad(settings) => {
+            let nomad = Nomad::new(settings)?;
+            (nomad.backend(), count(nomad, timeout))
+        }
+    })
+}
+
+fn members(inner: impl MemberDriver + 'static, timeout: Seconds) -> Driver {
+    Driver::Members(Arc::new(Deadline { inner, timeout }))
+}
+
+fn count(inner: impl CountDriver + 'static, timeout: Seconds) -> Driver {
+    Driver::Count(Arc::new(Deadline { inner, timeout }))
+}
