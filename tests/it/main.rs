@@ -1,3 +1,6 @@
 //! The one integration-test binary. Tests under `interop` need real peers, so they are marked
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
+
+mod drivers;
+mod interop;

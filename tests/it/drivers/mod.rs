@@ -1,0 +1,12 @@
+//! Drivers and load balancers, called directly. `interop` runs `conformance` on real backends.
+
+mod catalogue;
+mod command;
+mod config;
+pub mod conformance;
+pub mod docs;
+pub mod harness;
+mod http;
+pub mod pki;
+mod replies;
+pub mod server;

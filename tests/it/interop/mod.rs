@@ -1,0 +1,9 @@
+//! Tests against real peers, which `scripts/test --interop` installs and runs.
+
+mod docker;
+mod engine;
+mod kubernetes;
+mod nomad;
+mod peer;
+mod registry;
+mod swarm;

@@ -1,0 +1,109 @@
+//! The `nomad` driver against a real server. There is no client, because one would probe cloud
+//! metadata addresses, so nothing is ever placed.
+
+use std::{fs, process::Command};
+
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tidegate::domain::driver::ObservedCount;
+
+use super::peer::{Peer, client, free_ports, send};
+use crate::drivers::{
+    conformance,
+    docs::examples,
+    harness::{Group, count_driver, eventually, fails_with},
+    pki::Pki,
+    server::Server,
+};
+
+fn start(dir: &TempDir, pki: &Pki) -> (Peer, String) {
+    let [http, rpc, serf] = free_ports();
+    let config = json!({
+        "data_dir": dir.path().join("data"),
+        "bind_addr": "127.0.0.1",
+        "advertise": { "http": "127.0.0.1", "rpc": "127.0.0.1", "serf": "127.0.0.1" },
+        "ports": { "http": http, "rpc": rpc, "serf": serf },
+        "disable_update_check": true,
+        "consul": { "auto_advertise": false, "server_auto_join": false, "client_auto_join": false },
+        "server": { "enabled": true, "bootstrap_expect": 1 },
+        "client": { "enabled": false },
+        "acl": { "enabled": true },
+        "tls": {
+            "http": true,
+            "ca_file": pki.path("ca.pem"),
+            "cert_file": pki.path("server.pem"),
+            "key_file": pki.path("server.key"),
+        },
+    });
+    let file = dir.path().join("agent.json");
+    fs::write(&file, config.to_string()).unwrap();
+    let peer = Peer::start(Command::new("nomad").args(["agent", "-config"]).arg(file));
+    (peer, format!("https://127.0.0.1:{http}"))
+}
+
+/// A job whose changes are deployments unless `max_parallel` is zero.
+fn job(id: &str, max_parallel: u32) -> Value {
+    let task = json!({ "Name": "task", "Driver": "exec", "Config": { "command": "never-run" } });
+    let groups = ["web", "db"].map(|name| {
+        let update = json!({ "MaxParallel": max_parallel });
+        json!({ "Name": name, "Count": 2, "Update": update, "Tasks": [task] })
+    });
+    json!({ "Job": { "ID": id, "Namespace": "shop", "TaskGroups": groups } })
+}
+
+#[tokio::test]
+#[ignore = "needs real peers: scripts/test --interop"]
+async fn conforms_with_the_documented_policy() {
+    let (dir, pki) = (TempDir::new().unwrap(), Pki::new());
+    let (mut nomad, url) = start(&dir, &pki);
+    let client = client(&pki.path("ca.pem"));
+    let root = nomad.wait_for(client.post(format!("{url}/v1/acl/bootstrap"))).await;
+    let root = root["SecretID"].as_str().unwrap();
+    let post = async |path: &str, body: Value| {
+        send(client.post(format!("{url}/v1/{path}")).bearer_auth(root).json(&body)).await.unwrap()
+    };
+    post("namespace/shop", json!({ "Name": "shop" })).await;
+    post("acl/policy/scale", json!({ "Name": "scale", "Rules": examples("nomad", "hcl")[0] }))
+        .await;
+    let token = post("acl/token", json!({ "Type": "client", "Policies": ["scale"] })).await;
+    post("jobs", job("plain", 0)).await;
+    post("jobs", job("rolling", 1)).await;
+
+    let ca = pki.key("ca_file", "ca.pem");
+    let keys = format!("kind = 'nomad'\nurl = '{url}'\nnamespace = 'shop'\n{ca}");
+    let driver = count_driver(&format!("{keys}token = {}", token["SecretID"]));
+    let group = |job, group| Group::new(json!({ "job": job, "group": group }));
+
+    let web = group("plain", "web");
+    conformance::count(&*driver, &web, 2, async |_| 0).await;
+    assert_eq!(driver.get(&group("plain", "db").call()).await.unwrap().count, 2);
+
+    fails_with(count_driver(&keys).get(&web.call()).await, "HTTP 403");
+    fails_with(driver.get(&group("nope", "web").call()).await, "HTTP 404");
+    fails_with(driver.get(&group("plain", "api").call()).await, "no task group api, only db, web");
+
+    let deployment = format!("{url}/v1/job/rolling/deployment?namespace=shop");
+    eventually(async || {
+        let found = send(client.get(&deployment).bearer_auth(root)).await.unwrap();
+        found.is_object().then_some(()).ok_or("no deployment")
+    })
+    .await;
+    let rolling = group("rolling", "web");
+    driver.set(&rolling.call(), 2).await.unwrap();
+    fails_with(driver.set(&rolling.call(), 3).await, "active deployment");
+
+    let stop = client.delete(format!("{url}/v1/job/plain?namespace=shop"));
+    send(stop.bearer_auth(root)).await.unwrap();
+    fails_with(driver.set(&web.call(), 3).await, "job plain is stopped");
+}
+
+#[tokio::test]
+async fn running_allocations_are_ready_unless_unhealthy() {
+    let web = json!({ "Desired": 5, "Placed": 5, "Running": 4, "Healthy": 0, "Unhealthy": 1 });
+    let status = Json(json!({ "JobStopped": false, "TaskGroups": { "web": web } }));
+    let server = Server::start(Router::new().fallback(async || status)).await;
+    let driver = count_driver(&format!("kind = 'nomad'\nurl = 'http://{}'", server.address));
+    let group = Group::new(json!({ "job": "shop", "group": "web" }));
+    assert_eq!(driver.get(&group.call()).await.unwrap(), ObservedCount { count: 5, ready: 3 });
+}

@@ -1,0 +1,79 @@
+//! Real programs, found on PATH and run on loopback.
+
+use std::{
+    fs::{self, File},
+    net::TcpListener,
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use reqwest::{Certificate, Client, RequestBuilder};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use crate::drivers::{harness::eventually, pki::provider};
+
+/// Different loopback ports that were free a moment ago.
+pub fn free_ports<const N: usize>() -> [u16; N] {
+    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    listeners.map(|listener| listener.local_addr().unwrap().port())
+}
+
+/// Runs a command to a good end, and gives what it printed.
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().into()
+}
+
+/// A server that is killed when dropped. If the test has failed, the end of its log is shown.
+pub struct Peer {
+    child: Child,
+    log: NamedTempFile,
+}
+
+impl Peer {
+    pub fn start(command: &mut Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        let sink = || File::options().append(true).open(&log).unwrap();
+        let child = command.stdin(Stdio::null()).stdout(sink()).stderr(sink()).spawn();
+        Self { child: child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}")), log }
+    }
+
+    /// Repeats `request` until it succeeds, and fails at once if the server has ended.
+    pub async fn wait_for(&mut self, request: RequestBuilder) -> Value {
+        eventually(async || {
+            assert_eq!(self.child.try_wait().unwrap(), None, "the server ended");
+            send(request.try_clone().unwrap()).await
+        })
+        .await
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+        if std::thread::panicking() {
+            let log = fs::read_to_string(&self.log).unwrap_or_default();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!("{}", lines[lines.len().saturating_sub(20)..].join("\n"));
+        }
+    }
+}
+
+/// A client for setting a peer up, which trusts the authority in `ca_file`.
+pub fn client(ca_file: &Path) -> Client {
+    let _ = provider().install_default();
+    let ca = Certificate::from_pem(&fs::read(ca_file).unwrap()).unwrap();
+    Client::builder().no_proxy().tls_certs_only([ca]).build().unwrap()
+}
+
+/// The JSON of a 2xx reply, or `null` if it has none.
+pub async fn send(request: RequestBuilder) -> Result<Value, String> {
+    let response = request.send().await.map_err(|error| format!("{error:?}"))?;
+    let (status, body) = (response.status(), response.text().await.unwrap_or_default());
+    if !status.is_success() {
+        return Err(format!("{status}: {body}"));
+    }
+    Ok(serde_json::from_str(&body).unwrap_or_default())
+}
