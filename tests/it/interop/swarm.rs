@@ -25,7 +25,8 @@ fn join_swarm() -> Vec<Undo> {
     docker(&["swarm", "init", "--listen-addr", &address, "--advertise-addr", &address]);
     let mut undo = vec![Undo::new(&["swarm", "leave", "--force"])];
     undo.extend((!had_bridge).then(|| Undo::new(&["network", "rm", "docker_gwbridge"])));
-    // No port is published, and the ingress network's tunnel would listen on every address.
+    // The ingress network's tunnel listens on every address (UDP 4789), and `init` cannot leave
+    // it out. No port is published here, so it goes at once.
     let remove =
         ["-sSf", "-X", "DELETE", "--unix-socket", SOCKET, "http://localhost/networks/ingress"];
     output(Command::new("curl").args(remove));
