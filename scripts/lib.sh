@@ -15,6 +15,8 @@ need_peers() {
     need_system prometheus-alertmanager prometheus-alertmanager  -           -
     need_system nginx                   nginx-light              nginx       nginx
     need_system pgbouncer               pgbouncer                pgbouncer   pgbouncer
+    need_system node                    nodejs                   nodejs      node
+    need_system busybox                 busybox-static           busybox     -
     #          command        conda-forge
     need_conda kube-apiserver kubernetes-server
     need_conda etcd           etcd

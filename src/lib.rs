@@ -7,6 +7,7 @@ pub mod app;
 pub mod cli;
 pub mod config;
 pub mod domain;
+pub mod drivers;
 pub mod http;
 pub mod localdb;
 pub mod senders;

@@ -10,6 +10,7 @@ pub mod comparison;
 pub mod cooldown;
 pub mod decide;
 pub mod decision;
+pub mod driver;
 pub mod fault;
 pub mod field;
 pub mod group;

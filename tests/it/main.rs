@@ -2,6 +2,9 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod drivers;
+mod first_alarm;
 mod interop;
 mod localdb;
 mod senders;
+mod support;

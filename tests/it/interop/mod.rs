@@ -1,3 +1,10 @@
-//! Tests that need real peers.
+//! Tests against real peers, which `scripts/test --interop` installs and runs.
 
+mod docker;
+mod engine;
+mod kubernetes;
+mod nomad;
+pub mod peer;
+mod registry;
+mod swarm;
 mod zabbix;

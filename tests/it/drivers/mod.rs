@@ -1,0 +1,11 @@
+//! Drivers and load balancers, called directly. `interop` runs `conformance` on real backends.
+
+mod catalogue;
+mod command;
+mod config;
+pub mod conformance;
+pub mod docs;
+pub mod harness;
+mod http;
+mod replies;
+pub mod server;
