@@ -3,7 +3,11 @@
 //! Nothing is cached, so a revoked token stops working on every replica at once. A flood of wrong
 //! tokens costs one connection and an index probe each, and real ones keep their place in line.
 
-use std::{collections::HashMap, hash::Hash, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    hash::Hash,
+    time::Duration,
+};
 
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
@@ -40,20 +44,38 @@ where
     async fn serve(store: Store, fetch: Fetch<K, V>, mut receiver: mpsc::Receiver<Question<K, V>>) {
         let mut questions = Vec::new();
         while receiver.recv_many(&mut questions, MOST).await > 0 {
-            let keys: Vec<K> = questions.iter().map(|(key, _)| key.clone()).collect();
-            let query = async {
-                let mut db = store.session().await?;
-                let found = fetch(&mut db, &keys).await?;
-                db.finish().await?;
-                Ok(found.into_iter().collect::<HashMap<K, V>>())
-            };
-            let found =
-                tokio::time::timeout(TIMEOUT, query).await.unwrap_or(Err(Error::Unavailable));
+            let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
+            let keys: Vec<K> = keys.into_iter().cloned().collect();
+            let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(&store, fetch, &keys)).await;
+            let found = found.unwrap_or(Err(Error::Unavailable));
             for (key, reply) in questions.drain(..) {
-                let answer = found.as_ref().map(|found| found.get(&key).cloned());
+                let answer = match &found {
+                    Ok(found) => found.get(&key).cloned().transpose(),
+                    Err(error) => Err(error.clone()),
+                };
                 // The caller may have gone.
-                let _ = reply.send(answer.map_err(Clone::clone));
+                let _ = reply.send(answer);
             }
         }
+    }
+
+    /// A row that makes no sense is found by halving, and fails only its own key.
+    async fn fetch_all(
+        store: &Store,
+        fetch: Fetch<K, V>,
+        keys: &[K],
+    ) -> Result<HashMap<K, Result<V>>> {
+        let mut db = store.session().await?;
+        let (mut found, mut parts) = (HashMap::new(), vec![keys]);
+        while let Some(part) = parts.pop() {
+            match (fetch(&mut db, part).await, part) {
+                (Ok(rows), _) => found.extend(rows.into_iter().map(|(key, row)| (key, Ok(row)))),
+                (Err(error), _) if !error.is_corrupt_row() => return Err(error.into()),
+                (Err(error), [key]) => drop(found.insert(key.clone(), Err(error.into()))),
+                (Err(_), _) => parts.extend(<[_; 2]>::from(part.split_at(part.len() / 2))),
+            }
+        }
+        db.finish().await?;
+        Ok(found)
     }
 }

@@ -57,14 +57,15 @@ pub struct Body {
 
 impl Body {
     pub async fn read(request: Request, limit: usize, context: &Context) -> Result<Self> {
-        let connection = request.extensions().get::<Connection>().cloned();
+        let connection = request.extensions().get::<Arc<Connection>>().cloned();
+        connection.as_deref().inspect(|it| it.wait_for_client());
         let read =
             timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, &context.bodies));
         let slow =
             |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
-        let body = read.await.map_err(slow)??;
-        connection.inspect(Connection::start_work);
-        Ok(body)
+        let body = read.await;
+        connection.as_deref().inspect(|it| it.start_work());
+        body.map_err(slow)?
     }
 
     async fn collect(

@@ -1,15 +1,23 @@
 //! Accepting connections, within a bound that slow clients cannot use up.
 //!
 //! When every place is taken, the connection that has kept us waiting longest makes room. One
-//! whose request is being worked on is never closed for another.
+//! whose request is being worked on is never closed for another. Requests get a 503 before they
+//! can take every place, senders' first, so there is always room for a health check.
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
-use axum::{Router, body::HttpBody, extract::Request};
+use axum::{
+    Router,
+    extract::Request,
+    response::{IntoResponse, Response},
+};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -34,30 +42,58 @@ const HEAD_LIMIT: usize = 16 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Since when a connection has been waiting for its client; `None` while we are at work.
-#[derive(Clone)]
-pub struct Connection(Arc<Mutex<Option<Instant>>>);
+/// The routes that machines post to, which try again by themselves.
+const SENDERS: [&str; 3] = ["/v1/hooks", "/v1/alerts", "/v1/datapoints"];
+
+/// How many of the connections are being worked on.
+struct Load {
+    working: AtomicUsize,
+    capacity: usize,
+}
+
+impl Load {
+    fn admits(&self, path: &str) -> bool {
+        let is_sender = SENDERS.iter().any(|prefix| path.starts_with(prefix));
+        let eighths = if is_sender { 6 } else { 7 };
+        path == "/healthz" || self.working.load(Relaxed) < self.capacity * eighths / 8
+    }
+}
+
+pub struct Connection {
+    /// Since when it has been waiting for its client; `None` while we are at work.
+    waiting_since: Mutex<Option<Instant>>,
+    load: Arc<Load>,
+}
 
 impl Connection {
-    /// Call when the whole request is here.
     pub fn start_work(&self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        if self.waiting_since().take().is_some() {
+            self.load.working.fetch_add(1, Relaxed);
+        }
     }
 
-    fn end_work(&self) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+    pub fn wait_for_client(&self) {
+        if self.waiting_since().replace(Instant::now()).is_none() {
+            self.load.working.fetch_sub(1, Relaxed);
+        }
     }
 
-    fn waiting_since(&self) -> Option<Instant> {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn waiting_since(&self) -> MutexGuard<'_, Option<Instant>> {
+        self.waiting_since.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.wait_for_client();
     }
 }
 
 /// Serves until `stop`, and then until the requests in hand are answered.
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
-    let capacity = capacity();
+    let load = Arc::new(Load { working: AtomicUsize::new(0), capacity: capacity() });
     let mut tasks = JoinSet::new();
-    let mut open: HashMap<tokio::task::Id, (Connection, AbortHandle)> = HashMap::new();
+    let mut open: HashMap<tokio::task::Id, (Arc<Connection>, AbortHandle)> = HashMap::new();
     loop {
         metrics::gauge!("tidegate_http_connections").set(u32::try_from(open.len()).unwrap_or(0));
         let accepted = tokio::select! {
@@ -77,18 +113,17 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
                 continue;
             }
         };
-        if open.len() >= capacity {
+        if open.len() >= load.capacity {
             metrics::counter!("tidegate_requests_shed_total", "cause" => "connections")
                 .increment(1);
-            let waiting = open.iter().filter_map(|(id, (it, _))| Some((it.waiting_since()?, *id)));
+            let waiting =
+                open.iter().filter_map(|(id, (it, _))| Some(((*it.waiting_since())?, *id)));
             let longest = waiting.min_by_key(|(since, _)| *since);
-            let Some((_, task)) = longest.and_then(|(_, id)| open.remove(&id)) else {
-                tasks.spawn(refuse(stream));
-                continue;
-            };
+            let Some((_, task)) = longest.and_then(|(_, id)| open.remove(&id)) else { continue };
             task.abort();
         }
-        let connection = Connection(Arc::new(Mutex::new(Some(Instant::now()))));
+        let waiting_since = Mutex::new(Some(Instant::now()));
+        let connection = Arc::new(Connection { waiting_since, load: load.clone() });
         let task =
             tasks.spawn(converse(stream, router.clone(), connection.clone(), stop.child_token()));
         open.insert(task.id(), (connection, task));
@@ -106,20 +141,19 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
 async fn converse(
     mut stream: TcpStream,
     router: Router,
-    connection: Connection,
+    connection: Arc<Connection>,
     stop: CancellationToken,
 ) {
     // Without it answers are only slower.
     let _ = stream.set_nodelay(true);
     let service = service_fn(move |mut request: Request<Incoming>| {
-        if request.body().is_end_stream() {
-            connection.start_work();
-        }
+        let admitted = connection.load.admits(request.uri().path());
         request.extensions_mut().insert(connection.clone());
-        let (connection, answer) = (connection.clone(), router.clone().oneshot(request));
+        let (connection, router) = (connection.clone(), router.clone());
         async move {
-            let answer = answer.await;
-            connection.end_work();
+            connection.start_work();
+            let answer = if admitted { router.oneshot(request).await } else { Ok(turn_away()) };
+            connection.wait_for_client();
             answer
         }
     });
@@ -139,16 +173,9 @@ async fn converse(
     linger(stream).await;
 }
 
-/// Answers one request with a 503.
-async fn refuse(mut stream: TcpStream) {
-    let problem = Problem::from(app::Error::Busy("the server has too many connections"));
-    let router = Router::new().fallback(async move || problem.clone());
-    let service = service_fn(|request: Request<Incoming>| router.clone().oneshot(request));
-    let serving = http1::Builder::new()
-        .keep_alive(false)
-        .serve_connection(TokioIo::new(&mut stream), service);
-    let _ = timeout(LINGER, serving).await;
-    linger(stream).await;
+fn turn_away() -> Response {
+    metrics::counter!("tidegate_requests_shed_total", "cause" => "requests").increment(1);
+    Problem::from(app::Error::Busy("too many requests are in hand")).into_response()
 }
 
 /// Closing with bytes unread resets the connection, which can take an early answer, such as a

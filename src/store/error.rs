@@ -20,13 +20,20 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether waiting may help. It does not mend a certificate.
+    /// Whether waiting may help. It does not mend a certificate or a setting.
     pub fn may_pass(&self) -> bool {
         match self {
-            Self::Unavailable(sqlx::Error::Tls(_)) | Self::Refused(_) | Self::Migration(_) => false,
+            Self::Unavailable(sqlx::Error::Tls(_) | sqlx::Error::Configuration(_))
+            | Self::Refused(_)
+            | Self::Migration(_) => false,
             Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
             Self::Unavailable(_) | Self::Locked => true,
         }
+    }
+
+    /// Whether a stored row is at fault, rather than what was asked.
+    pub fn is_corrupt_row(&self) -> bool {
+        matches!(self, Self::Refused(sqlx::Error::Decode(_) | sqlx::Error::ColumnDecode { .. }))
     }
 }
 

@@ -1,11 +1,18 @@
 //! Connections and transactions, with a bound on every wait.
+//!
+//! sqlx's own pool pings every connection that comes back, which costs each decision two round
+//! trips. That ping and its rollback also wait without limit on a connection that has gone silent,
+//! as one does in a failover, so the pool would run dry.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
 
-use sqlx::{
-    ConnectOptions, Connection, PgConnection, PgPool, Postgres,
-    pool::PoolConnection,
-    postgres::{PgConnectOptions, PgPoolOptions},
+use sqlx::{ConnectOptions, Connection, PgConnection, Row, postgres::PgConnectOptions};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::timeout,
 };
 
 use super::{Error, Result};
@@ -15,15 +22,22 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A connection that takes longer over a ping or a rollback is closed.
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
+
 /// A connection that was in use this recently is not checked before it is used again.
 const TRUSTED_FOR: Duration = Duration::from_millis(500);
 
-/// Settings are made for each transaction, since behind PgBouncer a session is not ours.
+/// So that a host name is looked up again, and what a backend has cached is freed.
+const LIFETIME: Duration = Duration::from_mins(30);
+
+/// Settings are made for each transaction, since PgBouncer refuses them at login.
+/// `READ WRITE` fails on a standby, which makes us connect afresh and so find the primary.
 /// The idle and TCP timeouts free the locks of a replica that has frozen or vanished.
 macro_rules! begin {
     ($($setting:literal),+) => {
         concat!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED; ",
+            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; ",
             "SET LOCAL idle_in_transaction_session_timeout = '3s'; ",
             "SET LOCAL tcp_user_timeout = '3s'",
             $("; SET LOCAL ", $setting),+
@@ -49,9 +63,13 @@ impl Transaction {
             Self::Decide => begin!(
                 "lock_timeout = '250ms'",
                 "plan_cache_mode = force_generic_plan",
-                "enable_seqscan = off"
+                "enable_seqscan = off",
+                "enable_hashjoin = off",
+                "enable_mergejoin = off",
+                "jit = off"
             ),
-            Self::Edit => begin!("lock_timeout = '5s'", "statement_timeout = '8s'"),
+            // A frozen replica's edits can still be handed a lock, until they stop waiting for it.
+            Self::Edit => begin!("lock_timeout = '4s'", "statement_timeout = '5s'"),
             Self::Read => {
                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
                  SET LOCAL idle_in_transaction_session_timeout = '3s'; \
@@ -63,27 +81,33 @@ impl Transaction {
 
 /// A pool of connections to the database.
 #[derive(Debug, Clone)]
-pub struct Store(PgPool);
+pub struct Store(Arc<Pool>);
+
+#[derive(Debug)]
+struct Pool {
+    options: PgConnectOptions,
+    places: Arc<Semaphore>,
+    /// The last to come back is the first to go out, since its caches are warm.
+    idle: Mutex<Vec<Pooled>>,
+}
+
+#[derive(Debug)]
+struct Pooled {
+    connection: PgConnection,
+    opened: Instant,
+    used: Instant,
+}
 
 impl Store {
     /// Connects when first used.
     pub fn new(options: PgConnectOptions, connections: u32) -> Self {
-        let pool = PgPoolOptions::new()
-            .max_connections(connections)
-            .acquire_timeout(ACQUIRE_TIMEOUT)
-            .test_before_acquire(false)
-            .before_acquire(|connection, metadata| {
-                Box::pin(async move {
-                    Ok(metadata.idle_for < TRUSTED_FOR || connection.ping().await.is_ok())
-                })
-            })
-            .connect_lazy_with(prepare(options));
-        Self(pool)
+        let places = Arc::new(Semaphore::new(connections as usize));
+        Self(Arc::new(Pool { options: prepare(options), places, idle: Mutex::default() }))
     }
 
     /// Brings the schema up to date. Replicas that start together take turns.
     pub async fn migrate(options: PgConnectOptions) -> Result<()> {
-        let connected = tokio::time::timeout(CONNECT_TIMEOUT, prepare(options).connect()).await;
+        let connected = timeout(CONNECT_TIMEOUT, connect(&prepare(options))).await;
         let mut connection = connected.map_err(|late| sqlx::Error::Io(late.into()))??;
         let mut transaction = connection.begin().await?;
         // The migrator's own lock belongs to a session, which PgBouncer may hand to another.
@@ -104,42 +128,106 @@ impl Store {
 
     /// A session in which each statement commits by itself.
     pub async fn session(&self) -> Result<Session> {
+        let lend = async {
+            let place = self.0.places.clone().acquire_owned().await;
+            let place = place.map_err(|_| sqlx::Error::PoolClosed)?;
+            Ok(Loan { pooled: self.0.take().await?, pool: self.0.clone(), _place: place })
+        };
+        let loan = timeout(ACQUIRE_TIMEOUT, lend).await.unwrap_or(Err(sqlx::Error::PoolTimedOut));
         // Whatever stands in the way of a connection, a refused password too, is an outage.
-        let connection = self.0.acquire().await.map_err(Error::Unavailable)?;
-        Ok(Session { connection: Some(connection), in_transaction: false })
+        Ok(Session { loan: Some(loan.map_err(Error::Unavailable)?), in_transaction: false })
     }
 
     pub async fn begin(&self, kind: Transaction) -> Result<Session> {
         let mut session = self.session().await?;
         session.in_transaction = true;
-        sqlx::raw_sql(kind.begin()).execute(session.connection()?).await?;
+        if let Err(error) = sqlx::raw_sql(kind.begin()).execute(session.connection()?).await {
+            session.loan = None;
+            return Err(Error::Unavailable(error));
+        }
         Ok(session)
     }
 
     pub async fn close(&self) {
-        self.0.close().await;
+        self.0.places.close();
+        let idle = std::mem::take(&mut *self.0.idle());
+        for pooled in idle {
+            // It is closed either way.
+            let _ = pooled.connection.close().await;
+        }
+    }
+}
+
+impl Pool {
+    async fn take(&self) -> sqlx::Result<Pooled> {
+        loop {
+            let Some(mut pooled) = self.idle().pop() else { break };
+            if pooled.opened.elapsed() >= LIFETIME {
+                let _ = pooled.connection.close().await;
+            } else if pooled.used.elapsed() < TRUSTED_FOR
+                || matches!(timeout(PING_TIMEOUT, pooled.connection.ping()).await, Ok(Ok(())))
+            {
+                return Ok(pooled);
+            } else {
+                // What befell this one has most likely befallen those that were idle for longer.
+                self.idle().clear();
+            }
+        }
+        let now = Instant::now();
+        Ok(Pooled { connection: connect(&self.options).await?, opened: now, used: now })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Pooled>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 fn prepare(options: PgConnectOptions) -> PgConnectOptions {
     let name = options.get_application_name().unwrap_or("tidegate").to_owned();
     // PgBouncer refuses `extra_float_digits`, and floats travel in binary anyway.
-    options.application_name(&name).extra_float_digits(None).disable_statement_logging()
+    let options = options.application_name(&name).extra_float_digits(None);
+    // Not the URL's to turn off: the check in `connect` cannot see unnamed statements.
+    options.statement_cache_capacity(256).disable_statement_logging()
+}
+
+/// Refuses a session that holds another client's prepared statements. sqlx numbers them from 1 on
+/// every connection, so a pooler that mixes sessions up could run one in place of another.
+async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
+    const SHARED: &str = "SELECT EXISTS (SELECT FROM pg_prepared_statements WHERE name ~ '^sqlx_')";
+    const MEND: &str = "a pooler is sharing prepared statements between connections; \
+        give PgBouncer pool_mode = session and its default server_reset_query";
+    let mut connection = options.connect().await?;
+    if sqlx::raw_sql(SHARED).fetch_one(&mut connection).await?.try_get(0)? {
+        return Err(sqlx::Error::Configuration(MEND.into()));
+    }
+    Ok(connection)
+}
+
+/// Dropping it closes the connection, and frees its place.
+#[derive(Debug)]
+struct Loan {
+    pooled: Pooled,
+    pool: Arc<Pool>,
+    _place: OwnedSemaphorePermit,
+}
+
+impl Loan {
+    fn give_back(self) {
+        self.pool.idle().push(Pooled { used: Instant::now(), ..self.pooled });
+    }
 }
 
 /// A connection on loan from the pool. Dropping it rolls back.
-///
-/// sqlx's own transaction waits for ever on a connection that has gone silent, as one does in a
-/// failover, and the pool would run dry. This closes such a connection instead.
 #[derive(Debug)]
 pub struct Session {
-    connection: Option<PoolConnection<Postgres>>,
+    loan: Option<Loan>,
     in_transaction: bool,
 }
 
 impl Session {
     pub(super) fn connection(&mut self) -> Result<&mut PgConnection> {
-        self.connection.as_deref_mut().ok_or(Error::Unavailable(sqlx::Error::PoolClosed))
+        let connection = self.loan.as_mut().map(|loan| &mut loan.pooled.connection);
+        connection.ok_or(Error::Unavailable(sqlx::Error::PoolClosed))
     }
 
     /// Commits, if this is a transaction. After an error it is unknown whether that happened.
@@ -148,19 +236,21 @@ impl Session {
             let commit = sqlx::raw_sql("COMMIT").execute(self.connection()?);
             commit.await.map_err(Error::Unavailable)?;
         }
-        self.connection = None;
+        if let Some(loan) = self.loan.take() {
+            loan.give_back();
+        }
         Ok(())
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let Some(mut connection) = self.connection.take() else { return };
+        let Some(mut loan) = self.loan.take() else { return };
         let reset = if self.in_transaction { "ROLLBACK" } else { "" };
         tokio::spawn(async move {
-            let reset = sqlx::raw_sql(reset).execute(&mut *connection);
-            if !matches!(tokio::time::timeout(ACQUIRE_TIMEOUT, reset).await, Ok(Ok(_))) {
-                drop(connection.detach());
+            let reset = sqlx::raw_sql(reset).execute(&mut loan.pooled.connection);
+            if matches!(timeout(PING_TIMEOUT, reset).await, Ok(Ok(_))) {
+                loan.give_back();
             }
         });
     }

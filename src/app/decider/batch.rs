@@ -3,15 +3,18 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
+    panic::AssertUnwindSafe,
     time::Duration,
 };
+
+use futures_util::FutureExt;
 
 use super::queue::Work;
 use crate::{
     app::{Error, Result, history::count_decisions},
     domain::{
         decision::Answer,
-        id::GroupId,
+        id::{ActivityId, GroupId},
         ledger::{Ledger, Recorded, UnknownPolicy},
     },
     store::{
@@ -32,32 +35,64 @@ enum Fate {
     Deleted,
 }
 
+/// Why a transaction gave no answers.
+enum Failure {
+    /// It may have been committed, so it must not be tried again.
+    Unavailable,
+    Locked,
+    /// One request may be at fault.
+    Request(String),
+    /// A group's rows make no sense, whatever is asked of it.
+    Group(String),
+}
+
+impl From<store::Error> for Failure {
+    fn from(error: store::Error) -> Self {
+        match error {
+            store::Error::Locked => Self::Locked,
+            store::Error::Unavailable(_) => {
+                tracing::warn!("{error}");
+                Self::Unavailable
+            }
+            _ if error.is_corrupt_row() => Self::Group(error.to_string()),
+            _ => Self::Request(error.to_string()),
+        }
+    }
+}
+
 /// Answers every job, except those of locked groups, which it gives back.
 pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Work> {
     let mut locked_out: Vec<Work> = Vec::new();
     let mut attempts = VecDeque::from([batch]);
-    while let Some(batch) = attempts.pop_front() {
-        match tokio::time::timeout(TIMEOUT, transact(store, &batch, if_locked)).await {
-            Ok(Ok(fates)) => {
+    while let Some(mut batch) = attempts.pop_front() {
+        batch.iter_mut().for_each(Work::drop_late);
+        batch.retain(|work| !work.jobs.is_empty());
+        if batch.is_empty() {
+            continue;
+        }
+        match attempt(store, &batch, if_locked).await {
+            Ok(fates) => {
                 let undecided =
                     batch.into_iter().zip(fates).filter_map(|(work, fate)| answer(work, fate));
                 locked_out.extend(undecided);
             }
-            // Nothing was committed. Halving finds the request at fault and spares the rest.
-            Ok(Err(store::Error::Refused(_) | store::Error::Locked)) if batch.len() > 1 => {
+            Err(Failure::Unavailable) => {
+                fail(attempts.drain(..).flatten().chain(batch), &Error::Unavailable);
+            }
+            // Nothing was committed. Halving finds what is at fault and spares the rest.
+            Err(_) if batch.len() > 1 => {
                 halve(batch).into_iter().rev().for_each(|half| attempts.push_front(half));
             }
-            Ok(Err(store::Error::Locked)) => locked_out.extend(batch),
-            Ok(Err(store::Error::Refused(_))) if batch.iter().any(|work| work.jobs.len() > 1) => {
+            Err(Failure::Locked) => locked_out.extend(batch),
+            Err(Failure::Request(_)) if batch.iter().any(|work| work.jobs.len() > 1) => {
                 for Work { group, jobs } in batch {
                     let halves = halve(jobs).map(|jobs| vec![Work { group, jobs }]);
                     halves.into_iter().rev().for_each(|half| attempts.push_front(half));
                 }
             }
-            Ok(Err(error)) => fail(batch, &error.into()),
-            Err(_) => {
-                tracing::warn!("the database did not finish a transaction in time");
-                fail(attempts.drain(..).flatten().chain(batch), &Error::Unavailable);
+            Err(Failure::Request(why) | Failure::Group(why)) => {
+                tracing::error!(group_id = batch.first().map(|work| work.group.0), "{why}");
+                fail(batch, &Error::Internal);
             }
         }
         // Later requests must not overtake ones of the same group that were locked out.
@@ -66,12 +101,21 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
                 earlier.jobs.append(&mut later.jobs);
             }
         }
-        attempts.retain(|batch| batch.iter().any(|work| !work.jobs.is_empty()));
     }
     locked_out
 }
 
-async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::Result<Vec<Fate>> {
+async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<Vec<Fate>, Failure> {
+    let transaction = AssertUnwindSafe(transact(store, batch, if_locked)).catch_unwind();
+    let Ok(ended) = tokio::time::timeout(TIMEOUT, transaction).await else {
+        tracing::warn!("the database did not finish a transaction in time");
+        return Err(Failure::Unavailable);
+    };
+    let committed = ended.map_err(|_| Failure::Request("deciding a request panicked".into()))??;
+    Ok(committed.fates(batch))
+}
+
+async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::Result<Committed> {
     let mut db = store.begin(Transaction::Decide).await?;
 
     let ids: Vec<GroupId> = batch.iter().map(|work| work.group).collect();
@@ -96,25 +140,44 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
     webhooks::touch(&mut db, &touched, None).await?;
     db.finish().await?;
 
-    count_decisions(ledgers.values().flat_map(Ledger::entries));
-    metrics::counter!("tidegate_batches_total").increment(1);
-    let activities: BTreeMap<_, _> = ledgers.keys().zip(activities).collect();
-    let fate = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group)) {
-        Some((results, ids)) => {
-            let answer = |Recorded { decision, entry }| Answer {
-                decision,
-                activity: entry.and_then(|index| ids.get(index).copied()),
-            };
-            let answers = results.into_iter().map(|result| match result {
-                Ok(recorded) => Ok(recorded.into_iter().map(answer).collect()),
-                Err(UnknownPolicy) => Err(Error::NotFound("there is no such policy".to_owned())),
-            });
-            Fate::Decided(answers.collect())
-        }
-        None if existing.contains(&work.group) => Fate::Locked,
-        None => Fate::Deleted,
-    };
-    Ok(batch.iter().map(fate).collect())
+    Ok(Committed { existing, ledgers, decided, activities })
+}
+
+/// Apart from `transact`, so that no fault after the commit can lead to a second one.
+struct Committed {
+    existing: Vec<GroupId>,
+    ledgers: BTreeMap<GroupId, Ledger>,
+    decided: BTreeMap<GroupId, Vec<Result<Vec<Recorded>, UnknownPolicy>>>,
+    /// The ids of each ledger's entries.
+    activities: Vec<Vec<ActivityId>>,
+}
+
+impl Committed {
+    fn fates(self, batch: &[Work]) -> Vec<Fate> {
+        let Self { existing, ledgers, mut decided, activities } = self;
+        count_decisions(ledgers.values().flat_map(Ledger::entries));
+        metrics::counter!("tidegate_batches_total").increment(1);
+        let activities: BTreeMap<_, _> = ledgers.keys().zip(activities).collect();
+        let fate = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group))
+        {
+            Some((results, ids)) => {
+                let answer = |Recorded { decision, entry }| Answer {
+                    decision,
+                    activity: entry.and_then(|index| ids.get(index).copied()),
+                };
+                let answers = results.into_iter().map(|result| match result {
+                    Ok(recorded) => Ok(recorded.into_iter().map(answer).collect()),
+                    Err(UnknownPolicy) => {
+                        Err(Error::NotFound("there is no such policy".to_owned()))
+                    }
+                });
+                Fate::Decided(answers.collect())
+            }
+            None if existing.contains(&work.group) => Fate::Locked,
+            None => Fate::Deleted,
+        };
+        batch.iter().map(fate).collect()
+    }
 }
 
 /// Gives the work back if it is still to do.

@@ -19,6 +19,16 @@ pub struct Work {
     pub jobs: Vec<Job>,
 }
 
+impl Work {
+    /// Turns away the jobs that have waited too long.
+    pub fn drop_late(&mut self) {
+        let now = Instant::now();
+        for job in self.jobs.extract_if(.., |job| job.deadline < now) {
+            turn_away(job, "late", Error::Busy("the request waited too long for its group"));
+        }
+    }
+}
+
 /// A group that has a line is either in `ready` or claimed by a lane, until it is released.
 #[derive(Default)]
 pub struct Queue {
@@ -71,17 +81,13 @@ impl Queue {
     /// Takes the head of a claimed group's line.
     pub fn take(&mut self, group: GroupId) -> Work {
         let line = self.lines.entry(group).or_default();
-        let (mut jobs, mut weight, now) = (Vec::new(), 0, Instant::now());
+        let (mut jobs, mut weight) = (Vec::new(), 0);
         while weight < FULL_BATCH
             && let Some(job) = line.pop_front()
         {
             self.waiting -= 1;
-            if job.deadline < now {
-                turn_away(job, "late", Error::Busy("the request waited too long for its group"));
-            } else {
-                weight += weigh(&job);
-                jobs.push(job);
-            }
+            weight += weigh(&job);
+            jobs.push(job);
         }
         Work { group, jobs }
     }
