@@ -1,0 +1,124 @@
+//! The release binary as a process, and its database.
+
+use std::{
+    fs,
+    path::Path,
+    process::Stdio,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use reqwest::{Client, Method};
+use serde_json::Value;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+    time::{sleep, timeout},
+};
+
+use super::Tally;
+
+const TOKEN: &str = "admin-token-for-the-benchmark";
+const PATIENCE: Duration = Duration::from_mins(1);
+
+/// Killed when dropped.
+pub struct Server {
+    pub address: String,
+    database: String,
+    client: Client,
+    child: Child,
+}
+
+impl Server {
+    /// The log goes to a file in `scratch`, at its default level: a line for each request.
+    pub(super) async fn start(
+        database: String,
+        env: &[(&str, &str)],
+        scratch: &Path,
+    ) -> Result<Self> {
+        let log = scratch.join("server.log");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tidegate"));
+        command.args(["serve", "--listen", "127.0.0.1:0", "--database-url", &database]);
+        command.env_clear().env("TIDEGATE_ADMIN_TOKEN", TOKEN).envs(env.iter().copied());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(fs::File::create(&log)?);
+        let mut child = command.kill_on_drop(true).spawn()?;
+
+        let mut lines = BufReader::new(child.stdout.take().context("no pipe")?).lines();
+        let greeting = timeout(PATIENCE, lines.next_line()).await??.unwrap_or_default();
+        let (_, address) = (greeting.split_once("http://"))
+            .with_context(|| fs::read_to_string(&log).unwrap_or_default())?;
+        let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build()?;
+        Ok(Self { address: address.to_owned(), database, client, child })
+    }
+
+    /// Calls the API as an admin. `Value::Null` is no body.
+    pub async fn call(&self, method: Method, path: &str, body: Value) -> Result<Value> {
+        let request = self.client.request(method, format!("http://{}{path}", self.address));
+        let request = if body.is_null() { request } else { request.json(&body) };
+        let response = request.bearer_auth(TOKEN).send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        ensure!(status.is_success(), "{path}: {status} {text}");
+        Ok(serde_json::from_str(&text).unwrap_or_default())
+    }
+
+    pub async fn median_get(&self, path: &str) -> Result<Duration> {
+        let (started, mut latencies) = (Instant::now(), Vec::new());
+        while latencies.len() < 101 && started.elapsed() < Duration::from_secs(2) {
+            let sent = Instant::now();
+            self.call(Method::GET, path, Value::Null).await?;
+            latencies.push(sent.elapsed());
+        }
+        Ok(Tally::new(latencies, started.elapsed())?.median())
+    }
+
+    pub async fn execute(&self, sql: &str) -> Result<()> {
+        super::execute(&self.database, sql).await
+    }
+
+    /// The first column of a query's rows, as text.
+    pub async fn column(&self, sql: &str) -> Result<Vec<String>> {
+        let mut connection = PgConnection::connect(&self.database).await?;
+        let sql = format!("SELECT first::text FROM ({sql}) AS found (first)");
+        let rows = sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut connection).await?;
+        connection.close().await?;
+        Ok(rows)
+    }
+
+    pub async fn number(&self, sql: &str) -> Result<i64> {
+        Ok(self.column(sql).await?.first().context("no rows")?.parse()?)
+    }
+
+    /// A figure from the kernel's account of the process, such as `VmRSS`.
+    pub fn megabytes(&self, field: &str) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid()?))?;
+        let line = status.lines().find(|line| line.starts_with(field));
+        let kibibytes =
+            line.and_then(|line| line.split_whitespace().nth(1)).context("no figure")?;
+        Ok(kibibytes.parse::<f64>()? * 1024.0 / 1e6)
+    }
+
+    /// Leaves the server alone, and gives the CPU time that it and its backends use each second.
+    pub async fn idle_cost(&self, length: Duration) -> Result<Duration> {
+        let backends = "SELECT pid FROM pg_stat_activity \
+            WHERE datname = current_database() AND application_name = 'tidegate'";
+        let mut pids = self.column(backends).await?;
+        pids.push(self.pid()?.to_string());
+        let used = || pids.iter().map(|pid| cpu_time(pid)).sum::<Result<Duration>>();
+        let before = used()?;
+        sleep(length).await;
+        Ok(used()?.saturating_sub(before).div_f64(length.as_secs_f64()))
+    }
+
+    fn pid(&self) -> Result<u32> {
+        self.child.id().context("the server has ended")
+    }
+}
+
+fn cpu_time(pid: &str) -> Result<Duration> {
+    let of_thread = |thread: std::io::Result<fs::DirEntry>| {
+        let figures = fs::read_to_string(thread?.path().join("schedstat"))?;
+        Ok(Duration::from_nanos(figures.split(' ').next().unwrap_or_default().parse()?))
+    };
+    fs::read_dir(format!("/proc/{pid}/task"))?.map(of_thread).sum()
+}

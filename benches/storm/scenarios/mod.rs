@@ -1,0 +1,22 @@
+//! One file for each scenario. To add one, write `run` and list it here.
+
+mod hot;
+mod large;
+mod latency;
+mod memory;
+mod spread;
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::harness::Bench;
+
+type Run = fn(&mut Bench) -> LocalBoxFuture<'_, anyhow::Result<()>>;
+
+/// `large` goes last, since Postgres is busy with its tables for a while afterwards.
+pub const ALL: &[(&str, Run)] = &[
+    ("spread", |bench| Box::pin(spread::run(bench))),
+    ("hot", |bench| Box::pin(hot::run(bench))),
+    ("latency", |bench| Box::pin(latency::run(bench))),
+    ("memory", |bench| Box::pin(memory::run(bench))),
+    ("large", |bench| Box::pin(large::run(bench))),
+];
