@@ -2,9 +2,12 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod batching;
 mod drivers;
+mod faults;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod overload;
 mod senders;
 mod support;

@@ -2,9 +2,11 @@
 
 mod docker;
 mod engine;
+mod failover;
 mod kubernetes;
 mod nomad;
 pub mod peer;
+mod pgbouncer;
 mod registry;
 mod swarm;
 mod zabbix;

@@ -12,7 +12,7 @@ pub use self::{
     client::{Api, Hook, Reply},
     database::Database,
     server::{ADMIN_TOKEN, Launch, Server},
-    wait::{eventually, eventually_eq},
+    wait::{PATIENCE, eventually, eventually_eq},
 };
 
 /// One server on a database of its own.

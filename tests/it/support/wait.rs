@@ -6,7 +6,7 @@ use std::{
 };
 
 /// Long, so that a busy machine is not taken for a fault. A passing test never waits this long.
-const PATIENCE: Duration = Duration::from_mins(1);
+pub const PATIENCE: Duration = Duration::from_mins(1);
 
 /// Repeats `attempt` until it succeeds. Fails with its last error.
 pub async fn eventually<T, E: Debug>(mut attempt: impl AsyncFnMut() -> Result<T, E>) -> T {

@@ -1,0 +1,197 @@
+//! Past each bound callers get a 503, and those who matter still get through.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use reqwest::{Method, RequestBuilder};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde_json::json;
+use sqlx::Executor;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+    sync::{Mutex as AsyncMutex, MutexGuard},
+    task::JoinSet,
+    time::timeout,
+};
+
+use crate::support::{Api, Hook, Reply, TestApp, eventually, eventually_eq};
+
+const MOST_CONNECTIONS: usize = 2048;
+
+/// A server with the groups `web` and `other`, and a webhook for each.
+struct Rig {
+    app: TestApp,
+    web: Hook,
+    other: Hook,
+    /// These tests take turns, since each opens thousands of files.
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Rig {
+    async fn start() -> Self {
+        static TURN: AsyncMutex<()> = AsyncMutex::const_new(());
+        let turn = TURN.lock().await;
+        let limit = getrlimit(Resource::Nofile);
+        let current = limit.current.map(|current| current.max(4096));
+        setrlimit(Resource::Nofile, Rlimit { current, ..limit }).unwrap();
+
+        let app = TestApp::start().await;
+        let hook = async |group| {
+            app.group(group, json!({"min_size": 0, "max_size": 1_000_000})).await;
+            let up = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1});
+            app.policy(group, "up", up).await
+        };
+        let (web, other) = (hook("web").await, hook("other").await);
+        Self { app, web, other, _turn: turn }
+    }
+
+    /// On connections of their own, as those of a newcomer would be.
+    async fn operators_get_through(&self) {
+        let fresh = || Api::new(&self.app.url, self.app.token());
+        fresh().get("/healthz").await.ok();
+        fresh().get("/readyz").await.ok();
+        fresh().patch("/v1/groups/other", json!({"labels": {"seen": "yes"}})).await.ok();
+    }
+
+    async fn alarms_get_through(&self) {
+        for _ in 0..5 {
+            let decision = Api::new(&self.app.url, "").alarm(&self.other, json!({})).await;
+            assert_eq!(decision["outcome"], "applied");
+        }
+    }
+
+    /// A client that sends this much, and then nothing.
+    async fn stall(&self, sent: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.app.url["http://".len()..]).await.unwrap();
+        stream.write_all(sent.as_bytes()).await.unwrap();
+        stream
+    }
+
+    fn head(&self, length: usize) -> String {
+        let token = &self.web.token;
+        format!("POST /v1/hooks/{token} HTTP/1.1\r\nhost: x\r\ncontent-length: {length}\r\n\r\n")
+    }
+}
+
+/// Clients that each repeat a request, for a bounded while or until this is dropped.
+struct Flood {
+    /// Each kind of answer, as its status, `Retry-After` and detail.
+    seen: Arc<Mutex<BTreeSet<String>>>,
+    _clients: JoinSet<()>,
+}
+
+impl Flood {
+    fn start(clients: usize, request: impl Fn() -> RequestBuilder) -> Self {
+        let seen = Arc::new(Mutex::new(BTreeSet::new()));
+        let client = |_| {
+            let (request, seen) = (request(), seen.clone());
+            let repeat = async move {
+                for _ in 0..1000 {
+                    let reply = Reply::try_to(request.try_clone().unwrap()).await;
+                    let Ok(Reply { status, headers, body }) = reply else { continue };
+                    let retry = headers.get("retry-after").map(|it| it.to_str().unwrap());
+                    let kind = format!("{status} {} {}", retry.unwrap_or("-"), body["detail"]);
+                    seen.lock().unwrap().insert(kind);
+                    if let Some(seconds) = retry {
+                        tokio::time::sleep(Duration::from_secs(seconds.parse().unwrap())).await;
+                    }
+                }
+            };
+            async { timeout(Duration::from_mins(2), repeat).await.unwrap_or_default() }
+        };
+        Self { _clients: (0..clients).map(client).collect(), seen }
+    }
+
+    async fn is_told(&self, start: &str) {
+        eventually(async || {
+            let seen = self.seen.lock().unwrap().clone();
+            if seen.iter().any(|kind| kind.starts_with(start)) { Ok(()) } else { Err(seen) }
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn a_storm_on_a_locked_group_is_shed_while_the_rest_get_through() {
+    let rig = Rig::start().await;
+    let mut holder = rig.app.db.connect().await;
+    holder.execute("BEGIN; SELECT FROM groups WHERE name = 'web' FOR UPDATE").await.unwrap();
+
+    let flood = Flood::start(1400, || rig.app.to_hook(&rig.web));
+    flood.is_told(r#"503 1 "too many alarms are waiting"#).await;
+    flood.is_told(r#"503 1 "the request waited too long"#).await;
+
+    rig.operators_get_through().await;
+    rig.alarms_get_through().await;
+    assert_eq!(rig.app.size("web").await, 0);
+}
+
+#[tokio::test]
+async fn alarms_that_hang_on_the_database_leave_room_for_operators() {
+    let rig = Rig::start().await;
+    let mut holder = rig.app.db.connect().await;
+    holder.execute("BEGIN; LOCK TABLE webhooks").await.unwrap();
+
+    let flood = Flood::start(MOST_CONNECTIONS + 100, || rig.app.to_hook(&rig.web));
+    flood.is_told(r#"503 1 "too many requests are in hand"#).await;
+    flood.is_told(r#"503 1 "the database is unavailable"#).await;
+    rig.operators_get_through().await;
+
+    drop((flood, holder));
+    eventually_eq(200, async || Reply::to(rig.app.to_hook(&rig.other)).await.status).await;
+}
+
+#[tokio::test]
+async fn slow_clients_make_room_for_real_ones() {
+    let rig = Rig::start().await;
+    let kinds = [String::new(), "POST /v1/hoo".to_owned(), rig.head(100) + "{"];
+    let mut slow = Vec::new();
+    for sent in kinds.iter().cycle().take(MOST_CONNECTIONS + 100) {
+        slow.push(rig.stall(sent).await);
+    }
+
+    rig.alarms_get_through().await;
+    rig.operators_get_through().await;
+    let metrics = Api::new(&rig.app.url, rig.app.token()).get("/metrics").await.ok();
+    assert!(metrics.as_str().unwrap().contains(r#"shed_total{cause="connections"}"#));
+    assert!(matches!(slow[0].read(&mut [0]).await, Ok(0) | Err(_)), "the oldest is still open");
+}
+
+#[tokio::test]
+async fn large_bodies_wait_for_room_and_small_ones_never_do() {
+    let rig = Rig::start().await;
+    let mut slow = Vec::new();
+    for _ in 0..4 {
+        slow.push(rig.stall(&(rig.head(4 << 20) + &" ".repeat(20_000))).await);
+    }
+
+    let flood = Flood::start(1, || rig.app.to_hook(&rig.web).body(" ".repeat(20_000)));
+    flood.is_told(r#"503 1 "too many large bodies"#).await;
+    rig.alarms_get_through().await;
+
+    let mut answer = String::new();
+    slow[0].read_to_string(&mut answer).await.unwrap();
+    assert!(answer.starts_with("HTTP/1.1 408"), "{answer}");
+    flood.is_told("200").await;
+}
+
+#[tokio::test]
+async fn a_flood_of_wrong_tokens_starves_nobody() {
+    let rig = Rig::start().await;
+    let wrong = || format!("wrong-{}", rand::random::<u64>());
+    let floods = [
+        Flood::start(200, || rig.app.anonymous(Method::POST, &format!("/v1/hooks/{}", wrong()))),
+        Flood::start(200, || rig.app.anonymous(Method::GET, "/v1/groups").bearer_auth(wrong())),
+    ];
+    for flood in &floods {
+        flood.is_told("401").await;
+    }
+
+    rig.alarms_get_through().await;
+    rig.operators_get_through().await;
+    rig.app.as_token(json!({"name": "ci", "role": "viewer"})).await.get("/v1/groups").await.ok();
+}
