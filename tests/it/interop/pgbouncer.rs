@@ -2,8 +2,8 @@
 
 use std::{fs, process::Command, time::Duration};
 
-use sqlx::{Connection, PgConnection};
 use tempfile::NamedTempFile;
+use tokio::net::TcpStream;
 
 use super::peer::{Peer, free_ports};
 use crate::{
@@ -28,7 +28,7 @@ async fn pgbouncer(postgres: &Postgres, mode: &str) -> (Peer, String) {
     );
     fs::write(&config, text).unwrap();
     let peer = Peer::start(Command::new("pgbouncer").arg(config.path()));
-    eventually(async || PgConnection::connect(&url(port)).await).await;
+    eventually(async || TcpStream::connect(("127.0.0.1", port)).await).await;
     (peer, url(port))
 }
 
