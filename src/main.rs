@@ -1,5 +1,9 @@
 //! The `tidegate` binary.
 
+/// Requests are allocated on one thread and freed on another, which is slow in the C library's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> std::process::ExitCode {
     // It fails only if a provider is installed already.

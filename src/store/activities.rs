@@ -18,6 +18,23 @@ use crate::domain::{
 /// Stands for the group of an alert that named no known one.
 pub const NO_GROUP: GroupId = GroupId(0);
 
+macro_rules! insert {
+    ($on_conflict:literal) => {
+        concat!(
+            "INSERT INTO activities AS old (
+                 group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
+                 value, threshold, policy_name, outcome, reason, cause, message, group_name,
+                 from_size, to_size)
+             SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6),
+                    unnest($7), unnest($8), unnest($9), unnest($10), unnest($11), unnest($12),
+                    unnest($13), unnest($14), unnest($15), unnest($16), unnest($17), unnest($18),
+                    unnest($19) ",
+            $on_conflict,
+            " RETURNING group_id, changes, policy_name, reason, id"
+        )
+    };
+}
+
 /// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
 /// No two of `rows` may be alike.
 pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
@@ -26,45 +43,45 @@ pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<
     }
     let decisions = column(rows, |(_, entry)| &entry.decision);
     let subjects = column(&decisions, |decision| decision.subject.as_ref());
-    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = sqlx::query_as(
-        "INSERT INTO activities AS old (
-             group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at, value,
-             threshold, policy_name, outcome, reason, cause, message, group_name, from_size, to_size)
-         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
-                              $16, $17, $18, $19)
-         ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
-                      date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
-         DO UPDATE SET
-             count = old.count + excluded.count,
-             last_at = greatest(old.last_at, excluded.last_at),
-             min_value = least(old.min_value, excluded.min_value),
-             max_value = greatest(old.max_value, excluded.max_value),
-             (actor, retry_at, value, threshold, cause, message)
-               = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
-                  excluded.cause, excluded.message)
-         RETURNING group_id, changes, policy_name, reason, id",
-    )
-    .bind(column(rows, |(group, _)| *group))
-    .bind(column(rows, |(_, entry)| entry.changes))
-    .bind(column(rows, |(_, entry)| entry.count))
-    .bind(column(rows, |(_, entry)| entry.first_at))
-    .bind(column(rows, |(_, entry)| entry.min_value))
-    .bind(column(rows, |(_, entry)| entry.max_value))
-    .bind(column(rows, |(_, entry)| &*entry.actor.0))
-    .bind(column(&decisions, |decision| decision.at))
-    .bind(column(&decisions, |decision| decision.retry_at))
-    .bind(column(&decisions, |decision| decision.value))
-    .bind(column(&decisions, |decision| decision.threshold))
-    .bind(column(&decisions, |decision| decision.policy.as_ref()))
-    .bind(column(&decisions, |decision| decision.outcome()))
-    .bind(column(&decisions, |decision| decision.reason))
-    .bind(column(&decisions, |decision| decision.cause.as_deref()))
-    .bind(column(&decisions, |decision| decision.message.as_str()))
-    .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
-    .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
-    .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
-    .fetch_all(db.connection()?)
-    .await?;
+    // Changes never fold, and looking for a conflict costs even when there is none.
+    let sql = if decisions.iter().all(|decision| decision.outcome() == Outcome::Applied) {
+        insert!("")
+    } else {
+        insert!(
+            "ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
+                          date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
+             DO UPDATE SET
+                 count = old.count + excluded.count,
+                 last_at = greatest(old.last_at, excluded.last_at),
+                 min_value = least(old.min_value, excluded.min_value),
+                 max_value = greatest(old.max_value, excluded.max_value),
+                 (actor, retry_at, value, threshold, cause, message)
+                   = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
+                      excluded.cause, excluded.message)"
+        )
+    };
+    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = sqlx::query_as(sql)
+        .bind(column(rows, |(group, _)| *group))
+        .bind(column(rows, |(_, entry)| entry.changes))
+        .bind(column(rows, |(_, entry)| entry.count))
+        .bind(column(rows, |(_, entry)| entry.first_at))
+        .bind(column(rows, |(_, entry)| entry.min_value))
+        .bind(column(rows, |(_, entry)| entry.max_value))
+        .bind(column(rows, |(_, entry)| &*entry.actor.0))
+        .bind(column(&decisions, |decision| decision.at))
+        .bind(column(&decisions, |decision| decision.retry_at))
+        .bind(column(&decisions, |decision| decision.value))
+        .bind(column(&decisions, |decision| decision.threshold))
+        .bind(column(&decisions, |decision| decision.policy.as_ref()))
+        .bind(column(&decisions, |decision| decision.outcome()))
+        .bind(column(&decisions, |decision| decision.reason))
+        .bind(column(&decisions, |decision| decision.cause.as_deref()))
+        .bind(column(&decisions, |decision| decision.message.as_str()))
+        .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+        .fetch_all(db.connection()?)
+        .await?;
 
     // `RETURNING` promises no order, so rows are matched by what sets them apart.
     let ids: HashMap<_, _> = (written.iter())
