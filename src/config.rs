@@ -1,5 +1,7 @@
 //! The settings of `tidegate serve`.
 
+mod file;
+
 use std::{
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     path::PathBuf,
@@ -10,7 +12,8 @@ use anyhow::{Context, bail};
 use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
-use crate::domain::secret::Secret;
+pub use self::file::ConfigFile;
+use crate::domain::{name::Name, secret::Secret};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
@@ -31,6 +34,14 @@ pub struct Settings {
     /// The base of webhook URLs [default: from each request]
     #[arg(long, env = "TIDEGATE_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     pub public_url: Option<Url>,
+
+    /// A TOML file that names drivers, load balancers and metric sources
+    #[arg(long, env = "TIDEGATE_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// This replica's name, for drivers that only one replica can reach
+    #[arg(long, env = "TIDEGATE_REPLICA", value_name = "NAME")]
+    pub replica: Option<Name>,
 
     /// How long the history is kept
     #[arg(

@@ -17,37 +17,46 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::{App, Stores},
-    config::{self, Settings},
+    config::{self, ConfigFile, Settings},
     domain::secret::Secret,
+    drivers::Drivers,
     http,
     localdb::{self, LocalDb},
     store::{self, Store},
-    workers::{self, retention, timers},
+    workers::{self, reconciler::Reconciler, retention, timers},
 };
 
 /// How long to wait at start for a Postgres that is itself still starting.
 const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
+
+/// What the config file lets the server call.
+struct Outside {
+    drivers: Drivers,
+}
 
 /// Serves until SIGTERM or SIGINT.
 pub async fn run(settings: Settings) -> anyhow::Result<()> {
     telemetry::start_logs(settings.log_format);
     let stop = stop_on_signal().context("cannot listen for signals")?;
     let external = settings.database()?;
+    let file = settings.config.as_deref().map(ConfigFile::read).transpose()?.unwrap_or_default();
+    let outside = Outside { drivers: Drivers::new(file.drivers, file.load_balancers)? };
     let listener = TcpListener::bind(settings.listen).await.with_context(|| {
         format!("cannot listen on {}; pick another address with --listen", settings.listen)
     })?;
 
     if let Some(database) = external {
-        return serve(&settings, listener, database, stop).await;
+        return serve(&settings, outside, listener, database, stop).await;
     }
     let private = LocalDb::start(&data_dir(&settings)?).await?;
-    let served = serve(&settings, listener, private.connect_options(), stop).await;
+    let served = serve(&settings, outside, listener, private.connect_options(), stop).await;
     private.stop().await;
     served
 }
 
 async fn serve(
     settings: &Settings,
+    outside: Outside,
     listener: TcpListener,
     database: PgConnectOptions,
     stop: CancellationToken,
@@ -57,11 +66,13 @@ async fn serve(
 
     let stores = Stores {
         alarms: Store::new(database.clone(), Stores::ALARM_CONNECTIONS),
-        general: Store::new(database, Stores::GENERAL_CONNECTIONS),
+        general: Store::new(database.clone(), Stores::GENERAL_CONNECTIONS),
+        background: Store::new(database, Stores::BACKGROUND_CONNECTIONS),
     };
     let metrics = telemetry::start_metrics()?;
     let admin = config::admin_token();
-    let app = App::start(&stores, admin.as_ref().map(Secret::hash));
+    let app =
+        App::start(&stores, admin.as_ref().map(Secret::hash), outside.drivers.catalogue().clone());
     for setting in app.durability_gaps().await? {
         tracing::warn!(
             "Postgres has {setting} off, so a crash can lose decisions that were answered"
@@ -71,12 +82,17 @@ async fn serve(
 
     let mut background = start_workers(&app, settings);
     background.spawn(telemetry::keep_up(metrics.clone()));
+    let installation = app.installation_id().await?;
+    let reconciler =
+        Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
     let router = http::router(http::Context::new(app, metrics, settings.public_url.clone()));
-    http::serve(listener, router, stop).await;
+    tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop));
 
     background.shutdown().await;
     // Closing is a courtesy to Postgres, and not worth waiting for if that is gone.
-    let closed = async { tokio::join!(stores.alarms.close(), stores.general.close()) };
+    let closed = async {
+        tokio::join!(stores.alarms.close(), stores.general.close(), stores.background.close())
+    };
     let _ = timeout(Duration::from_secs(2), closed).await;
     tracing::info!("stopped");
     Ok(())

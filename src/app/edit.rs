@@ -89,6 +89,7 @@ impl OpenGroup {
     }
 
     pub async fn commit(mut self) -> Result<Ledger> {
+        groups::update_status(&mut self.db, self.ledger.group()).await?;
         ledgers::save(&mut self.db, vec![&mut self.ledger]).await?;
         self.db.finish().await?;
         count_decisions(self.ledger.entries());

@@ -1,4 +1,4 @@
-//! Defining and reading groups.
+//! Defining, reading and deleting groups.
 
 use super::{
     App, Error, Result, Saved, Write,
@@ -7,17 +7,26 @@ use super::{
 use crate::{
     domain::{
         access::{Grant, Permission},
-        group::GroupDraft,
+        group::{CheckedGroup, GroupDraft, Phase, Provisioning},
         id::Precondition,
+        member::{Disposal, DisposalDraft},
         name::Name,
         page::{PageDraft, Paged},
         view::GroupView,
+        warning::Warning,
     },
     store::{
-        Transaction,
+        Transaction, fleets,
         groups::{self, Found},
+        members,
     },
 };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Deleted {
+    Now,
+    AfterItsMembers,
+}
 
 impl App {
     pub async fn write_group(
@@ -42,29 +51,93 @@ impl App {
                     _ => draft.replace(name, &found.group.spec)?,
                 };
                 let mut open = OpenGroup::new(db, found).await?;
-                open.ledger.redefine(checked.spec, checked.desired, caller.actor());
-                groups::update_spec(&mut open.db, open.ledger.group()).await?;
-                let view = GroupView::of(&open.commit().await?, checked.warnings);
-                return Ok(Saved { view, created: false });
+                self.redefine(&mut open, &checked, caller).await?;
+                return self.saved(open, checked.warnings, false).await;
             }
             if let Write::Patch(name, _) = write {
                 return Err(Error::no_group(name));
             }
             write.expect(None)?;
             let checked = draft.clone().create(write.name())?;
+            checked.spec.provisioning.admit(None, &checked.name, caller, &self.0.catalogue)??;
             if let Some(found) = groups::insert(&mut db, &checked.name, &checked.spec).await? {
                 let mut open = OpenGroup::new(db, found).await?;
+                self.provision(&mut open, &Provisioning::default(), &checked).await?;
                 open.ledger.start(checked.desired, caller.actor());
-                let view = GroupView::of(&open.commit().await?, checked.warnings);
-                return Ok(Saved { view, created: true });
+                return self.saved(open, checked.warnings, true).await;
             }
             if matches!(write, Write::Create) {
-                let name = checked.name;
-                let message =
-                    format!("the group {name} exists; pick another name, or PUT to replace it");
-                return Err(Error::Conflict(message));
+                return Err(Error::Conflict(format!(
+                    "the group {} exists; pick another name, or PUT to replace it",
+                    checked.name
+                )));
             }
         }
+    }
+
+    async fn redefine(
+        &self,
+        open: &mut OpenGroup,
+        checked: &CheckedGroup,
+        caller: &Grant,
+    ) -> Result<()> {
+        let (name, stored) = (&checked.name, open.ledger.group().spec.provisioning.clone());
+        if open.ledger.group().status.phase == Phase::Deleting {
+            return Err(Error::Conflict(format!("{name} is being deleted; wait until it is gone")));
+        }
+        checked.spec.provisioning.admit(Some(&stored), name, caller, &self.0.catalogue)??;
+        self.provision(open, &stored, checked).await?;
+        open.ledger.redefine(checked.spec.clone(), checked.desired, caller.actor());
+        Ok(groups::update_spec(&mut open.db, open.ledger.group()).await?)
+    }
+
+    /// Hands the group to another driver or service, if the new definition names one.
+    async fn provision(
+        &self,
+        open: &mut OpenGroup,
+        stored: &Provisioning,
+        checked: &CheckedGroup,
+    ) -> Result<()> {
+        let (wanted, catalogue) = (&checked.spec.provisioning, &self.0.catalogue);
+        let service = wanted.service(catalogue);
+        if wanted.driver == stored.driver && service == stored.service(catalogue) {
+            return Ok(());
+        }
+        let group = open.ledger.group();
+        let running = group.status.observed.is_some_and(|observed| observed.total.get() > 0);
+        if wanted.driver != stored.driver
+            && (running || members::any(&mut open.db, group.id).await?)
+        {
+            return Err(Error::Conflict(format!(
+                "{} has members, so its driver cannot change; scale it to 0 or delete it first",
+                group.name
+            )));
+        }
+        let identity = service.as_ref().and_then(|service| service.identity.as_deref());
+        let reset = fleets::reset(&mut open.db, group.id, wanted.driver.as_ref(), identity).await?;
+        reset.map_err(|owner| {
+            Error::Conflict(format!(
+                "the group {owner} already scales that service, and two would fight"
+            ))
+        })?;
+        open.ledger.reprovision(match (service, checked.desired) {
+            (None, _) => Phase::Active,
+            (Some(_), None) => Phase::Adopting,
+            (Some(_), Some(_)) => Phase::Attaching,
+        });
+        Ok(())
+    }
+
+    async fn saved(
+        &self,
+        open: OpenGroup,
+        warnings: Vec<Warning>,
+        created: bool,
+    ) -> Result<Saved<GroupView>> {
+        let ledger = open.commit().await?;
+        let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
+        view.warnings.extend(warnings);
+        Ok(Saved { view, created })
     }
 
     pub async fn group(&self, caller: &Grant, name: &Name) -> Result<GroupView> {
@@ -72,7 +145,7 @@ impl App {
         let mut db = self.store().session().await?;
         let found = groups::find(&mut db, name).await?;
         db.finish().await?;
-        found.map(view).ok_or_else(|| Error::no_group(name))
+        found.map(|found| self.view(found)).ok_or_else(|| Error::no_group(name))
     }
 
     pub async fn groups(
@@ -86,21 +159,7 @@ impl App {
         let mut db = self.store().session().await?;
         let found = groups::list(&mut db, only.as_deref(), &page).await?;
         db.finish().await?;
-        Ok(page.cut(found, |found| found.group.name.clone()).map(view))
-    }
-
-    /// The names of a group's members, by their numbers.
-    pub async fn members(
-        &self,
-        caller: &Grant,
-        name: &Name,
-        page: PageDraft<u32>,
-    ) -> Result<Paged<String, u32>> {
-        let group = self.group(caller, name).await?.group;
-        let page = page.check()?;
-        let first = page.after.map_or(0, |after| after.saturating_add(1));
-        let numbers = page.cut(first..group.state.desired.get(), |number| *number);
-        Ok(numbers.map(|number| group.member_name(number)))
+        Ok(page.cut(found, |found| found.group.name.clone()).map(|found| self.view(found)))
     }
 
     /// Deletes a group with its policies and webhooks. Its history stays until it is pruned.
@@ -108,16 +167,32 @@ impl App {
         &self,
         caller: &Grant,
         name: &Name,
+        disposal: DisposalDraft,
         precondition: &Precondition,
-    ) -> Result<()> {
+    ) -> Result<Deleted> {
         caller.may_on(Permission::Operate, name)?;
-        let OpenGroup { mut db, ledger } = self.edit(name).await?;
-        expect(precondition, Some(ledger.group().version()))?;
-        groups::delete(&mut db, ledger.group().id).await?;
-        Ok(db.finish().await?)
+        let disposal = disposal.check()?;
+        let mut open = self.edit(name).await?;
+        let group = open.ledger.group();
+        expect(precondition, Some(group.version()))?;
+        match (members::any(&mut open.db, group.id).await?, disposal) {
+            (true, None) => Err(Error::Conflict(format!(
+                "{name} has real members; add ?members=delete to delete them too, or \
+                 ?members=keep to leave them running"
+            ))),
+            (true, Some(Disposal::Delete)) => {
+                open.ledger.start_deleting();
+                open.commit().await.map(|_| Deleted::AfterItsMembers)
+            }
+            (true, Some(Disposal::Keep)) | (false, _) => {
+                groups::delete(&mut open.db, group.id).await?;
+                open.db.finish().await?;
+                Ok(Deleted::Now)
+            }
+        }
     }
-}
 
-fn view(Found { group, now }: Found) -> GroupView {
-    GroupView { group, now, warnings: Vec::new() }
+    fn view(&self, Found { group, now }: Found) -> GroupView {
+        GroupView::new(group, now, &self.0.catalogue)
+    }
 }

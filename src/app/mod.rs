@@ -12,7 +12,9 @@ mod held_alarms;
 mod history;
 mod housekeeping;
 mod lookup;
+mod members;
 mod policies;
+mod reconciling;
 mod tokens;
 mod webhooks;
 
@@ -22,25 +24,30 @@ use self::{decider::Decider, lookup::Lookup};
 pub use self::{
     edit::{Saved, Write},
     error::{Error, Result},
+    groups::Deleted,
+    reconciling::{Claim, Lease, Nudges},
     tokens::FirstToken,
     webhooks::Hook,
 };
 use crate::{
-    domain::{access::Grant, id::GroupId, name::Name, secret::SecretHash},
+    domain::{access::Grant, driver::Catalogue, id::GroupId, name::Name, secret::SecretHash},
     store::{self, Store},
 };
 
-/// Two pools, so that a storm of alarms cannot take the connections that operators need.
+/// Separate pools, so that neither a storm of alarms nor background work can take the connections
+/// that operators need.
 #[derive(Debug, Clone)]
 pub struct Stores {
     pub alarms: Store,
     pub general: Store,
+    pub background: Store,
 }
 
 impl Stores {
     /// One for each of the decider's lanes, and one for each lookup.
     pub const ALARM_CONNECTIONS: u32 = decider::CONNECTIONS + 3;
-    pub const GENERAL_CONNECTIONS: u32 = 7;
+    pub const GENERAL_CONNECTIONS: u32 = 6;
+    pub const BACKGROUND_CONNECTIONS: u32 = 5;
 }
 
 #[derive(Clone)]
@@ -48,6 +55,8 @@ pub struct App(Arc<Inner>);
 
 struct Inner {
     store: Store,
+    background: Store,
+    catalogue: Catalogue,
     decider: Decider,
     /// The admin token from the environment, which is stored nowhere.
     admin: Option<SecretHash>,
@@ -58,10 +67,12 @@ struct Inner {
 
 impl App {
     /// Starts the tasks behind the use cases. They end when the last clone is dropped.
-    pub fn start(stores: &Stores, admin: Option<SecretHash>) -> Self {
+    pub fn start(stores: &Stores, admin: Option<SecretHash>, catalogue: Catalogue) -> Self {
         let alarms = &stores.alarms;
         Self(Arc::new(Inner {
             store: stores.general.clone(),
+            background: stores.background.clone(),
+            catalogue,
             decider: Decider::start(alarms.clone()),
             admin,
             grants: Lookup::start(alarms.clone(), |db, keys| {

@@ -53,16 +53,15 @@ impl App {
                 policy
             }
         };
-        open.commit().await?;
-
-        let mut view = PolicyView::new(policy);
+        let mut view = PolicyView::new(policy, open.commit().await?.group());
         view.warnings.extend(checked.warnings);
         Ok(Saved { view, created })
     }
 
     pub async fn policy(&self, caller: &Grant, group: &Name, name: &Name) -> Result<PolicyView> {
         caller.may_on(Permission::Read, group)?;
-        Ok(PolicyView::new(self.inspect(group).await?.policy(name)?.clone()))
+        let open = self.inspect(group).await?;
+        Ok(PolicyView::new(open.policy(name)?.clone(), open.ledger.group()))
     }
 
     pub async fn policies(
@@ -73,8 +72,9 @@ impl App {
     ) -> Result<Paged<PolicyView, Name>> {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
-        let policies = self.inspect(group).await?.ledger.policies().cloned().collect();
-        Ok(page.pick(policies, |policy| policy.name.clone()).map(PolicyView::new))
+        let ledger = self.inspect(group).await?.ledger;
+        let policies = page.pick(ledger.policies().collect(), |policy| policy.name.clone());
+        Ok(policies.map(|policy| PolicyView::new(policy.clone(), ledger.group())))
     }
 
     /// Deletes a policy with its webhooks and the alarms that it holds.

@@ -50,6 +50,11 @@ pub enum Forbidden {
     Group(Name),
     #[error("this needs a token that is not confined to some groups")]
     Confined,
+    #[error(
+        "changing driver, launch or load_balancers needs a token with the role admin, unless the \
+         server's config lists the group in operator_groups"
+    )]
+    Provisioning,
 }
 
 impl Grant {

@@ -26,6 +26,10 @@ impl Actor {
         Self(format!("webhook:{id}").into())
     }
 
+    pub fn reconciler() -> Self {
+        Self("reconciler".into())
+    }
+
     pub fn held_alarm() -> Self {
         Self("held-alarm".into())
     }

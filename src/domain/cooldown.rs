@@ -17,6 +17,17 @@ use super::{
 pub struct Stamp {
     pub at: Time,
     pub direction: Direction,
+    /// When it was carried out. Without a driver that is at once.
+    pub settled_at: Option<Time>,
+}
+
+impl Stamp {
+    /// Says whether it was still being carried out.
+    pub fn settle(&mut self, now: Time) -> bool {
+        let was_open = self.settled_at.is_none();
+        self.settled_at.get_or_insert(now);
+        was_open
+    }
 }
 
 /// The last change that a group underwent or a policy made.
@@ -31,16 +42,10 @@ pub struct LastChange {
 pub struct Cooling {
     pub since: Stamp,
     pub length: Seconds,
+    /// The earliest that it can end.
     pub until: Time,
-}
-
-impl Cooling {
-    /// The cooldown of `length` after a change, if it still runs.
-    pub fn after(since: Option<Stamp>, length: Seconds, now: Time) -> Option<Self> {
-        let since = since.filter(|_| !length.is_zero())?;
-        let until = since.at + length;
-        (now < until).then_some(Self { since, length, until })
-    }
+    /// It has not started to count, because the change is still being carried out.
+    pub pending: bool,
 }
 
 /// A group's cooldowns. One for a direction replaces the shared one there.
@@ -49,6 +54,16 @@ pub struct Cooldowns {
     pub shared: Seconds,
     pub scale_out: Option<Seconds>,
     pub scale_in: Option<Seconds>,
+}
+
+impl Cooldowns {
+    pub fn toward(self, direction: Direction) -> Seconds {
+        let own = match direction {
+            Direction::Out => self.scale_out,
+            Direction::In => self.scale_in,
+        };
+        own.unwrap_or(self.shared)
+    }
 }
 
 /// A cooldown as it was written.

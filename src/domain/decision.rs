@@ -10,6 +10,8 @@ keywords! {
         Refused = "refused",
         /// The message asked for no change.
         Ignored = "ignored",
+        /// Something went wrong in making the real capacity match.
+        Failed = "failed",
     }
 }
 
@@ -24,6 +26,8 @@ keywords! {
         Subscription = "subscription",
         Unrouted = "unrouted",
         Disabled = "disabled",
+        Adopting = "adopting",
+        Deleting = "deleting",
         NoValue = "no_value",
         NoThreshold = "no_threshold",
         NoMatchingStep = "no_matching_step",
@@ -31,10 +35,13 @@ keywords! {
         AtLimit = "at_limit",
         Paused = "paused",
         ScaleOutFiring = "scale_out_firing",
+        NotConverged = "not_converged",
         PolicyCooldown = "policy_cooldown",
         GroupCooldown = "group_cooldown",
         Adjusted = "adjusted",
         Clamped = "clamped",
+        DriverError = "driver_error",
+        MemberFailed = "member_failed",
     }
 }
 
@@ -49,6 +56,8 @@ impl Reason {
             | Self::Subscription
             | Self::Unrouted => Outcome::Ignored,
             Self::Disabled
+            | Self::Adopting
+            | Self::Deleting
             | Self::NoValue
             | Self::NoThreshold
             | Self::NoMatchingStep
@@ -56,9 +65,11 @@ impl Reason {
             | Self::AtLimit
             | Self::Paused
             | Self::ScaleOutFiring
+            | Self::NotConverged
             | Self::PolicyCooldown
             | Self::GroupCooldown => Outcome::Refused,
             Self::Adjusted | Self::Clamped => Outcome::Applied,
+            Self::DriverError | Self::MemberFailed => Outcome::Failed,
         }
     }
 }

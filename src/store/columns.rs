@@ -11,12 +11,16 @@ use crate::domain::{
     access::Role,
     cooldown::{LastChange, Stamp},
     decision::{Outcome, Reason},
+    driver::MemberState,
+    group::{Phase, ScaleInOrder},
     id::{ActivityId, GroupId, PolicyId, TokenId, WebhookId},
     keyword::Keyword,
     limits::{Direction, OnLimit},
+    member::Leaving,
     name::Name,
     notification::{DeliveryKey, Fingerprint},
     number::Number,
+    plan::Digest,
     seconds::Seconds,
     secret::SecretHash,
     size::Size,
@@ -57,11 +61,11 @@ macro_rules! stored_as {
 stored_as!(i64: ActivityId, GroupId, PolicyId, TokenId, WebhookId => |id| id.0, |id| Self(id));
 stored_as!(i32: Size, Seconds => |it| it.get().try_into()?, |it| i64::from(it).try_into()?);
 stored_as!(f64: Number => |number| number.get(), |number| number.try_into()?);
-stored_as!([u8; 32]: DeliveryKey, SecretHash => |digest| digest.0, |digest| Self(digest));
+stored_as!([u8; 32]: DeliveryKey, Digest, SecretHash => |digest| digest.0, |digest| Self(digest));
 stored_as!(&str: Name => |name| name.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
-stored_as!(&str: Direction, Format, OnLimit, Outcome, Reason, Role
-    => |word| word.as_str(), |text| Self::parse(text)?);
+stored_as!(&str: Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
+    ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);
 
 /// One column of a batch, to bind as an array.
 pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {
@@ -76,6 +80,10 @@ pub fn senseless(why: impl Into<BoxDynError>) -> sqlx::Error {
 /// Reads the columns that groups and policies share.
 pub fn last_change(row: &PgRow) -> sqlx::Result<Option<LastChange>> {
     let Some(at) = row.try_get("changed_at")? else { return Ok(None) };
-    let stamp = Stamp { at, direction: row.try_get("change_direction")? };
+    let stamp = Stamp {
+        at,
+        direction: row.try_get("change_direction")?,
+        settled_at: row.try_get("change_settled_at")?,
+    };
     Ok(Some(LastChange { stamp, cause: row.try_get("change_cause")? }))
 }

@@ -14,7 +14,7 @@ use super::{
 use crate::domain::{
     Time,
     cooldown::{Cooldowns, Stamp},
-    group::{Group, GroupSpec, GroupState, Run},
+    group::{Capacity, Group, GroupSpec, GroupState, GroupStatus, Growth, Provisioning, Run},
     id::GroupId,
     limits::{Direction, Limits},
     name::Name,
@@ -98,8 +98,9 @@ pub async fn due(db: &mut Session, most: u32) -> Result<Vec<GroupId>> {
 pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<Option<Found>> {
     let query = sqlx::query(
         "INSERT INTO groups (name, desired_capacity, min_size, max_size, on_limit, cooldown,
-                             scale_out_cooldown, scale_in_cooldown, paused, labels)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                             scale_out_cooldown, scale_in_cooldown, paused, labels, driver, launch,
+                             load_balancers, settle_timeout, drain, scale_in_order)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
          ON CONFLICT (name) DO NOTHING
          RETURNING *, clock_timestamp() AS now",
     );
@@ -116,8 +117,9 @@ pub async fn update_spec(db: &mut Session, group: &Group) -> Result<()> {
     let query = sqlx::query(
         "UPDATE groups
          SET (desired_capacity, min_size, max_size, on_limit, cooldown, scale_out_cooldown,
-              scale_in_cooldown, paused, labels, revision)
-           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+              scale_in_cooldown, paused, labels, driver, launch, load_balancers, settle_timeout,
+              drain, scale_in_order, revision)
+           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
          WHERE name = $1",
     );
     let query = bind(query, &group.name, group.state.desired, &group.spec).bind(group.revision);
@@ -142,6 +144,30 @@ fn bind<'q>(
         .bind(spec.cooldowns.scale_in)
         .bind(spec.paused.iter().collect::<Vec<_>>())
         .bind(Json(&spec.labels))
+        .bind(&spec.provisioning.driver)
+        .bind(Json(&spec.provisioning.launch))
+        .bind(spec.provisioning.load_balancers.iter().collect::<Vec<_>>())
+        .bind(spec.provisioning.settle_timeout)
+        .bind(spec.provisioning.drain)
+        .bind(spec.provisioning.scale_in_order)
+}
+
+/// Decisions never change a status, so a batch does not pay for writing it.
+pub async fn update_status(db: &mut Session, group: &Group) -> Result<()> {
+    let GroupStatus { phase, observed, driver_error } = &group.status;
+    sqlx::query(
+        "UPDATE groups SET (phase, observed_capacity, ready_capacity, driver_error) = ($2, $3, $4, $5)
+         WHERE id = $1
+           AND (phase, observed_capacity, ready_capacity, driver_error) IS DISTINCT FROM ($2, $3, $4, $5)",
+    )
+    .bind(group.id)
+    .bind(phase)
+    .bind(observed.map(|observed| observed.total))
+    .bind(observed.map(|observed| observed.ready))
+    .bind(driver_error)
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
 }
 
 pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result<()> {
@@ -152,12 +178,15 @@ pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result
     sqlx::query(
         "UPDATE groups
          SET (desired_capacity, changes, changed_at, change_direction, change_cause,
-              scaled_out_at, run_policy_id, run_from, due_at)
+              scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
+              scale_out_settled_at, growing_since, growing_to)
            = (new.desired, new.changes, new.at, new.direction, new.cause,
-              new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at)
-         FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS new (
+              new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
+              new.out_settled_at, new.growing_since, new.growing_to)
+         FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS new (
              id, desired, changes, at, direction, cause,
-             scaled_out_at, run_policy_id, run_from, due_at)
+             scaled_out_at, run_policy_id, run_from, due_at, settled_at,
+             out_settled_at, growing_since, growing_to)
          WHERE groups.id = new.id",
     )
     .bind(column(groups, |group| group.id))
@@ -170,6 +199,10 @@ pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result
     .bind(column(groups, |group| group.state.run.map(|run| run.policy)))
     .bind(column(groups, |group| group.state.run.map(|run| run.from)))
     .bind(column(groups, |group| group.state.due_at))
+    .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
+    .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
+    .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
+    .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -188,6 +221,7 @@ impl FromRow<'_, PgRow> for Found {
             revision: row.try_get("revision")?,
             spec: spec(row)?,
             state: state(row)?,
+            status: status(row)?,
         };
         Ok(Self { group, now: row.try_get("now")? })
     }
@@ -205,18 +239,38 @@ fn spec(row: &PgRow) -> sqlx::Result<GroupSpec> {
         },
         paused: row.try_get::<Vec<_>, _>("paused")?.into_iter().collect(),
         labels: row.try_get::<Json<_>, _>("labels")?.0,
+        provisioning: Provisioning {
+            driver: row.try_get("driver")?,
+            launch: row.try_get::<Json<_>, _>("launch")?.0,
+            load_balancers: row.try_get::<Vec<_>, _>("load_balancers")?.into_iter().collect(),
+            settle_timeout: row.try_get("settle_timeout")?,
+            drain: row.try_get("drain")?,
+            scale_in_order: row.try_get("scale_in_order")?,
+        },
+    })
+}
+
+fn status(row: &PgRow) -> sqlx::Result<GroupStatus> {
+    let observed = Option::zip(row.try_get("observed_capacity")?, row.try_get("ready_capacity")?);
+    Ok(GroupStatus {
+        phase: row.try_get("phase")?,
+        observed: observed.map(|(total, ready)| Capacity { total, ready }),
+        driver_error: row.try_get("driver_error")?,
     })
 }
 
 fn state(row: &PgRow) -> sqlx::Result<GroupState> {
     let scaled_out_at: Option<Time> = row.try_get("scaled_out_at")?;
+    let settled_at = row.try_get("scale_out_settled_at")?;
+    let growth = Option::zip(row.try_get("growing_since")?, row.try_get("growing_to")?);
     let run = Option::zip(row.try_get("run_policy_id")?, row.try_get("run_from")?);
     Ok(GroupState {
         desired: row.try_get("desired_capacity")?,
         changes: row.try_get("changes")?,
         last_change: last_change(row)?,
-        last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out }),
+        last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out, settled_at }),
         run: run.map(|(policy, from)| Run { policy, from }),
+        growth: growth.map(|(since, to)| Growth { since, to }),
         due_at: row.try_get("due_at")?,
     })
 }

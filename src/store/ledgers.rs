@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    Result, Session, activities,
+    Result, Session, activities, fleets,
     groups::{self, Found},
     known_alarms, policies, receipts,
 };
@@ -64,10 +64,11 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     }
 
     let (mut changed, mut stamped, mut alarms) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut kept, mut entries) = (Vec::new(), Vec::new());
+    let (mut kept, mut entries, mut nudged) = (Vec::new(), Vec::new(), Vec::new());
     for ledger in &ledgers {
         let group = ledger.group();
         changed.extend(ledger.state_changed().then_some(group));
+        nudged.extend(ledger.nudges_reconciler().then_some(group.id));
         stamped.extend(ledger.stamped_policies());
         alarms.extend(ledger.changed_alarms().map(|(policy, fingerprint, alarm)| {
             let expires_at = alarm.expires_at(&policy.spec, ledger.now());
@@ -80,6 +81,7 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     policies::update_stamps(db, &stamped).await?;
     known_alarms::save(db, &alarms).await?;
     receipts::insert(db, &kept).await?;
+    fleets::nudge(db, &nudged).await?;
 
     let mut ids = activities::record(db, &entries).await?.into_iter();
     Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())

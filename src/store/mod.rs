@@ -6,10 +6,12 @@
 pub mod activities;
 mod columns;
 mod error;
+pub mod fleets;
 pub mod groups;
 pub mod installation;
 pub mod known_alarms;
 pub mod ledgers;
+pub mod members;
 pub mod policies;
 mod pool;
 pub mod receipts;

@@ -58,14 +58,16 @@ pub(super) async fn update_stamps(db: &mut Session, policies: &[&Policy]) -> Res
     let changes = column(policies, |policy| policy.last_change.as_ref());
     sqlx::query(
         "UPDATE policies
-         SET (changed_at, change_direction, change_cause) = (new.at, new.direction, new.cause)
-         FROM unnest($1, $2, $3, $4) AS new (id, at, direction, cause)
+         SET (changed_at, change_direction, change_cause, change_settled_at)
+           = (new.at, new.direction, new.cause, new.settled_at)
+         FROM unnest($1, $2, $3, $4, $5) AS new (id, at, direction, cause, settled_at)
          WHERE policies.id = new.id",
     )
     .bind(column(policies, |policy| policy.id))
     .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
     .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
     .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+    .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
     .execute(db.connection()?)
     .await?;
     Ok(())

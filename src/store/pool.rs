@@ -63,7 +63,7 @@ impl Transaction {
 
 /// A pool of connections to the database.
 #[derive(Debug, Clone)]
-pub struct Store(PgPool);
+pub struct Store(pub(super) PgPool);
 
 impl Store {
     /// Connects when first used.

@@ -1,4 +1,4 @@
-//! Groups and their members.
+//! Groups.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,9 @@ use super::{
 };
 use crate::domain::{
     cooldown::LastChange,
+    driver::Launch,
     fault::Faults,
-    group::GroupDraft,
+    group::{GroupDraft, Phase, ScaleInOrder},
     labels::Labels,
     limits::{Direction, OnLimit},
     name::Name,
@@ -55,7 +56,23 @@ impl Shape for GroupDraft {
             "The directions in which policies may not scale. A PUT that leaves it out keeps it.",
         );
         v.optional("labels", &mut self.labels, "Your own notes.");
+        let real = &mut self.provisioning;
+        v.optional("driver", &mut real.driver, "A driver in the server's config.");
+        v.optional("launch", &mut real.launch, "What the driver starts, or the service it scales.");
+        v.optional(
+            "load_balancers",
+            &mut real.load_balancers,
+            "Load balancers in the server's config, which are told the ready members.",
+        );
+        v.optional(
+            "settle_timeout",
+            &mut real.settle_timeout,
+            "How long a change, or a member's start, may take. 600 s by default.",
+        );
+        v.optional("drain", &mut real.drain, "How long a member stays after its traffic stops.");
+        v.optional("scale_in_order", &mut real.scale_in_order, "Which healthy members go first.");
         v.read_only(&["last_adjustment", "cooldown_until", "warnings"]);
+        v.read_only(&["state", "observed_capacity", "ready_capacity", "driver_error"]);
     }
 
     fn faults(&mut self) -> &mut Faults {
@@ -75,6 +92,19 @@ pub struct Group {
     pub on_limit: OnLimit,
     pub paused: Vec<Direction>,
     pub labels: Labels,
+    pub driver: Option<Name>,
+    #[schema(value_type = Object)]
+    pub launch: Launch,
+    pub load_balancers: Vec<Name>,
+    pub settle_timeout: Seconds,
+    pub drain: Seconds,
+    pub scale_in_order: ScaleInOrder,
+    pub state: GroupState,
+    /// How many members exist. Null until the driver has first answered.
+    pub observed_capacity: Option<Size>,
+    pub ready_capacity: Option<Size>,
+    /// What went wrong in the last round of calls to the driver or the load balancers.
+    pub driver_error: Option<String>,
     pub last_adjustment: Option<LastAdjustment>,
     pub cooldown_until: CooldownUntil,
     pub warnings: Vec<Warning>,
@@ -101,11 +131,14 @@ pub struct Warning {
     pub message: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct Member {
-    pub name: String,
-    pub state: String,
-    pub address: Option<String>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GroupState {
+    Active,
+    /// It has not yet seen the service that it takes over.
+    Adopting,
+    /// Its members are being deleted, and then it will be.
+    Deleting,
 }
 
 impl From<GroupView> for Group {
@@ -113,6 +146,7 @@ impl From<GroupView> for Group {
         let until = |direction| group.cooling(direction, now).map(|cooling| cooling.until);
         let cooldown_until =
             CooldownUntil { scale_out: until(Direction::Out), scale_in: until(Direction::In) };
+        let capacity = group.capacity();
         let (spec, state) = (group.spec, group.state);
         Self {
             name: group.name,
@@ -125,6 +159,20 @@ impl From<GroupView> for Group {
             on_limit: spec.on_limit,
             paused: spec.paused.into_iter().collect(),
             labels: spec.labels,
+            driver: spec.provisioning.driver,
+            launch: spec.provisioning.launch,
+            load_balancers: spec.provisioning.load_balancers.into_iter().collect(),
+            settle_timeout: spec.provisioning.settle_timeout,
+            drain: spec.provisioning.drain,
+            scale_in_order: spec.provisioning.scale_in_order,
+            state: match group.status.phase {
+                Phase::Active => GroupState::Active,
+                Phase::Adopting | Phase::Attaching => GroupState::Adopting,
+                Phase::Deleting => GroupState::Deleting,
+            },
+            observed_capacity: capacity.map(|capacity| capacity.total),
+            ready_capacity: capacity.map(|capacity| capacity.ready),
+            driver_error: group.status.driver_error,
             last_adjustment: state.last_change.map(Into::into),
             cooldown_until,
             warnings: warnings.into_iter().map(Into::into).collect(),
@@ -141,11 +189,5 @@ impl From<LastChange> for LastAdjustment {
 impl From<warning::Warning> for Warning {
     fn from(warning: warning::Warning) -> Self {
         Self { code: warning.code, message: warning.message }
-    }
-}
-
-impl From<String> for Member {
-    fn from(name: String) -> Self {
-        Self { name, state: "ready".to_owned(), address: None }
     }
 }

@@ -6,6 +6,7 @@
 mod decision;
 mod group;
 mod list;
+mod member;
 mod policy;
 mod problem;
 mod scalars;
@@ -15,8 +16,9 @@ mod webhook;
 
 pub use self::{
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
-    group::{Group, GroupInput, GroupPatch, LastAdjustment, Member, Warning},
+    group::{Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
     list::List,
+    member::{Member, MemberPatch},
     policy::{Policy, PolicyInput, PolicyPatch},
     problem::{FieldError, Problem},
     shape::{Input, Params, Shape, read},

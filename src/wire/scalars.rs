@@ -20,10 +20,13 @@ use crate::domain::{
     comparison::Comparison,
     cooldown::CooldownDraft,
     decision::{Outcome, Reason},
+    driver::Launch,
     fault::{Faults, excerpt},
+    group::ScaleInOrder,
     keyword::Keyword,
     labels::Labels,
     limits::{Direction, OnLimit},
+    member::{Disposal, MemberStatus},
     name::Name,
     number::Number,
     policy::PolicyType,
@@ -80,6 +83,7 @@ macro_rules! words {
 
 words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
+words!(Disposal, MemberStatus, ScaleInOrder);
 output!(Labels, Name, Number, Size);
 
 fn float(value: &Value) -> Option<f64> {
@@ -178,6 +182,11 @@ input!(Labels, of_type(Type::Object).additional_properties(Some(of_type(Type::St
     let labels = faults.keep("", Self::new(labels));
     faults.finish(labels)
 });
+
+input!(Launch, of_type(Type::Object), |value| Ok(value
+    .as_object()
+    .ok_or("must be an object")?
+    .clone()));
 
 impl<T: Input> Input for Vec<T> {
     fn read(value: &Value) -> Result<Self, Faults> {

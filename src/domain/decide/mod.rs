@@ -7,10 +7,10 @@ mod sentence;
 
 use super::{
     Time,
-    adjustment::Adjustment,
+    adjustment::{Adjustment, Method},
     cooldown::Cooling,
     decision::Reason,
-    group::{Group, Run},
+    group::{Group, Growth, Phase, Run},
     limits::{Direction, OnLimit},
     name::Name,
     notification::Reading,
@@ -54,6 +54,8 @@ pub struct Change {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
     Disabled,
+    Adopting,
+    Deleting,
     NoValue,
     NoThreshold,
     NoMatchingStep { value: Number },
@@ -61,11 +63,15 @@ pub enum Refusal {
     AtLimit { wanted: i64, direction: Direction },
     Paused(Direction),
     ScaleOutFiring { policy: Name },
+    NotConverged(Growth),
     PolicyCooldown { own: Cooling, group: Option<Cooling> },
     GroupCooldown(Cooling),
 }
 
 pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
+    if let Err(refusal) = standing(group, asker) {
+        return Ruling { adjustment: None, verdict: Err(refusal) };
+    }
     match asker {
         Asker::Operator { adjustment, honor_cooldown } => {
             let verdict =
@@ -82,6 +88,16 @@ pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
             },
             Err(refusal) => Ruling { adjustment: None, verdict: Err(refusal) },
         },
+    }
+}
+
+/// Whether the group takes requests from this asker at all.
+fn standing(group: &Group, asker: Asker<'_>) -> Result<(), Refusal> {
+    match (asker, group.status.phase) {
+        (Asker::Policy { policy, .. }, _) if !policy.spec.enabled => Err(Refusal::Disabled),
+        (_, Phase::Adopting | Phase::Attaching) => Err(Refusal::Adopting),
+        (_, Phase::Deleting) => Err(Refusal::Deleting),
+        (_, Phase::Active) => Ok(()),
     }
 }
 
@@ -118,11 +134,17 @@ fn by_policy(
     if let (Direction::In, Some(other)) = (change.direction, scale_out_firing) {
         return Err(Refusal::ScaleOutFiring { policy: other.clone() });
     }
+    // Growing relative to a size that never came about would compound to the maximum.
+    if let (Direction::Out, Some(growth)) = (change.direction, group.stalled(now))
+        && adjustment.method() != Method::Exact
+    {
+        return Err(Refusal::NotConverged(growth));
+    }
     if change.tops_up.is_some() {
         return Ok(change);
     }
     let shared = group.cooling(change.direction, now).filter(|_| policy.spec.honor_group_cooldown);
-    match (policy.cooling(now), shared) {
+    match (policy.cooling(group, change.direction, now), shared) {
         (Some(own), group) => Err(Refusal::PolicyCooldown { own, group }),
         (None, Some(group)) => Err(Refusal::GroupCooldown(group)),
         (None, None) => Ok(change),
@@ -133,7 +155,7 @@ fn by_policy(
 fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> Option<Change> {
     policy.spec.rule.steps().filter(|steps| steps.escalate)?;
     let run = group.state.run.filter(|run| run.policy == policy.id)?;
-    policy.cooling(now)?;
+    policy.cooling(group, Direction::Out, now)?;
     let change = resize(group, adjustment.wanted(run.from)).ok()?;
     (change.direction == Direction::Out).then_some(Change { tops_up: Some(run), ..change })
 }
@@ -142,7 +164,7 @@ fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> 
 fn resize(group: &Group, wanted: i64) -> Result<Change, Refusal> {
     let current = group.state.desired;
     let direction = Direction::of(current, wanted).ok_or(Refusal::NoChange)?;
-    let to = group.spec.limits.clamp(wanted);
+    let to = group.limits().clamp(wanted);
     let clamped = i64::from(to) != wanted;
     if to == current || (clamped && group.spec.on_limit == OnLimit::Refuse) {
         return Err(Refusal::AtLimit { wanted, direction });
@@ -156,6 +178,8 @@ impl Ruling {
             Ok(change) if change.clamped => Reason::Clamped,
             Ok(_) => Reason::Adjusted,
             Err(Refusal::Disabled) => Reason::Disabled,
+            Err(Refusal::Adopting) => Reason::Adopting,
+            Err(Refusal::Deleting) => Reason::Deleting,
             Err(Refusal::NoValue) => Reason::NoValue,
             Err(Refusal::NoThreshold) => Reason::NoThreshold,
             Err(Refusal::NoMatchingStep { .. }) => Reason::NoMatchingStep,
@@ -163,6 +187,7 @@ impl Ruling {
             Err(Refusal::AtLimit { .. }) => Reason::AtLimit,
             Err(Refusal::Paused(_)) => Reason::Paused,
             Err(Refusal::ScaleOutFiring { .. }) => Reason::ScaleOutFiring,
+            Err(Refusal::NotConverged(_)) => Reason::NotConverged,
             Err(Refusal::PolicyCooldown { .. }) => Reason::PolicyCooldown,
             Err(Refusal::GroupCooldown(_)) => Reason::GroupCooldown,
         }

@@ -43,13 +43,13 @@ struct Words<'a> {
 
 impl Words<'_> {
     fn change(&self, change: Change) -> String {
-        let Group { name, spec, state, .. } = self.group;
+        let Group { name, state, .. } = self.group;
         let (way, from, to) = (change.direction.word(), state.desired, change.to);
         let top_up = change.tops_up.map_or_else(String::new, |run| {
             format!(", counted from the {} members before its last scale-out", run.from)
         });
         let cut = if change.clamped {
-            format!(", which {} cut short", spec.limits.describe(change.direction))
+            format!(", which {} cut short", self.group.limits().describe(change.direction))
         } else {
             String::new()
         };
@@ -60,6 +60,10 @@ impl Words<'_> {
         let (group, size, who) = (&self.group.name, self.group.state.desired, self.who());
         match refusal {
             Refusal::Disabled => format!("{who} is disabled; set enabled to true to let it act"),
+            Refusal::Adopting => format!(
+                "{group} has not taken over its service yet; if that lasts, see its driver_error"
+            ),
+            Refusal::Deleting => format!("{group} is being deleted"),
             Refusal::NoValue => {
                 let mend = match self.asker {
                     Asker::Policy { reading, .. } => reading.mend,
@@ -89,6 +93,14 @@ impl Words<'_> {
                  asking it to scale out",
                 self.asked()
             ),
+            Refusal::NotConverged(growth) => format!(
+                "{}, but {group} was asked for {} members {} ago and has only {} ready; it grows \
+                 no further until they come, so see its members and driver_error",
+                self.asked(),
+                growth.to,
+                Seconds::since(growth.since, self.now),
+                self.group.capacity().map(|capacity| capacity.ready).unwrap_or_default(),
+            ),
             Refusal::PolicyCooldown { own, group: shared } => {
                 let longer = shared.filter(|shared| shared.until > own.until).map(|shared| {
                     let left = Seconds::until(self.now, shared.until);
@@ -108,9 +120,9 @@ impl Words<'_> {
     }
 
     fn at_limit(&self, wanted: i64, direction: Direction) -> String {
-        let Group { name, spec, state, .. } = self.group;
-        let (asked, limit) = (self.asked(), spec.limits.describe(direction));
-        if spec.limits.clamp(wanted) == state.desired {
+        let Group { name, state, .. } = self.group;
+        let (asked, limit) = (self.asked(), self.group.limits().describe(direction));
+        if self.group.limits().clamp(wanted) == state.desired {
             return format!("{asked}, but {name} is already at its {limit}");
         }
         format!(
@@ -122,6 +134,12 @@ impl Words<'_> {
 
     fn left(&self, cooling: &Cooling) -> String {
         let ago = Seconds::since(cooling.since.at, self.now);
+        if cooling.pending {
+            let length = cooling.length;
+            return format!(
+                "{ago} ago; its {length} cooldown starts once that has been carried out"
+            );
+        }
         let left = Seconds::until(self.now, cooling.until);
         format!("{ago} ago; {left} of its {} cooldown are left", cooling.length)
     }

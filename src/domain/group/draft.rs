@@ -1,6 +1,6 @@
 //! Checking a group as a user wrote it.
 
-use super::GroupSpec;
+use super::{GroupSpec, ProvisioningDraft};
 use crate::domain::{
     cooldown::{CooldownDraft, Cooldowns},
     fault::Faults,
@@ -24,6 +24,7 @@ pub struct GroupDraft {
     pub on_limit: Field<OnLimit>,
     pub paused: Field<Vec<Direction>>,
     pub labels: Field<Labels>,
+    pub provisioning: ProvisioningDraft,
     /// What is wrong with the draft as a whole, such as unknown fields.
     pub faults: Faults,
 }
@@ -101,9 +102,11 @@ impl GroupDraft {
         let paused = paused.optional("paused", &mut faults).into_iter().flatten().collect();
         let labels = self.labels.over(base.map(|base| base.labels.clone()));
         let labels = labels.optional("labels", &mut faults).unwrap_or_default();
+        let provisioning =
+            self.provisioning.check(base.map(|base| &base.provisioning), &mut faults);
 
         faults.finish(name.zip(limits).map(|(name, limits)| {
-            let spec = GroupSpec { limits, on_limit, cooldowns, paused, labels };
+            let spec = GroupSpec { limits, on_limit, cooldowns, paused, labels, provisioning };
             CheckedGroup { name, spec, desired, warnings }
         }))
     }

@@ -1,10 +1,16 @@
 //! A set of like members whose number is scaled.
 
 mod draft;
+mod provisioning;
 
 use std::collections::BTreeSet;
 
-pub use self::draft::{CheckedGroup, GroupDraft};
+pub use self::{
+    draft::{CheckedGroup, GroupDraft},
+    provisioning::{
+        Capacity, GroupStatus, Phase, Provisioning, ProvisioningDraft, ScaleInOrder, Service,
+    },
+};
 use super::{
     Time,
     cooldown::{Cooldowns, Cooling, LastChange, Stamp},
@@ -12,6 +18,7 @@ use super::{
     labels::Labels,
     limits::{Direction, Limits, OnLimit},
     name::Name,
+    seconds::Seconds,
     size::Size,
 };
 
@@ -23,6 +30,7 @@ pub struct Group {
     pub revision: i64,
     pub spec: GroupSpec,
     pub state: GroupState,
+    pub status: GroupStatus,
 }
 
 /// What the operator defines.
@@ -33,6 +41,7 @@ pub struct GroupSpec {
     pub cooldowns: Cooldowns,
     pub paused: BTreeSet<Direction>,
     pub labels: Labels,
+    pub provisioning: Provisioning,
 }
 
 /// What decisions change.
@@ -45,6 +54,8 @@ pub struct GroupState {
     pub last_scale_out: Option<Stamp>,
     /// Set while the last change is a policy's scale-out.
     pub run: Option<Run>,
+    /// The oldest scale-out whose members are not all ready yet.
+    pub growth: Option<Growth>,
     /// When there will next be something to decide without anybody asking.
     pub due_at: Option<Time>,
 }
@@ -57,25 +68,75 @@ pub struct Run {
     pub from: Size,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Growth {
+    pub since: Time,
+    pub to: Size,
+}
+
 impl Group {
     pub fn version(&self) -> Version {
         Version { id: self.id.0, revision: self.revision }
     }
 
-    /// The cooldown that holds back a change in `direction`, if one does.
+    /// The limits in force.
+    pub fn limits(&self) -> Limits {
+        self.spec.limits
+    }
+
+    pub fn has_driver(&self) -> bool {
+        self.spec.provisioning.driver.is_some()
+    }
+
+    /// How many members exist and are ready. Without a driver, all that are desired.
+    pub fn capacity(&self) -> Option<Capacity> {
+        let nominal = Capacity { total: self.state.desired, ready: self.state.desired };
+        if self.has_driver() { self.status.observed } else { Some(nominal) }
+    }
+
+    /// The group's own cooldown, if it holds back a change in `direction`.
     pub fn cooling(&self, direction: Direction, now: Time) -> Option<Cooling> {
-        let Cooldowns { shared, scale_out, scale_in } = self.spec.cooldowns;
-        let last_change = self.state.last_change.as_ref().map(|change| change.stamp);
-        let (since, length) = match (direction, scale_out) {
-            // A recent scale-in must not hold back a spike.
-            (Direction::Out, Some(length)) => (self.state.last_scale_out, length),
-            (Direction::Out, None) => (last_change, shared),
-            (Direction::In, _) => (last_change, scale_in.unwrap_or(shared)),
+        let cooldowns = self.spec.cooldowns;
+        // A recent scale-in must not hold back a spike.
+        let since = if direction == Direction::Out && cooldowns.scale_out.is_some() {
+            self.state.last_scale_out
+        } else {
+            self.state.last_change.as_ref().map(|change| change.stamp)
         };
-        Cooling::after(since, length, now)
+        self.cooling_after(since?, cooldowns.toward(direction), direction, now)
+    }
+
+    /// A cooldown of `length` after the change `since`, if it holds back one in `direction`.
+    pub fn cooling_after(
+        &self,
+        since: Stamp,
+        length: Seconds,
+        direction: Direction,
+        now: Time,
+    ) -> Option<Cooling> {
+        // A scale-out never waits for old members to go.
+        let waits = !(direction == Direction::Out && since.direction == Direction::In);
+        let patience = if waits { self.spec.provisioning.settle_timeout } else { Seconds::ZERO };
+        let latest_start = since.at + patience;
+        let until = since.settled_at.unwrap_or(now).min(latest_start) + length;
+        let pending = since.settled_at.is_none() && now < latest_start;
+        (!length.is_zero() && now < until).then_some(Cooling { since, length, until, pending })
+    }
+
+    /// A scale-out that has had its time and has still not been carried out.
+    pub fn stalled(&self, now: Time) -> Option<Growth> {
+        self.state
+            .growth
+            .filter(|growth| growth.since + self.spec.provisioning.settle_timeout <= now)
     }
 
     pub fn member_name(&self, number: u32) -> String {
         format!("{}-{number}", self.name)
+    }
+
+    /// The number in a name that [`Self::member_name`] could have given.
+    pub fn member_number(&self, name: &str) -> Option<u32> {
+        let number = name.rsplit_once('-')?.1.parse().ok()?;
+        (i32::try_from(number).is_ok() && self.member_name(number) == name).then_some(number)
     }
 }

@@ -5,7 +5,7 @@ use crate::domain::{
     activity::Actor,
     adjustment::Adjustment,
     decision::{Decision, Reason},
-    group::GroupSpec,
+    group::{GroupSpec, Phase},
     id::PolicyId,
     limits::Direction,
     policy::Policy,
@@ -24,9 +24,13 @@ impl Ledger {
         if spec != self.group.spec {
             self.group.spec = spec;
             self.group.revision += 1;
+            self.journal.nudge = true;
         }
-        let limits = self.group.spec.limits;
+        let limits = self.group.limits();
         if let Some(size) = desired {
+            if self.group.status.phase == Phase::Adopting {
+                (self.group.status.phase, self.journal.nudge) = (Phase::Attaching, true);
+            }
             self.impose(size, Reason::Adjusted, "an operator set desired_capacity", actor);
         } else {
             let size = limits.clamp(self.group.state.desired);
@@ -51,7 +55,7 @@ impl Ledger {
     }
 
     /// Sets a size that no cooldown or pause can hold back.
-    fn impose(&mut self, to: Size, reason: Reason, why: &str, actor: Actor) {
+    pub(super) fn impose(&mut self, to: Size, reason: Reason, why: &str, actor: Actor) {
         let (name, from) = (&self.group.name, self.group.state.desired);
         let Some(direction) = Direction::of(from, to) else { return };
         let message = format!("{name} scaled {} from {from} to {to}: {why}", direction.word());

@@ -15,6 +15,7 @@ use crate::domain::{
 #[derive(Debug, Clone, Default)]
 pub struct Journal {
     pub(super) group: bool,
+    pub(super) nudge: bool,
     pub(super) policies: BTreeSet<PolicyId>,
     pub(super) alarms: BTreeSet<(PolicyId, Fingerprint)>,
     pub(super) receipts: BTreeSet<ScopedKey>,
@@ -56,6 +57,11 @@ impl Ledger {
 
     pub fn state_changed(&self) -> bool {
         self.journal.group
+    }
+
+    /// Whether the reconciler has something new to look at.
+    pub fn nudges_reconciler(&self) -> bool {
+        self.journal.nudge && self.group.has_driver()
     }
 
     pub fn stamped_policies(&self) -> impl Iterator<Item = &Policy> {

@@ -7,6 +7,7 @@ mod alerts;
 mod edits;
 mod held;
 mod journal;
+mod settling;
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,7 @@ use super::{
     cooldown::{LastChange, Stamp},
     decide::{Asker, decide},
     decision::{Decision, Reason, Subject},
-    group::{Group, Run},
+    group::{Group, Growth, Run},
     id::PolicyId,
     known_alarm::KnownAlarm,
     limits::Direction,
@@ -166,7 +167,10 @@ impl Ledger {
     fn enact(&mut self, decision: &Decision, run: Option<Run>) {
         let Some(Subject { from, to, .. }) = decision.subject else { return };
         let Some(direction) = Direction::of(from, to) else { return };
-        let stamp = Stamp { at: self.now, direction };
+        // A newer change settles the one that it supersedes.
+        self.settle();
+        let driven = self.group.has_driver();
+        let stamp = Stamp { at: self.now, direction, settled_at: (!driven).then_some(self.now) };
         let state = &mut self.group.state;
         state.desired = to;
         state.changes += 1;
@@ -175,7 +179,9 @@ impl Ledger {
         state.run = run.filter(|_| direction == Direction::Out);
         if direction == Direction::Out {
             state.last_scale_out = Some(stamp);
+            state.growth = state.growth.or(driven.then_some(Growth { since: self.now, to }));
         }
+        self.journal.nudge = true;
         self.journal.group = true;
     }
 

@@ -10,6 +10,7 @@ use super::{
     adjustment::{Adjustment, Method},
     comparison::Side,
     cooldown::{Cooling, LastChange},
+    group::Group,
     id::{PolicyId, Version},
     keyword::keywords,
     limits::Direction,
@@ -18,7 +19,7 @@ use super::{
     number::Number,
     seconds::Seconds,
     steps::StepRule,
-    warning::Warning,
+    warning::{Warning, WarningCode},
 };
 
 keywords! {
@@ -73,10 +74,9 @@ impl Policy {
         Version { id: self.id.0, revision: self.revision }
     }
 
-    /// The policy's own cooldown, if it still runs.
-    pub fn cooling(&self, now: Time) -> Option<Cooling> {
-        let since = self.last_change.as_ref().map(|change| change.stamp);
-        Cooling::after(since, self.spec.cooldown, now)
+    /// The policy's own cooldown, if it holds back a change in `direction`.
+    pub fn cooling(&self, group: &Group, direction: Direction, now: Time) -> Option<Cooling> {
+        group.cooling_after(self.last_change.as_ref()?.stamp, self.spec.cooldown, direction, now)
     }
 }
 
@@ -86,6 +86,26 @@ impl PolicySpec {
     pub fn warnings(&self) -> Vec<Warning> {
         let warn = |rule: &StepRule| rule.warnings(rule.threshold, rule.comparison);
         self.rule.steps().map(warn).unwrap_or_default()
+    }
+
+    /// Warns if nothing paces the policy when an alarm repeats.
+    pub fn unpaced(&self, group: &Group) -> Option<Warning> {
+        let adjustments: Vec<Adjustment> = match &self.rule {
+            Rule::Simple(adjustment) => vec![*adjustment],
+            Rule::Step(rule) => rule.steps.iter().map(|step| step.adjustment).collect(),
+        };
+        let paced_by_group = |adjustment: &Adjustment| {
+            let direction = if adjustment.amount() < 0 { Direction::In } else { Direction::Out };
+            let paced =
+                self.honor_group_cooldown && !group.spec.cooldowns.toward(direction).is_zero();
+            paced || adjustment.amount() == 0
+        };
+        (self.cooldown.is_zero() && !adjustments.iter().all(paced_by_group)).then(|| Warning {
+            code: WarningCode::NoCooldown,
+            message: "no cooldown holds this policy, so a repeating alarm scales again before the \
+                      last change can help: set a cooldown on it or on its group"
+                .to_owned(),
+        })
     }
 }
 

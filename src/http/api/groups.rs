@@ -5,8 +5,10 @@ use utoipa_axum::routes;
 
 use super::{GroupPath, definition};
 use crate::{
-    app::{Saved, Write},
-    domain::{group::GroupDraft, name::Name, page::PageDraft, view::GroupView},
+    app::{Deleted, Saved, Write},
+    domain::{
+        group::GroupDraft, member::DisposalDraft, name::Name, page::PageDraft, view::GroupView,
+    },
     http::{
         Context, Routes,
         auth::Caller,
@@ -18,10 +20,12 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(create_group, list_groups))
-        .routes(routes!(get_group, put_group, patch_group, delete_group))
-        .routes(routes!(list_members))
+    Routes::new().routes(routes!(create_group, list_groups)).routes(routes!(
+        get_group,
+        put_group,
+        patch_group,
+        delete_group
+    ))
 }
 
 fn respond(Saved { view, created }: Saved<GroupView>) -> Response {
@@ -109,29 +113,26 @@ async fn patch_group(
 }
 
 /// Delete a group, with its policies and webhooks
-#[utoipa::path(delete, path = "/v1/groups/{group}", tag = "groups", params(GroupPath, IfMatch),
-    responses((status = 204, description = "Deleted.")),
+///
+/// If it has real members, `members` must say what becomes of them. A service that is scaled by
+/// count is always left as it is.
+#[utoipa::path(delete, path = "/v1/groups/{group}", tag = "groups",
+    params(GroupPath, Params<DisposalDraft>, IfMatch),
+    responses(
+        (status = 202, description = "Its members are being deleted, and then it will be."),
+        (status = 204, description = "Deleted."),
+        (status = 409),
+    ),
 )]
 async fn delete_group(
     State(context): State<Context>,
     Caller(caller): Caller,
     Path(path): Path<GroupPath>,
+    Query(disposal): Query<DisposalDraft>,
     IfMatch(precondition): IfMatch,
 ) -> Result<StatusCode> {
-    context.app.delete_group(&caller, &path.group, &precondition).await?;
-    Ok(StatusCode::NO_CONTENT)
-}
-
-/// List a group's members, by number
-#[utoipa::path(get, path = "/v1/groups/{group}/members", tag = "groups",
-    params(GroupPath, Params<PageDraft<u32>>),
-    responses((status = 200, description = "A page.", body = List<wire::Member>)),
-)]
-async fn list_members(
-    State(context): State<Context>,
-    Caller(caller): Caller,
-    Path(path): Path<GroupPath>,
-    Query(page): Query<PageDraft<u32>>,
-) -> Result<Json<List<wire::Member>>> {
-    Ok(Json(context.app.members(&caller, &path.group, page).await?.into()))
+    Ok(match context.app.delete_group(&caller, &path.group, disposal, &precondition).await? {
+        Deleted::Now => StatusCode::NO_CONTENT,
+        Deleted::AfterItsMembers => StatusCode::ACCEPTED,
+    })
 }

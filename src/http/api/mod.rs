@@ -4,6 +4,7 @@ mod activities;
 mod decisions;
 mod groups;
 mod held_alarms;
+mod members;
 mod policies;
 mod tokens;
 mod webhooks;
@@ -22,6 +23,7 @@ use crate::domain::{id::Version, name::Name};
 pub fn routes() -> Routes {
     Routes::new()
         .merge(groups::routes())
+        .merge(members::routes())
         .merge(policies::routes())
         .merge(webhooks::routes())
         .merge(decisions::routes())

@@ -1,0 +1,65 @@
+ALTER TABLE groups
+    ADD driver text,
+    ADD launch jsonb NOT NULL DEFAULT '{}',
+    ADD load_balancers text[] NOT NULL DEFAULT '{}',
+    ADD settle_timeout integer NOT NULL DEFAULT 600,
+    ADD drain integer NOT NULL DEFAULT 0,
+    ADD scale_in_order text NOT NULL DEFAULT 'newest',
+
+    -- When a change was carried out. Null while that is under way.
+    ADD change_settled_at timestamptz,
+    ADD scale_out_settled_at timestamptz,
+    ADD growing_since timestamptz,
+    ADD growing_to integer,
+
+    ADD phase text NOT NULL DEFAULT 'active',
+    ADD observed_capacity integer,
+    ADD ready_capacity integer,
+    ADD driver_error text;
+
+ALTER TABLE policies ADD change_settled_at timestamptz;
+
+-- One sequence for all groups, so that it also grows when a name is used again.
+CREATE SEQUENCE generations;
+
+-- The reconciler's own notes on each group that has a driver.
+CREATE TABLE fleets (
+    group_id bigint PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
+    driver text NOT NULL,
+    -- What a driver in count mode scales, which no two groups may share.
+    service text CONSTRAINT one_group_for_a_service UNIQUE,
+
+    -- While it is leased this is when the lease ends, so a crash leaves nothing to clean up.
+    due_at timestamptz NOT NULL DEFAULT now(),
+    leased boolean NOT NULL DEFAULT false,
+    -- New with each lease. A write that brings an older one is refused.
+    generation bigint NOT NULL DEFAULT 0,
+    -- The group has changed since the lease was taken.
+    nudged boolean NOT NULL DEFAULT true,
+    -- A digest of an observation for which there was nothing to do.
+    settled_on bytea,
+
+    failures integer NOT NULL DEFAULT 0,
+    strikes integer NOT NULL DEFAULT 0,
+    struck_at timestamptz,
+    -- A digest of what the load balancers were last told, and which ones may hold members.
+    published bytea,
+    attached text[] NOT NULL DEFAULT '{}'
+) WITH (fillfactor = 70);
+CREATE INDEX fleets_due ON fleets (due_at);
+
+-- A row is written before its member is created, and deleted after that is seen to be gone.
+CREATE TABLE members (
+    group_id bigint NOT NULL REFERENCES fleets ON DELETE CASCADE,
+    number integer NOT NULL CHECK (number >= 0),
+    created_at timestamptz NOT NULL,
+    state text,
+    address text,
+    protected boolean NOT NULL,
+    unready_since timestamptz,
+    acknowledged_at timestamptz,
+    listed boolean NOT NULL,
+    unlisted_at timestamptz,
+    leaving text,
+    PRIMARY KEY (group_id, number)
+);

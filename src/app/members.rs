@@ -1,0 +1,76 @@
+//! Reading and protecting members.
+
+use super::{App, Error, Result};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        group::Group,
+        member::{Member, MemberDraft, MemberView},
+        name::Name,
+        page::{PageDraft, Paged},
+    },
+    store::{Session, fleets, members},
+};
+
+impl App {
+    pub async fn members(
+        &self,
+        caller: &Grant,
+        name: &Name,
+        page: PageDraft<u32>,
+    ) -> Result<Paged<MemberView, u32>> {
+        let group = self.group(caller, name).await?.group;
+        let page = page.check()?;
+        let first = page.after.map_or(0, |after| after.saturating_add(1));
+        if !group.has_driver() {
+            let numbers = page.cut(first..group.state.desired.get(), |number| *number);
+            return Ok(numbers.map(|number| MemberView::nominal(&group, number)));
+        }
+        let mut db = self.store().session().await?;
+        let found = members::list(&mut db, group.id, first, Some(page.fetch())).await?;
+        Ok(page.cut(found, |member| member.number).map(|member| member.view(&group)))
+    }
+
+    pub async fn member(&self, caller: &Grant, group: &Name, name: &str) -> Result<MemberView> {
+        let group = self.group(caller, group).await?.group;
+        if group.has_driver() {
+            return Ok(find(&mut self.store().session().await?, &group, name).await?.view(&group));
+        }
+        let number = group.member_number(name).filter(|number| *number < group.state.desired.get());
+        number.map(|number| MemberView::nominal(&group, number)).ok_or_else(|| no_member(&group))
+    }
+
+    pub async fn patch_member(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        name: &str,
+        draft: MemberDraft,
+    ) -> Result<MemberView> {
+        caller.may_on(Permission::Operate, group)?;
+        let mut open = self.edit(group).await?;
+        let group = open.ledger.group();
+        if !group.has_driver() {
+            let message = format!("{} has no driver, so its members are only names", group.name);
+            return Err(Error::Conflict(message));
+        }
+        let mut member = find(&mut open.db, group, name).await?;
+        member.protected = draft.check(&member)?;
+        if member.protected && member.leaving.is_some() {
+            return Err(Error::Conflict(format!("{name} is already on its way out")));
+        }
+        members::put(&mut open.db, group.id, &[&member]).await?;
+        fleets::nudge(&mut open.db, &[group.id]).await?;
+        open.db.finish().await?;
+        Ok(member.view(group))
+    }
+}
+
+async fn find(db: &mut Session, group: &Group, name: &str) -> Result<Member> {
+    let number = group.member_number(name).ok_or_else(|| no_member(group))?;
+    members::find(db, group.id, number).await?.ok_or_else(|| no_member(group))
+}
+
+fn no_member(group: &Group) -> Error {
+    Error::NotFound(format!("{} has no such member", group.name))
+}

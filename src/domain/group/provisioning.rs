@@ -1,0 +1,220 @@
+//! How a group's size becomes real things, and what was last seen of them.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::domain::{
+    access::{Forbidden, Grant, Permission},
+    driver::{Catalogue, Launch, Mode},
+    fault::Faults,
+    field::Field,
+    keyword::keywords,
+    name::Name,
+    seconds::Seconds,
+    size::Size,
+};
+
+keywords! {
+    /// Which healthy members a scale-in takes first.
+    #[derive(Default)]
+    pub enum ScaleInOrder {
+        /// The highest number.
+        #[default]
+        Newest = "newest",
+        Oldest = "oldest",
+    }
+}
+
+keywords! {
+    #[derive(Default)]
+    pub enum Phase {
+        #[default]
+        Active = "active",
+        /// It waits for a first sight of its service, whose size it will take.
+        Adopting = "adopting",
+        /// It waits for a first sight of its service, to which it will give its own size.
+        Attaching = "attaching",
+        /// Its members are being deleted, and then it will be.
+        Deleting = "deleting",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Provisioning {
+    pub driver: Option<Name>,
+    pub launch: Launch,
+    pub load_balancers: BTreeSet<Name>,
+    /// How long a change, or a member's start, may take.
+    pub settle_timeout: Seconds,
+    /// How long a member stays after it has left the load balancers.
+    pub drain: Seconds,
+    pub scale_in_order: ScaleInOrder,
+}
+
+/// What the reconciler has found.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GroupStatus {
+    pub phase: Phase,
+    pub observed: Option<Capacity>,
+    pub driver_error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    pub total: Size,
+    pub ready: Size,
+}
+
+impl Provisioning {
+    const DEFAULT_SETTLE_TIMEOUT: Seconds = Seconds::new(600);
+
+    /// Checks what can be known only from the server's config. Whatever is the same as `stored`
+    /// passes, so that an operator can still edit a group that an admin set up.
+    pub fn admit(
+        &self,
+        stored: Option<&Self>,
+        group: &Name,
+        caller: &Grant,
+        catalogue: &Catalogue,
+    ) -> Result<Result<(), Faults>, Forbidden> {
+        let none = Self::default();
+        let stored = stored.unwrap_or(&none);
+        let mut open_to_operators =
+            (self.load_balancers).symmetric_difference(&stored.load_balancers).all(|name| {
+                catalogue
+                    .load_balancers
+                    .get(name)
+                    .is_some_and(|it| it.operator_groups.matches(group))
+            });
+        if (&self.driver, &self.launch) != (&stored.driver, &stored.launch) {
+            open_to_operators &= (self.driver.iter().chain(&stored.driver)).all(|name| {
+                catalogue.drivers.get(name).is_some_and(|it| it.operator_groups.matches(group))
+            });
+        }
+        if !open_to_operators {
+            caller.may(Permission::Administer).map_err(|_| Forbidden::Provisioning)?;
+        }
+        Ok(if self == stored { Ok(()) } else { self.check(catalogue) })
+    }
+
+    fn check(&self, catalogue: &Catalogue) -> Result<(), Faults> {
+        let mut faults = Faults::default();
+        for name in
+            self.load_balancers.iter().filter(|it| !catalogue.load_balancers.contains_key(*it))
+        {
+            faults.add("load_balancers", not_configured(name, catalogue.load_balancers.keys()));
+        }
+        match self.driver.as_ref().map(|name| catalogue.drivers.get(name).ok_or(name)) {
+            None => {}
+            Some(Err(name)) => faults.add("driver", not_configured(name, catalogue.drivers.keys())),
+            Some(Ok(driver)) => {
+                faults.keep("launch", driver.check_launch(&self.launch));
+                let by_member = [
+                    ("load_balancers", !self.load_balancers.is_empty()),
+                    ("drain", !self.drain.is_zero()),
+                    ("scale_in_order", self.scale_in_order != ScaleInOrder::default()),
+                ];
+                for (field, _) in
+                    by_member.iter().filter(|(_, set)| *set && driver.mode() == Mode::Count)
+                {
+                    faults
+                        .add(*field, "does nothing with a driver that scales by count: remove it");
+                }
+            }
+        }
+        faults.finish(Some(()))
+    }
+
+    /// Whether a driver scales it by count, and if so the identity of the service, if it has one.
+    pub fn service(&self, catalogue: &Catalogue) -> Option<Service> {
+        let name = self.driver.as_ref()?;
+        let driver = catalogue.drivers.get(name).filter(|driver| driver.mode() == Mode::Count)?;
+        Some(Service { driver: name.clone(), identity: driver.service(&self.launch) })
+    }
+}
+
+/// Something that runs already, and that a group takes over.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Service {
+    pub driver: Name,
+    pub identity: Option<String>,
+}
+
+fn not_configured<'a>(name: &Name, configured: impl Iterator<Item = &'a Name>) -> String {
+    let names: Vec<_> = configured.map(Name::as_str).collect();
+    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    format!("{name} is not in the server's config, which has {known}")
+}
+
+impl Default for Provisioning {
+    fn default() -> Self {
+        Self {
+            driver: None,
+            launch: Launch::new(),
+            load_balancers: BTreeSet::new(),
+            settle_timeout: Self::DEFAULT_SETTLE_TIMEOUT,
+            drain: Seconds::ZERO,
+            scale_in_order: ScaleInOrder::default(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ProvisioningDraft {
+    pub driver: Field<Name>,
+    pub launch: Field<Launch>,
+    pub load_balancers: Field<Vec<Name>>,
+    pub settle_timeout: Field<Seconds>,
+    pub drain: Field<Seconds>,
+    pub scale_in_order: Field<ScaleInOrder>,
+}
+
+impl ProvisioningDraft {
+    pub(super) fn check(self, base: Option<&Provisioning>, faults: &mut Faults) -> Provisioning {
+        let driver = self.driver.over(base.and_then(|base| base.driver.clone()));
+        let has_driver = driver.is_set();
+        // An edit that removes the driver takes along what only the driver used.
+        let kept = base.filter(|_| has_driver);
+        let launch = self.launch.over(kept.map(|base| base.launch.clone()));
+        let balancers = kept.map(|base| base.load_balancers.iter().cloned().collect());
+        let balancers = self.load_balancers.over(balancers).optional("load_balancers", faults);
+        let settle_timeout = self.settle_timeout.over(base.map(|base| base.settle_timeout));
+        let drain = self.drain.over(kept.map(|base| base.drain));
+        let order = self.scale_in_order.over(kept.map(|base| base.scale_in_order));
+        let checked = Provisioning {
+            driver: driver.optional("driver", faults),
+            launch: launch.optional("launch", faults).unwrap_or_default(),
+            load_balancers: balancers.into_iter().flatten().collect(),
+            settle_timeout: (settle_timeout.optional("settle_timeout", faults))
+                .unwrap_or(Provisioning::DEFAULT_SETTLE_TIMEOUT),
+            drain: drain.optional("drain", faults).unwrap_or_default(),
+            scale_in_order: order.optional("scale_in_order", faults).unwrap_or_default(),
+        };
+
+        if checked.settle_timeout.is_zero() {
+            faults.add("settle_timeout", "must be at least 1 second: members need time to start");
+        }
+        if checked.launch.iter().any(|(key, value)| key.contains('\0') || holds_nul(value)) {
+            faults.add("launch", "must not hold a NUL character");
+        }
+        let needs_driver = [
+            ("launch", !checked.launch.is_empty()),
+            ("load_balancers", !checked.load_balancers.is_empty()),
+            ("drain", !checked.drain.is_zero()),
+        ];
+        for (field, _) in needs_driver.iter().filter(|(_, set)| *set && !has_driver) {
+            faults.add(*field, "does nothing without a driver: set one, or remove this");
+        }
+        checked
+    }
+}
+
+fn holds_nul(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('\0'),
+        Value::Array(items) => items.iter().any(holds_nul),
+        Value::Object(map) => map.iter().any(|(key, item)| key.contains('\0') || holds_nul(item)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
+}

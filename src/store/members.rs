@@ -1,0 +1,88 @@
+//! The table `members`. Every writer holds the group's lock.
+
+use sqlx::{FromRow, Row, postgres::PgRow};
+
+use super::{
+    Result, Session,
+    columns::{column, senseless},
+};
+use crate::domain::{id::GroupId, member::Member};
+
+/// Members by number, from `first`; all of them if there is no `limit`.
+pub async fn list(
+    db: &mut Session,
+    group: GroupId,
+    first: u32,
+    limit: Option<i64>,
+) -> Result<Vec<Member>> {
+    let query = sqlx::query_as(
+        "SELECT * FROM members WHERE group_id = $1 AND number >= $2 ORDER BY number LIMIT $3",
+    );
+    Ok(query.bind(group).bind(i64::from(first)).bind(limit).fetch_all(db.connection()?).await?)
+}
+
+pub async fn find(db: &mut Session, group: GroupId, number: u32) -> Result<Option<Member>> {
+    Ok(list(db, group, number, Some(1)).await?.pop().filter(|member| member.number == number))
+}
+
+pub async fn any(db: &mut Session, group: GroupId) -> Result<bool> {
+    Ok(!list(db, group, 0, Some(1)).await?.is_empty())
+}
+
+pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Result<()> {
+    if members.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "INSERT INTO members (group_id, number, created_at, state, address, protected,
+                              unready_since, acknowledged_at, listed, unlisted_at, leaving)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+         ON CONFLICT (group_id, number) DO UPDATE
+         SET (created_at, state, address, protected, unready_since, acknowledged_at, listed,
+              unlisted_at, leaving)
+           = (excluded.created_at, excluded.state, excluded.address, excluded.protected,
+              excluded.unready_since, excluded.acknowledged_at, excluded.listed,
+              excluded.unlisted_at, excluded.leaving)",
+    )
+    .bind(group)
+    .bind(column(members, |member| i64::from(member.number)))
+    .bind(column(members, |member| member.created_at))
+    .bind(column(members, |member| member.state))
+    .bind(column(members, |member| member.address.as_deref()))
+    .bind(column(members, |member| member.protected))
+    .bind(column(members, |member| member.unready_since))
+    .bind(column(members, |member| member.acknowledged_at))
+    .bind(column(members, |member| member.listed))
+    .bind(column(members, |member| member.unlisted_at))
+    .bind(column(members, |member| member.leaving))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+pub(super) async fn delete(db: &mut Session, group: GroupId, numbers: &[u32]) -> Result<()> {
+    if numbers.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query("DELETE FROM members WHERE group_id = $1 AND number = ANY($2)");
+    let numbers = column(numbers, |number| i64::from(*number));
+    query.bind(group).bind(numbers).execute(db.connection()?).await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Member {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self {
+            number: row.try_get::<i32, _>("number")?.try_into().map_err(senseless)?,
+            created_at: row.try_get("created_at")?,
+            state: row.try_get("state")?,
+            address: row.try_get("address")?,
+            protected: row.try_get("protected")?,
+            unready_since: row.try_get("unready_since")?,
+            acknowledged_at: row.try_get("acknowledged_at")?,
+            listed: row.try_get("listed")?,
+            unlisted_at: row.try_get("unlisted_at")?,
+            leaving: row.try_get("leaving")?,
+        })
+    }
+}
