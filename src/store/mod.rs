@@ -1,15 +1,18 @@
 //! All SQL. Functions here read and write; none decides anything.
 //!
 //! Statements that serve a batch take one array for each column and `unnest` them, so a batch of
-//! any size is one prepared statement and one round trip.
+//! any size is one prepared statement and one round trip. The busiest do so in the select list,
+//! where Postgres does not first copy each array into a store of its own.
 
 pub mod activities;
 mod columns;
 mod error;
+pub mod fleets;
 pub mod groups;
 pub mod installation;
 pub mod known_alarms;
 pub mod ledgers;
+pub mod members;
 pub mod policies;
 mod pool;
 pub mod receipts;

@@ -9,7 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::{ConnectOptions, Connection, PgConnection, Row, postgres::PgConnectOptions};
+use sqlx::{
+    ConnectOptions, Connection, PgConnection, Row,
+    postgres::{PgConnectOptions, PgListener, PgPoolOptions},
+};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::timeout,
@@ -146,6 +149,13 @@ impl Store {
             return Err(Error::Unavailable(error));
         }
         Ok(session)
+    }
+
+    /// A connection for notifications, over and above the pool's.
+    pub(super) async fn listener(&self) -> Result<PgListener> {
+        let single = PgPoolOptions::new().max_connections(1).acquire_timeout(ACQUIRE_TIMEOUT);
+        let single = single.connect_lazy_with(self.0.options.clone());
+        PgListener::connect_with(&single).await.map_err(Error::Unavailable)
     }
 
     pub async fn close(&self) {

@@ -9,7 +9,7 @@ use serde_json::json;
 use sqlx::{Executor, PgConnection};
 use tidegate::{
     app::{self, App, Error, Hook, Stores},
-    domain::{access::Grant, secret::Secret, webhook::Format},
+    domain::{access::Grant, driver::Catalogue, secret::Secret, webhook::Format},
     senders,
     store::Store,
     wire,
@@ -27,7 +27,8 @@ impl Rig {
         let server = TestApp::start().await;
         let store = |size| Store::new(server.db.url.parse().unwrap(), size);
         let alarms = store(Stores::ALARM_CONNECTIONS);
-        let app = App::start(&Stores { alarms, general: store(Stores::GENERAL_CONNECTIONS) }, None);
+        let stores = Stores { alarms, general: store(1), background: store(1) };
+        let app = App::start(&stores, None, Catalogue::default());
         Self { server, app }
     }
 
