@@ -44,6 +44,9 @@ where
     async fn serve(store: Store, fetch: Fetch<K, V>, mut receiver: mpsc::Receiver<Question<K, V>>) {
         let mut questions = Vec::new();
         while receiver.recv_many(&mut questions, MOST).await > 0 {
+            // Requests that have already reached the process get to join in.
+            tokio::task::yield_now().await;
+            questions.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST));
             let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
             let keys: Vec<K> = keys.into_iter().cloned().collect();
             let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(&store, fetch, &keys)).await;

@@ -1,5 +1,7 @@
 //! Logs and metrics.
 
+mod json_lines;
+
 use std::{
     io::{IsTerminal, stderr},
     time::Duration,
@@ -9,6 +11,7 @@ use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tracing_subscriber::EnvFilter;
 
+use self::json_lines::JsonLines;
 use crate::config::LogFormat;
 
 pub fn start_logs(format: Option<LogFormat>) {
@@ -19,7 +22,7 @@ pub fn start_logs(format: Option<LogFormat>) {
     let logs = logs.with_target(false).with_ansi(terminal).log_internal_errors(false);
     match format.unwrap_or(if terminal { LogFormat::Text } else { LogFormat::Json }) {
         LogFormat::Text => logs.init(),
-        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+        LogFormat::Json => logs.fmt_fields(JsonLines).event_format(JsonLines).init(),
     }
 }
 

@@ -7,6 +7,7 @@ use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
 use super::{
     PRUNE_CHUNK, Result, Session,
     columns::{column, senseless},
+    writes::Writes,
 };
 use crate::domain::{
     activity::{Activity, ActivityQuery, Actor, Entry},
@@ -18,49 +19,48 @@ use crate::domain::{
 /// Stands for the group of an alert that named no known one.
 pub const NO_GROUP: GroupId = GroupId(0);
 
-macro_rules! insert {
-    ($on_conflict:literal) => {
-        concat!(
-            "INSERT INTO activities AS old (
-                 group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
-                 value, threshold, policy_name, outcome, reason, cause, message, group_name,
-                 from_size, to_size)
-             SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6),
-                    unnest($7), unnest($8), unnest($9), unnest($10), unnest($11), unnest($12),
-                    unnest($13), unnest($14), unnest($15), unnest($16), unnest($17), unnest($18),
-                    unnest($19) ",
-            $on_conflict,
-            " RETURNING group_id, changes, policy_name, reason, id"
-        )
-    };
-}
+const FOLD: &str = "
+    ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
+                 date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
+    DO UPDATE SET
+        count = old.count + excluded.count,
+        last_at = greatest(old.last_at, excluded.last_at),
+        min_value = least(old.min_value, excluded.min_value),
+        max_value = greatest(old.max_value, excluded.max_value),
+        (actor, retry_at, value, threshold, cause, message)
+          = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
+             excluded.cause, excluded.message)";
 
 /// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
 /// No two of `rows` may be alike.
 pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
+    record_with(db, Writes::default(), rows).await
+}
+
+/// As [`record`], in one statement with other writes.
+pub(super) async fn record_with(
+    db: &mut Session,
+    mut writes: Writes,
+    rows: &[(GroupId, &Entry)],
+) -> Result<Vec<ActivityId>> {
     if rows.is_empty() {
+        if !writes.is_empty() {
+            writes.end_last("SELECT").build().execute(db.connection()?).await?;
+        }
         return Ok(Vec::new());
     }
     let decisions = column(rows, |(_, entry)| &entry.decision);
     let subjects = column(&decisions, |decision| decision.subject.as_ref());
     // Changes never fold, and looking for a conflict costs even when there is none.
-    let sql = if decisions.iter().all(|decision| decision.outcome() == Outcome::Applied) {
-        insert!("")
-    } else {
-        insert!(
-            "ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
-                          date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
-             DO UPDATE SET
-                 count = old.count + excluded.count,
-                 last_at = greatest(old.last_at, excluded.last_at),
-                 min_value = least(old.min_value, excluded.min_value),
-                 max_value = greatest(old.max_value, excluded.max_value),
-                 (actor, retry_at, value, threshold, cause, message)
-                   = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
-                      excluded.cause, excluded.message)"
+    let folds = decisions.iter().any(|decision| decision.outcome() != Outcome::Applied);
+    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = writes
+        .begin_last(
+            "INSERT INTO activities AS old (
+                 group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
+                 value, threshold, policy_name, outcome, reason, cause, message, group_name,
+                 from_size, to_size)
+             SELECT",
         )
-    };
-    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = sqlx::query_as(sql)
         .bind(column(rows, |(group, _)| *group))
         .bind(column(rows, |(_, entry)| entry.changes))
         .bind(column(rows, |(_, entry)| entry.count))
@@ -80,6 +80,9 @@ pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<
         .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+        .end_last(if folds { FOLD } else { "" })
+        .push(" RETURNING group_id, changes, policy_name, reason, id")
+        .build_query_as()
         .fetch_all(db.connection()?)
         .await?;
 

@@ -10,6 +10,7 @@ use sqlx::{
 use super::{
     Result, Session,
     columns::{column, last_change, senseless},
+    writes::Writes,
 };
 use crate::domain::{
     Time,
@@ -170,44 +171,44 @@ pub async fn update_status(db: &mut Session, group: &Group) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result<()> {
+pub(super) fn update_states(writes: &mut Writes, groups: &[&Group]) {
     if groups.is_empty() {
-        return Ok(());
+        return;
     }
     let changes = column(groups, |group| group.state.last_change.as_ref());
-    sqlx::query(
-        "UPDATE groups
-         SET (desired_capacity, changes, changed_at, change_direction, change_cause,
-              scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
-              scale_out_settled_at, growing_since, growing_to)
-           = (new.desired, new.changes, new.at, new.direction, new.cause,
-              new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
-              new.out_settled_at, new.growing_since, new.growing_to)
-         FROM (SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6),
-                      unnest($7), unnest($8), unnest($9), unnest($10), unnest($11), unnest($12),
-                      unnest($13), unnest($14)) AS new (
-             id, desired, changes, at, direction, cause,
-             scaled_out_at, run_policy_id, run_from, due_at, settled_at,
-             out_settled_at, growing_since, growing_to)
-         WHERE groups.id = new.id",
-    )
-    .bind(column(groups, |group| group.id))
-    .bind(column(groups, |group| group.state.desired))
-    .bind(column(groups, |group| group.state.changes))
-    .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
-    .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
-    .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
-    .bind(column(groups, |group| group.state.last_scale_out.map(|stamp| stamp.at)))
-    .bind(column(groups, |group| group.state.run.map(|run| run.policy)))
-    .bind(column(groups, |group| group.state.run.map(|run| run.from)))
-    .bind(column(groups, |group| group.state.due_at))
-    .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
-    .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
-    .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
-    .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
-    .execute(db.connection()?)
-    .await?;
-    Ok(())
+    writes
+        .begin(
+            "states",
+            "UPDATE groups
+             SET (desired_capacity, changes, changed_at, change_direction, change_cause,
+                  scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
+                  scale_out_settled_at, growing_since, growing_to)
+               = (new.desired, new.changes, new.at, new.direction, new.cause,
+                  new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
+                  new.out_settled_at, new.growing_since, new.growing_to)
+             FROM (SELECT",
+        )
+        .bind(column(groups, |group| group.id))
+        .bind(column(groups, |group| group.state.desired))
+        .bind(column(groups, |group| group.state.changes))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
+        .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+        .bind(column(groups, |group| group.state.last_scale_out.map(|stamp| stamp.at)))
+        .bind(column(groups, |group| group.state.run.map(|run| run.policy)))
+        .bind(column(groups, |group| group.state.run.map(|run| run.from)))
+        .bind(column(groups, |group| group.state.due_at))
+        .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
+        .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
+        .end(
+            ") AS new (
+                 id, desired, changes, at, direction, cause,
+                 scaled_out_at, run_policy_id, run_from, due_at, settled_at,
+                 out_settled_at, growing_since, growing_to)
+             WHERE groups.id = new.id",
+        );
 }
 
 pub async fn delete(db: &mut Session, id: GroupId) -> Result<()> {

@@ -6,6 +6,7 @@ use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
     known_alarms, policies, receipts,
+    writes::Writes,
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
@@ -77,12 +78,14 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
         kept.extend(ledger.new_receipts().map(|(key, receipt)| (group.id, key, receipt)));
         entries.extend(ledger.entries().iter().map(|entry| (group.id, entry)));
     }
-    groups::update_states(db, &changed).await?;
-    policies::update_stamps(db, &stamped).await?;
     known_alarms::save(db, &alarms).await?;
     receipts::insert(db, &kept).await?;
     fleets::nudge(db, &nudged).await?;
 
-    let mut ids = activities::record(db, &entries).await?.into_iter();
+    // Every change makes these three writes.
+    let mut writes = Writes::default();
+    groups::update_states(&mut writes, &changed);
+    policies::update_stamps(&mut writes, &stamped);
+    let mut ids = activities::record_with(db, writes, &entries).await?.into_iter();
     Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())
 }

@@ -1,8 +1,7 @@
 //! All SQL. Functions here read and write; none decides anything.
 //!
 //! Statements that serve a batch take one array for each column and `unnest` them, so a batch of
-//! any size is one prepared statement and one round trip. The busiest do so in the select list,
-//! where Postgres does not first copy each array into a store of its own.
+//! any size is one prepared statement and one round trip.
 
 pub mod activities;
 mod columns;
@@ -18,6 +17,7 @@ mod pool;
 pub mod receipts;
 pub mod tokens;
 pub mod webhooks;
+mod writes;
 
 pub use self::{
     error::{Error, Result},

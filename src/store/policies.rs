@@ -5,6 +5,7 @@ use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 use super::{
     Result, Session,
     columns::{column, last_change},
+    writes::Writes,
 };
 use crate::domain::{
     id::{GroupId, PolicyId},
@@ -51,27 +52,28 @@ pub async fn put(
     Ok(query.fetch_one(db.connection()?).await?)
 }
 
-pub(super) async fn update_stamps(db: &mut Session, policies: &[&Policy]) -> Result<()> {
+pub(super) fn update_stamps(writes: &mut Writes, policies: &[&Policy]) {
     if policies.is_empty() {
-        return Ok(());
+        return;
     }
     let changes = column(policies, |policy| policy.last_change.as_ref());
-    sqlx::query(
-        "UPDATE policies
-         SET (changed_at, change_direction, change_cause, change_settled_at)
-           = (new.at, new.direction, new.cause, new.settled_at)
-         FROM (SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5))
-             AS new (id, at, direction, cause, settled_at)
-         WHERE policies.id = new.id",
-    )
-    .bind(column(policies, |policy| policy.id))
-    .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
-    .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
-    .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
-    .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
-    .execute(db.connection()?)
-    .await?;
-    Ok(())
+    writes
+        .begin(
+            "stamps",
+            "UPDATE policies
+             SET (changed_at, change_direction, change_cause, change_settled_at)
+               = (new.at, new.direction, new.cause, new.settled_at)
+             FROM (SELECT",
+        )
+        .bind(column(policies, |policy| policy.id))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
+        .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+        .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
+        .end(
+            ") AS new (id, at, direction, cause, settled_at)
+             WHERE policies.id = new.id",
+        );
 }
 
 pub async fn delete(db: &mut Session, id: PolicyId) -> Result<()> {

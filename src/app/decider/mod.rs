@@ -110,6 +110,9 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 1.. = receiver.recv_many(&mut arrivals, queue::MOST_WAITING) => {
+                    // One lookup lets many requests go at once. The first must not leave alone.
+                    tokio::task::yield_now().await;
+                    arrivals.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
                     arrivals.drain(..).for_each(|(group, job)| self.queue.push(group, job));
                 }
                 Some(Ok(finished)) = self.running.join_next() => self.finish(finished),
