@@ -37,6 +37,7 @@ impl Fleet {
         }
         let found = server.number("SELECT count(*) FROM groups").await?;
         ensure!(found == i64::from(groups), "the kept data is incomplete; delete its folder");
+        server.execute("CHECKPOINT").await?;
         let request = |n| {
             format!(
                 "POST /v1/hooks/g{n} HTTP/1.1\r\nhost: bench\r\ncontent-type: application/json\r\n\
@@ -75,7 +76,6 @@ impl Fleet {
         clients: usize,
         length: Duration,
     ) -> Result<(Tally, i64)> {
-        server.execute("CHECKPOINT").await?;
         let start = server.column("SELECT now()").await?.pop().context("no time")?;
         let expected = format!(r#""outcome":"{outcome}""#);
         let drive =

@@ -7,10 +7,13 @@ use chrono::{SecondsFormat, TimeDelta, Utc};
 use crate::harness::{Bench, CONNECTIONS, Fleet, Goal, Row, Server, Tally, millis};
 
 const ACTIVITIES_PER_GROUP: u32 = 50;
+const MOST_WARM_UPS: u32 = 4;
 
 struct Figures {
     pages: Vec<(&'static str, Duration)>,
     idle: Duration,
+    /// Just after a checkpoint, when each page's first change goes to the log whole.
+    cold: Tally,
     storm: Tally,
 }
 
@@ -23,6 +26,10 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let row = Row::new(what, large.storm.to_string());
     let row = row.against(format!("1,000 groups, {usual:.0}/s"), rate / usual);
     bench.report.add(row.goal(Goal::at_least(0.7, 0.9)));
+
+    let (rate, usual) = (large.cold.rate(), small.cold.rate());
+    let row = Row::new("There, just after a checkpoint", large.cold.to_string());
+    bench.report.add(row.against(format!("1,000 groups, {usual:.0}/s"), rate / usual));
 
     let mut compare = |what: String, small: Duration, large: Duration| {
         let other = format!("1,000 groups, {}", millis(small));
@@ -62,5 +69,14 @@ async fn measure(server: &Server, groups: u32, length: Duration) -> anyhow::Resu
         pages.push((page, server.median_get(&format!("{path}limit=50")).await?));
     }
     let idle = server.idle_cost(length / 2).await?;
-    Ok(Figures { pages, idle, storm: fleet.storm(server, CONNECTIONS, length).await? })
+    let storm = |length| fleet.storm(server, CONNECTIONS, length);
+    let cold = storm(length).await?;
+    // Most groups' pages have been touched once there has been an alarm for each group.
+    let mut sent = cold.count();
+    for _ in 0..MOST_WARM_UPS {
+        if sent < groups {
+            sent += storm(length).await?.count();
+        }
+    }
+    Ok(Figures { pages, idle, cold, storm: storm(length).await? })
 }
