@@ -2,9 +2,13 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod api;
+mod architecture;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod rules;
 mod senders;
+mod serving;
 mod support;

@@ -6,5 +6,6 @@ mod kubernetes;
 mod nomad;
 pub mod peer;
 mod registry;
+mod schemathesis;
 mod swarm;
 mod zabbix;

@@ -1,5 +1,6 @@
 //! What the tests share: real databases, real server processes, and a client for them.
 
+mod check;
 mod client;
 mod database;
 pub mod pki;
@@ -9,6 +10,7 @@ mod wait;
 use std::ops::Deref;
 
 pub use self::{
+    check::{assert_has, seeded, time},
     client::{Api, Hook, Reply},
     database::Database,
     server::{ADMIN_TOKEN, Launch, Server},

@@ -1,0 +1,91 @@
+//! Reaching Postgres over TLS, and doing without it for a while.
+
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::{MetadataExt, PermissionsExt, chown},
+};
+
+use reqwest::Method;
+use serde_json::json;
+use sqlx::{Connection, PgConnection};
+use tidegate::localdb::LocalDb;
+
+use super::{folder, is_healthy, refusal};
+use crate::{
+    api::{ADJUST, WEB, add, empty_group},
+    interop::peer::free_ports,
+    support::{Launch, Reply, eventually_eq, pki::Pki},
+};
+
+#[tokio::test]
+async fn tls_is_verified_against_a_private_authority() {
+    let (folder, pki, stranger) = (folder(), Pki::new(), Pki::new());
+    // Postgres takes a key only if it owns it, and who it runs as shows once it has run.
+    let first = LocalDb::start(folder.path()).await.unwrap();
+    let cluster = first.cluster_dir().to_owned();
+    first.stop().await;
+    for (from, to) in [("server.pem", "server.crt"), ("server.key", "server.key")] {
+        let to = cluster.join(to);
+        fs::copy(pki.path(from), &to).unwrap();
+        fs::set_permissions(&to, Permissions::from_mode(0o600)).unwrap();
+        chown(&to, Some(fs::metadata(&cluster).unwrap().uid()), None).unwrap();
+    }
+    let [port] = free_ports().map(|port| port.to_string());
+    let settings = [("ssl", "on"), ("listen_addresses", "127.0.0.1"), ("port", &port)];
+    let db = LocalDb::start_with(folder.path(), &settings).await.unwrap();
+    let launch = |host: &str, pki: &Pki| {
+        let query = format!("sslmode=verify-full&sslrootcert={}", pki.path("ca.pem").display());
+        Launch::on(&format!("postgres://tidegate@{host}:{port}/tidegate?{query}"))
+    };
+
+    let server = launch("127.0.0.1", &pki).start().await;
+    server.group("web", empty_group()).await;
+    assert_eq!(server.post(ADJUST, add(1)).await.ok()["to"], 1);
+    let mut connection = PgConnection::connect_with(&db.connect_options()).await.unwrap();
+    let all_encrypted = sqlx::query_scalar::<_, bool>(
+        "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+         WHERE client_addr IS NOT NULL",
+    );
+    assert!(all_encrypted.fetch_one(&mut connection).await.unwrap());
+
+    for wrong in [launch("127.0.0.1", &stranger), launch("localhost", &pki)] {
+        let said = refusal(&wrong).await;
+        assert!(said.contains("certificate") && !said.contains("trying again"), "{said}");
+    }
+    db.stop().await;
+}
+
+#[tokio::test]
+async fn while_postgres_is_down_callers_get_503_and_afterwards_all_is_well() {
+    let folder = folder();
+    let db = LocalDb::start(folder.path()).await.unwrap();
+    let server = Launch::on(&db.url()).start().await;
+    server.group("web", empty_group()).await;
+    let hook = server.policy("web", "up", add(1)).await;
+    let viewer = server.as_token(json!({"name": "v", "role": "viewer"})).await;
+    server.alarm(&hook, json!({})).await;
+    db.stop().await;
+
+    let requests = [
+        server.to_hook(&hook),
+        server.request(Method::POST, ADJUST).json(&add(1)),
+        server.request(Method::DELETE, WEB),
+        viewer.request(Method::GET, WEB),
+        server.anonymous(Method::GET, "/readyz"),
+    ];
+    // The server's last resort, after 15 s, is a 503 too. These must come before it.
+    let prompt = requests.map(|it| Reply::to(it.timeout(std::time::Duration::from_secs(12))));
+    for reply in futures_util::future::join_all(prompt).await {
+        assert!(reply.headers.contains_key("retry-after"));
+        reply.problem(503);
+    }
+    server.get("/healthz").await.ok();
+    server.get("/metrics").await.ok();
+    assert!(!is_healthy(&server).await);
+
+    let db = LocalDb::start(folder.path()).await.unwrap();
+    eventually_eq(200, async || server.get("/readyz").await.status).await;
+    assert_eq!(server.alarm(&hook, json!({})).await["to"], 2);
+    assert_eq!(viewer.size("web").await, 2);
+    db.stop().await;
+}
