@@ -15,7 +15,9 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Context, Problem, connections::Connection, problem::Result};
+use super::{
+    Context, Problem, connections::Connection, extract::refuse_unread_query, problem::Result,
+};
 use crate::{
     app,
     domain::fault::Faults,
@@ -124,6 +126,7 @@ impl<S: Shape> FromRequest<Context> for Draft<S> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self> {
+        refuse_unread_query(&request)?;
         Body::read(request, DEFINITION_LIMIT, context).await?.draft().map(Self)
     }
 }

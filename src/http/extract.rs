@@ -1,8 +1,8 @@
 //! Paths, query strings and headers as the domain's types, with problems for errors.
 
 use axum::{
-    extract::FromRequestParts,
-    http::{HeaderName, StatusCode, header, request::Parts, uri::Authority},
+    extract::{FromRequestParts, path::ErrorKind, rejection::PathRejection},
+    http::{HeaderName, Method, StatusCode, header, request::Parts, uri::Authority},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -24,7 +24,8 @@ use crate::{
     wire::{self, Shape},
 };
 
-/// A path that nothing could have is a 404, like one that nothing has.
+/// A path that nothing could have is a 404, like one that nothing has. But a PUT chooses a
+/// name by its path, and is told what is wrong with it.
 pub struct Path<T>(pub T);
 
 impl<T: DeserializeOwned + Send> FromRequestParts<Context> for Path<T> {
@@ -33,7 +34,15 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Context> for Path<T> {
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Result<Self> {
         let path = axum::extract::Path::from_request_parts(parts, context).await;
         let detail = "nothing can have this address: a name or id in it is malformed";
-        path.map(|path| Self(path.0)).map_err(|_| Problem::new(StatusCode::NOT_FOUND, detail))
+        path.map(|path| Self(path.0)).map_err(|rejection| {
+            if let PathRejection::FailedToDeserializePathParams(failure) = rejection
+                && let ErrorKind::Message(rule) = failure.into_kind()
+                && parts.method == Method::PUT
+            {
+                return Faults::one("name", format!("in the address {rule}")).into();
+            }
+            Problem::new(StatusCode::NOT_FOUND, detail)
+        })
     }
 }
 
@@ -44,6 +53,7 @@ impl<S: Shape> FromRequestParts<Context> for Query<S> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> Result<Self> {
+        parts.extensions.insert(QueryWasRead);
         // A "+" is kept, since it is a time zone's far more often than it is a space.
         let query = parts.uri.query().unwrap_or_default().replace('+', "%2B");
         let mut object = Map::new();
@@ -55,6 +65,22 @@ impl<S: Shape> FromRequestParts<Context> for Query<S> {
         }
         Ok(Self(wire::read(&object.into())?))
     }
+}
+
+#[derive(Clone)]
+struct QueryWasRead;
+
+/// Refuses a query string that nothing has read. Passing over `?dry_run=true` would do for real
+/// what the caller meant only to try.
+pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Faults> {
+    let unread =
+        request.uri().query().filter(|_| request.extensions().get::<QueryWasRead>().is_none());
+    let mut faults = Faults::default();
+    for (name, _) in url::form_urlencoded::parse(unread.unwrap_or_default().as_bytes()) {
+        faults
+            .add(excerpt(&name, 64), "is not read from the query string: put it in the JSON body");
+    }
+    faults.finish(Some(()))
 }
 
 pub struct IfMatch(pub Precondition);

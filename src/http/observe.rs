@@ -27,7 +27,9 @@ pub async fn observe(request: Request, next: Next) -> Response {
     let route: SharedString =
         matched.map_or("unknown".into(), |it| std::sync::Arc::<str>::from(it.as_str()).into());
     // Elsewhere a path may hold a webhook's secret, even when it is mistyped and matches nothing.
-    let uri = route.starts_with("/v1/groups").then(|| request.uri().clone());
+    // Somebody who revokes a webhook may also give its secret for its id.
+    let is_safe = route.starts_with("/v1/groups") && !route.ends_with("/webhooks/{id}");
+    let uri = is_safe.then(|| request.uri().clone());
 
     let span = tracing::info_span!("request", request_id = id);
     let answered = tokio::time::timeout(DEADLINE, next.run(request)).instrument(span.clone()).await;

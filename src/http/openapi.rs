@@ -1,6 +1,6 @@
 //! The OpenAPI document, made from the handlers, and the page that shows it.
 
-use axum::Router;
+use axum::{Router, http::StatusCode, middleware::map_response, response::Response};
 use utoipa::{
     OpenApi as _,
     openapi::{
@@ -28,7 +28,17 @@ struct Base;
 /// The page's assets are in the binary, and it asks no validator, so it works offline.
 pub fn routes(paths: OpenApi) -> Router<Context> {
     let page = SwaggerUi::new("/docs").url("/openapi.json", complete(paths));
-    page.config(Config::default().validator_url("none")).into()
+    Router::from(page.config(Config::default().validator_url("none")))
+        .route_layer(map_response(explain_missing))
+}
+
+async fn explain_missing(response: Response) -> Result<Response, Problem> {
+    match response.status() {
+        StatusCode::NOT_FOUND => {
+            Err(Problem::new(StatusCode::NOT_FOUND, "there is no such file; see /docs"))
+        }
+        _ => Ok(response),
+    }
 }
 
 fn complete(paths: OpenApi) -> OpenApi {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::DateTime;
+use chrono::{DateTime, Datelike, Timelike};
 use serde_json::Value;
 use utoipa::{
     PartialSchema, ToSchema,
@@ -136,7 +136,9 @@ input!(
 
 /// Whether a time can be stored, and written again as RFC 3339.
 pub(super) fn is_plausible(time: &Time) -> bool {
-    (1..=9999).contains(&chrono::Datelike::year(time))
+    // Postgres moves a leap second into the next minute, which may lie in the year 10000.
+    let is_leap = time.nanosecond() >= 1_000_000_000;
+    (1..=if is_leap { 9998 } else { 9999 }).contains(&time.year())
 }
 
 impl ToSchema for Seconds {}
