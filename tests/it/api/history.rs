@@ -131,7 +131,7 @@ async fn pruning_the_history_leaves_cooldowns_running() {
     assert_eq!(app.alarm(&hook, json!({})).await["outcome"], "applied");
     let before = (app.get(WEB).await.ok(), app.get(UP).await.ok());
 
-    eventually_eq(0, async || app.history("web").await.len()).await;
+    app.wait_for("/v1/activities", |page| page["items"] == json!([])).await;
     assert_eq!((app.get(WEB).await.ok(), app.get(UP).await.ok()), before);
     assert_eq!(app.alarm(&hook, json!({})).await["reason"], "policy_cooldown");
     assert_eq!(app.post(ADJUST, add(1)).await.ok()["reason"], "group_cooldown");

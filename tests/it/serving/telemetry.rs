@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::run;
 use crate::{
     api::{EXECUTE, WEB, add, empty_group, web},
-    support::{Api, Launch, Reply, TestApp, assert_has},
+    support::{ADMIN_TOKEN, Api, Launch, Reply, TestApp, assert_has},
 };
 
 async fn samples(api: &Api) -> Vec<(String, String)> {
@@ -88,7 +88,7 @@ async fn no_secret_is_logged_at_any_level() {
     }
     let said = app.log() + &app.printed();
     assert!(said.contains("/v1/hooks/{token}"));
-    for secret in [secret, operator.token(), app.token()] {
+    for secret in [secret, operator.token(), ADMIN_TOKEN] {
         let leaks: Vec<_> = said.lines().filter(|line| line.contains(secret)).collect();
         assert!(leaks.is_empty(), "{leaks:?}");
     }
