@@ -95,11 +95,11 @@ async fn pages_run_newest_first_and_new_rows_do_not_shift_them() {
 async fn filters_narrow_the_history_and_times_go_by_the_latest_decision() {
     let (app, up) = web(json!({"max_size": 1})).await;
     app.group("db", empty_group()).await;
-    let grow = app.policy("db", "grow", add(1)).await;
+    let db_hook = app.policy("db", "grow", add(1)).await;
     clear_of_the_hour().await;
     app.alarm(&up, json!({})).await;
     app.alarm(&up, json!({})).await;
-    let middle = app.alarm(&grow, json!({})).await;
+    let middle = app.alarm(&db_hook, json!({})).await;
     app.alarm(&up, json!({})).await;
 
     let middle = middle["at"].as_str().unwrap();

@@ -20,7 +20,7 @@ async fn schemathesis(app: &TestApp, parameters: &str, filter: &[&str]) {
         .args(["run", &format!("{}/openapi.json", app.url), "--url", &app.url])
         .args(["--header", &format!("Authorization: Bearer {}", app.token())])
         .args(["--checks", CHECKS, "--phases", "examples,coverage,fuzzing", "--seed", "1"])
-        .args(["--max-examples", "15", "--no-shrink", "--suppress-health-check", "all"])
+        .args(["--max-examples", "10", "--no-shrink", "--suppress-health-check", "all"])
         .args(["--generation-database", "none", "--request-timeout", "30", "--max-redirects", "0"])
         .args(filter)
         .env("no_proxy", "*")

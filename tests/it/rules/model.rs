@@ -8,12 +8,13 @@ use tidegate::{
         activity::Actor,
         decision::Decision,
         fault::Faults,
-        group::{Group, GroupDraft, GroupState},
+        group::{Group, GroupDraft, GroupState, GroupStatus},
         id::{GroupId, PolicyId},
         ledger::Ledger,
         name::Name,
         policy::{Policy, PolicyDraft},
         request::{ExecuteDraft, Request},
+        view::PolicyView,
     },
     wire,
 };
@@ -28,7 +29,14 @@ impl Model {
     ) -> Self {
         let checked = wire::read::<GroupDraft>(group).unwrap().create(Some(&name("web"))).unwrap();
         let (spec, state) = (checked.spec, GroupState::default());
-        let group = Group { id: GroupId(1), name: checked.name, revision: 1, spec, state };
+        let group = Group {
+            id: GroupId(1),
+            name: checked.name,
+            revision: 1,
+            spec,
+            state,
+            status: GroupStatus::default(),
+        };
         let policies = policies.into_iter().zip(1..);
         let policies = policies.map(|((name, json), id)| policy(id, name, json).unwrap());
         let mut ledger = Ledger::open(group, policies, at(0.0));
@@ -59,6 +67,11 @@ pub fn policy(id: i64, named: &str, json: &Value) -> Result<Policy, Faults> {
     let checked = wire::read::<PolicyDraft>(json)?.check(Some(&name(named)), None)?;
     let (name, spec) = (checked.name, checked.spec);
     Ok(Policy { id: PolicyId(id), name, revision: 1, spec, last_change: None })
+}
+
+/// A policy as it is shown in a plain group.
+pub fn view(policy: Policy) -> PolicyView {
+    PolicyView::new(policy, Model::new(&json!({"min_size": 0, "max_size": 9}), []).0.group())
 }
 
 pub fn at(seconds: f64) -> Time {

@@ -16,7 +16,6 @@ use tidegate::{
         request::{AdjustDraft, ExecuteDraft},
         seconds::Seconds,
         token::TokenDraft,
-        view::PolicyView,
         webhook::WebhookDraft,
     },
     wire::{self, Shape},
@@ -66,7 +65,7 @@ proptest! {
     #[test]
     fn any_policy_reads_back_as_written(written in any_policy()) {
         let policy = model::policy(1, "p", &written).unwrap();
-        let shown = json!(wire::Policy::from(PolicyView::new(policy.clone())));
+        let shown = json!(wire::Policy::from(model::view(policy.clone())));
         assert_has(&shown, written);
         prop_assert_eq!(model::policy(1, "p", &shown), Ok(policy));
     }
@@ -87,7 +86,7 @@ proptest! {
     ) {
         let place = if in_step && written["type"] == "step" { "/steps/0" } else { "" };
         written.pointer_mut(place).unwrap()[field] = value;
-        let read = model::policy(1, "p", &written).map(PolicyView::new);
+        let read = model::policy(1, "p", &written).map(model::view);
         prop_assert!(read.err().is_none_or(|faults| !faults.is_empty()));
     }
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use tidegate::domain::{decide::pick, notification::Reading, number::Number, view::PolicyView};
+use tidegate::domain::{decide::pick, notification::Reading, number::Number};
 
 use super::{
     list, model,
@@ -56,7 +56,7 @@ proptest! {
         written in valid(step_policy(tenth()))
             .prop_filter("unplaced", |it| it["bounds"] == "absolute" || !it["threshold"].is_null()),
     ) {
-        let view = PolicyView::new(model::policy(1, "p", &written).unwrap());
+        let view = model::view(model::policy(1, "p", &written).unwrap());
         for tenths in -62..=62 {
             let value = f64::from(tenths) / 10.0;
             let expected = covering(&written, tenths);
@@ -90,7 +90,7 @@ fn offsets_that_look_like_values_are_told_both_readings() {
         "threshold": 70, "comparison": ">=", "steps": [
             {"lower_bound": 70, "upper_bound": 85, "scaling_adjustment": 15},
             {"lower_bound": 85, "scaling_adjustment": 30}]});
-    let view = PolicyView::new(model::policy(1, "p", &written).unwrap());
+    let view = model::view(model::policy(1, "p", &written).unwrap());
     assert_eq!(view.explanation[0].text, "Add 15% when 140 <= value < 155");
     let (misread, uncovered) = (&view.warnings[0].message, &view.warnings[1].message);
     assert!(misread.contains("140..155") && misread.contains("0..15"), "{misread}");
