@@ -1,6 +1,12 @@
 //! Reading request bodies within bounds of size, time and memory.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use axum::{
     body::HttpBody,
@@ -51,6 +57,22 @@ impl BodyBudget {
     }
 }
 
+/// Whether some of a request's body has yet to be read.
+#[derive(Clone)]
+pub struct Unread(Arc<AtomicBool>);
+
+impl Unread {
+    pub fn watch(request: &mut Request) -> Self {
+        let unread = Self(Arc::new(AtomicBool::new(!request.body().is_end_stream())));
+        request.extensions_mut().insert(unread.clone());
+        unread
+    }
+
+    pub fn remains(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
 /// A whole body. Keep it until the request is answered: it also stands for what was made of it.
 pub struct Body {
     bytes: Vec<u8>,
@@ -60,12 +82,14 @@ pub struct Body {
 impl Body {
     pub async fn read(request: Request, limit: usize, context: &Context) -> Result<Self> {
         let connection = request.extensions().get::<Connection>().cloned();
+        let unread = request.extensions().get::<Unread>().cloned();
         let read =
             timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, &context.bodies));
         let slow =
             |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
         let body = read.await.map_err(slow)??;
         connection.inspect(Connection::start_work);
+        unread.inspect(|unread| unread.0.store(false, Ordering::Relaxed));
         Ok(body)
     }
 

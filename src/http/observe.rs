@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use axum::{
     extract::{MatchedPath, Request},
-    http::{HeaderName, HeaderValue, Method},
+    http::{HeaderName, HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use metrics::SharedString;
 use tracing::Instrument;
 
-use super::Problem;
+use super::{Problem, body::Unread};
 use crate::app;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -19,8 +19,9 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The last resort. Each wait inside a request has a shorter bound of its own.
 const DEADLINE: Duration = Duration::from_secs(15);
 
-pub async fn observe(request: Request, next: Next) -> Response {
+pub async fn observe(mut request: Request, next: Next) -> Response {
     let started = Instant::now();
+    let unread = Unread::watch(&mut request);
     let id = request_id(&request);
     let method = method_label(request.method());
     let matched = request.extensions().get::<MatchedPath>();
@@ -49,6 +50,10 @@ pub async fn observe(request: Request, next: Next) -> Response {
     metrics::counter!("tidegate_http_requests_total", "method" => method, "route" => route, "status" => status)
         .increment(1);
 
+    // hyper closes such a connection without notice, and the client's next request would be lost.
+    if unread.remains() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert(REQUEST_ID, id);
     }

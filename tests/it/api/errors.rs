@@ -80,3 +80,18 @@ async fn creating_something_at_an_address_with_a_bad_name_says_what_names_are() 
         assert!(problem["detail"].as_str().unwrap().contains("letters, digits"), "{problem}");
     }
 }
+
+#[tokio::test]
+async fn an_answer_that_leaves_the_body_unread_says_that_the_connection_will_close() {
+    let (app, _) = web(json!({})).await;
+    for (request, status, closes) in [
+        (app.anonymous(Method::PATCH, WEB).body("{}"), 401, true),
+        (app.request(Method::PATCH, WEB).body(" ".repeat(300_000)), 413, true),
+        (app.request(Method::PATCH, WEB).body("[]"), 422, false),
+        (app.request(Method::PATCH, WEB).body("{}"), 200, false),
+        (app.anonymous(Method::GET, WEB), 401, false),
+    ] {
+        let reply = Reply::to(request).await;
+        assert_eq!((reply.status, reply.headers.contains_key("connection")), (status, closes));
+    }
+}
