@@ -62,7 +62,8 @@ impl KnownAlarm {
     pub fn repeated_by(&self, alert: &Alert, policy: &PolicySpec, now: Time) -> Option<Time> {
         let could_be_a_retry = match alert.timing {
             Timing::Span { .. } => true,
-            Timing::Event(at) => self.event_at == Some(at),
+            // A time from a clock that runs far ahead was not kept, so it cannot be compared.
+            Timing::Event(at) => self.event_at == Some(at) || believed(at, now) != at,
             Timing::Unknown => false,
         };
         self.changed_at.filter(|at| could_be_a_retry && now < *at + policy.duplicate_window)
@@ -74,7 +75,13 @@ impl KnownAlarm {
         let held = self.held(policy, now);
         match alert.state {
             AlertState::Firing(reading) if duplicate => {
-                self.hold = held.map(|hold| Hold { heard_at: now, reading, ..hold });
+                // Only a span's repeat can bring a newer value. Any other replays an old one.
+                let newer = matches!(alert.timing, Timing::Span { .. }).then_some(reading);
+                self.hold = held.map(|hold| Hold {
+                    heard_at: now,
+                    reading: newer.unwrap_or(hold.reading),
+                    ..hold
+                });
             }
             AlertState::Firing(reading) => {
                 let since = held.map_or(now, |hold| hold.since);
@@ -86,7 +93,10 @@ impl KnownAlarm {
                 if let Timing::Span { ends_at: Some(ends_at), .. } = alert.timing
                     && alert.state == AlertState::Resolved
                 {
-                    self.resolve = Some(Resolve { heard_at: now, ends_at: believed(ends_at, now) });
+                    // A peer that lags may report an earlier end than the one already known.
+                    let ends_at = believed(ends_at, now);
+                    let ends_at = self.resolve.map_or(ends_at, |known| known.ends_at.max(ends_at));
+                    self.resolve = Some(Resolve { heard_at: now, ends_at });
                 }
             }
             AlertState::Test | AlertState::Subscription { .. } => return,

@@ -6,7 +6,6 @@ use super::{firing, grafana, humanized, json::Json};
 use crate::domain::{
     fault::Faults,
     notification::{Alert, AlertState, DeliveryKey, Fingerprint, Notification, Route, Timing},
-    number::Number,
     webhook::Format,
 };
 
@@ -14,6 +13,8 @@ use crate::domain::{
 const MOST_ALERTS: usize = 10_000;
 
 const ADD_VALUE: &str = "give the rule the annotation value: \"{{ $value }}\", with no unit";
+const DROP_PERCENT: &str = "\"85%\" could mean 85 or 0.85, so write the rule's annotation as \
+                            value: \"{{ $value }}\", with no % and no humanizePercentage";
 
 pub fn read(body: Json, sender: Format, value_from: Option<&str>) -> Result<Notification, Faults> {
     let mut alerts = Vec::new();
@@ -57,12 +58,14 @@ fn alert(item: Json, sender: Format, value_from: Option<&str>) -> Alert {
     } else if let Some(state) = grafana::false_alarm(labels, annotations, sender) {
         state
     } else {
-        let (value, threshold) = annotated(annotations);
+        let written = annotations.pick(["value", "threshold"]).map(Json::text);
+        let is_percentage = matches!(&written, [Some(value), _] if value.contains('%'));
+        let [value, threshold] = written.map(|text| humanized::number(&text?));
         if sender == Format::Grafana || values.is_object() {
             let (value, mend) = grafana::value(values, annotations, value_from, value);
             firing(value, threshold, mend)
         } else {
-            firing(value, threshold, ADD_VALUE)
+            firing(value, threshold, if is_percentage { DROP_PERCENT } else { ADD_VALUE })
         }
     };
     Alert {
@@ -74,17 +77,6 @@ fn alert(item: Json, sender: Format, value_from: Option<&str>) -> Alert {
             policy: policy.text().map(Cow::into_owned),
         },
     }
-}
-
-/// The value and the threshold.
-fn annotated(annotations: Json) -> (Option<Number>, Option<Number>) {
-    let [value, threshold] = annotations.pick(["value", "threshold"]);
-    let read = |field: Json| humanized::number(&field.text()?);
-    // "85%" is how `humanizePercentage` writes 0.85. Beside a threshold of 70 it is more likely
-    // to be 85 with a sign typed after it, and the two would pick very different steps.
-    let is_percentage = value.text().is_some_and(|text| text.trim_end().ends_with('%'));
-    let is_doubtful = is_percentage && threshold.number().is_some_and(|it| it.get() > 1.0);
-    (read(value).filter(|_| !is_doubtful), read(threshold))
 }
 
 /// An alert is its labels. Their digests are summed, so that their order does not matter.

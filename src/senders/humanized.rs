@@ -8,9 +8,10 @@ const SMALL: [&str; 8] = ["m", "u", "n", "p", "f", "a", "z", "y"];
 /// `humanize1024`'s.
 const BINARY: [&str; 8] = ["ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi"];
 
-/// Reads a plain number, or the output of `humanize`, `humanize1024` or `humanizePercentage`.
+/// Reads a plain number, or the output of `humanize` or `humanize1024`.
 ///
-/// Units are not read: "250ms" is 0.25 from `humanizeDuration`, but 250 from `{{ $value }}ms`.
+/// Units are not read: "85%" is 0.85 from `humanizePercentage`, but 85 from `{{ $value }}%`, and
+/// "250ms" is as doubtful.
 pub fn number(text: &str) -> Option<Number> {
     let text = text.trim();
     if let Ok(plain) = text.parse() {
@@ -24,15 +25,7 @@ pub fn number(text: &str) -> Option<Number> {
     if let Some(power) = power(BINARY) {
         return Number::new(digits.parse::<f64>().ok()? * 1024_f64.powi(power));
     }
-    let exponent = match suffix {
-        // The function writes four significant digits, so more were written some other way.
-        "%" if significant_digits(digits) <= 4 => -2,
-        _ => power(LARGE).or_else(|| power(SMALL).map(|power| -power))? * 3,
-    };
+    let exponent = power(LARGE).or_else(|| power(SMALL).map(|power| -power))? * 3;
     // Moving the point in the text is exact, where multiplying would round.
     Number::new(format!("{digits}e{exponent}").parse().ok()?)
-}
-
-fn significant_digits(digits: &str) -> usize {
-    digits.bytes().filter(u8::is_ascii_digit).skip_while(|digit| *digit == b'0').count()
 }

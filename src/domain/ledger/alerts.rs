@@ -47,7 +47,8 @@ impl Ledger {
         let (mut routed, mut answers) = (Vec::new(), Vec::new());
         for (label, alerts) in by_label {
             if let Some(policy) = label.and_then(|name| self.policy(name)) {
-                let reading = policy.spec.rule.worst(alerts.iter().filter_map(|it| firing(it)));
+                let current = alerts.iter().filter(|alert| !self.is_stale(policy, alert));
+                let reading = policy.spec.rule.worst(current.filter_map(|alert| firing(alert)));
                 routed.push((self.precedence(policy, reading), policy.id, alerts));
             } else {
                 let owner = self.group.name.as_str();
@@ -80,15 +81,16 @@ impl Ledger {
         alerts: &[&Alert],
         request: &Request,
     ) -> Result<Recorded, UnknownPolicy> {
-        let (spec, now) = (&self.policies.get(&id).ok_or(UnknownPolicy)?.spec, self.now);
-        let known = |alert: &Alert| self.alarms.get(&(id, alert.fingerprint.clone()));
-        let (stale, current): (Vec<&Alert>, Vec<&Alert>) = (alerts.iter())
-            .partition(|alert| known(alert).is_some_and(|it| it.outdates(alert, spec, now)));
+        let policy = self.policies.get(&id).ok_or(UnknownPolicy)?;
+        let (spec, now) = (&policy.spec, self.now);
+        let (stale, current): (Vec<&Alert>, Vec<&Alert>) =
+            alerts.iter().partition(|alert| self.is_stale(policy, alert));
         let still_firing = || current.iter().copied().filter(|alert| firing(alert).is_some());
 
         // It is a retry only if every firing alert had its part in a recent change.
-        let retried: Option<Vec<Time>> =
-            still_firing().map(|alert| known(alert)?.repeated_by(alert, spec, now)).collect();
+        let retried: Option<Vec<Time>> = still_firing()
+            .map(|alert| self.known(id, alert)?.repeated_by(alert, spec, now))
+            .collect();
         let retried = retried.and_then(|times| times.into_iter().max()).map(|at| {
             let (ago, window) = (Seconds::since(at, now), spec.duplicate_window);
             let message = format!(
@@ -100,7 +102,7 @@ impl Ledger {
         });
         let duplicate = self.repeat(Some(id), request).or(retried);
         let worst = spec.rule.worst(still_firing().filter_map(firing));
-        let holds = spec.sustain.is_some();
+        let sustain = spec.sustain;
 
         for alert in &current {
             self.revise(id, &alert.fingerprint, |alarm, spec| {
@@ -117,8 +119,8 @@ impl Ledger {
                             alarm.changed_at = Some(now);
                         });
                     }
-                } else if holds && decision.retry_at.is_some() {
-                    decision.message += "; the alarm is held, and is decided again then";
+                } else if let Some((sustain, retry_at)) = sustain.zip(decision.retry_at) {
+                    decision.message += &prospect(sustain.length, retry_at, now);
                 }
                 decision
             }
@@ -128,6 +130,14 @@ impl Ledger {
             }
         };
         Ok(self.answer(Some(id), request, decision))
+    }
+
+    fn known(&self, id: PolicyId, alert: &Alert) -> Option<&KnownAlarm> {
+        self.alarms.get(&(id, alert.fingerprint.clone()))
+    }
+
+    fn is_stale(&self, policy: &Policy, alert: &Alert) -> bool {
+        self.known(policy.id, alert).is_some_and(|it| it.outdates(alert, &policy.spec, self.now))
     }
 
     /// Changes what is known of an alarm. Only a real difference is written back, so plain alarms
@@ -171,6 +181,17 @@ fn firing(alert: &Alert) -> Option<Reading> {
         AlertState::Firing(reading) => Some(reading),
         _ => None,
     }
+}
+
+/// Says what will become of an alarm that is held while a cooldown runs.
+fn prospect(sustain: Seconds, retry_at: Time, now: Time) -> String {
+    if retry_at < now + sustain {
+        return "; the alarm is held, and is decided again then".to_owned();
+    }
+    format!(
+        "; the alarm is held for only {sustain}, so it is dropped before then unless it is sent \
+         again: make the policy's sustain longer than the cooldown"
+    )
 }
 
 /// Explains a body in which nothing is firing.

@@ -109,7 +109,6 @@ fn humanized_numbers_are_exact_or_no_value() {
         ("8.2u", 8.2e-6),
         ("1.2Ki", 1228.8),
         ("2Gi", 2_147_483_648.0),
-        ("0.07%", 0.0007),
         (" 0\n", 0.0),
     ];
     for (text, number) in readable {
@@ -125,6 +124,7 @@ fn humanized_numbers_are_exact_or_no_value() {
         "5MB",
         "1m 30s",
         "1.2.3k",
+        "0.07%",
         "85.1234%",
         "NaN%",
         "<no value>",
@@ -132,8 +132,8 @@ fn humanized_numbers_are_exact_or_no_value() {
     for text in unreadable {
         assert_eq!(annotated(json!({"value": text})), alarm(None, None), "{text}");
     }
-    assert_eq!(annotated(json!({"value": "85%", "threshold": "0.7"})), alarm(0.85, 0.7));
-    assert_eq!(annotated(json!({"value": "85%", "threshold": "70"})), alarm(None, 70.0));
+    assert_eq!(annotated(json!({"value": "85%", "threshold": "0.7"})), alarm(None, 0.7));
+    assert_eq!(annotated(json!({"value": "85", "threshold": "70%"})), alarm(85.0, None));
 }
 
 #[test]
