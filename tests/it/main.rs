@@ -2,9 +2,11 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod alerts;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod manual;
 mod senders;
 mod support;

@@ -22,15 +22,15 @@ use tidegate::{
 };
 
 #[derive(Debug, Clone)]
-struct Payload {
-    name: String,
-    headers: HeaderMap,
-    body: Value,
-    expect: Value,
+pub struct Payload {
+    pub name: String,
+    pub headers: HeaderMap,
+    pub body: Value,
+    pub expect: Value,
 }
 
 impl Payload {
-    fn load(name: &str) -> Self {
+    pub fn load(name: &str) -> Self {
         let file: Value =
             serde_json::from_str(&file(&format!("tests/payloads/{name}.json"))).unwrap();
         let headers = file["headers"].as_object().unwrap().iter().map(|(name, value)| {
@@ -40,7 +40,7 @@ impl Payload {
         Self { name: name.to_owned(), headers: headers.collect(), body, expect }
     }
 
-    fn all() -> Vec<Self> {
+    pub fn all() -> Vec<Self> {
         let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/payloads"));
         let mut paths: Vec<_> = files.unwrap().map(|file| file.unwrap().path()).collect();
         paths.sort();

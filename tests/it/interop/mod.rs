@@ -1,5 +1,6 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
+mod alertmanager;
 mod docker;
 mod engine;
 mod kubernetes;

@@ -1,0 +1,194 @@
+//! One group on a clock that the test moves.
+//!
+//! As in the store, each step opens a new ledger with no more than it asks for, and keeps no more
+//! than its journal names. So a rule that forgets to recall or to write something fails here too.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use tidegate::{
+    domain::{
+        Time,
+        activity::Actor,
+        decision::{Decision, Reason},
+        group::{Group, GroupDraft, GroupState},
+        id::{GroupId, PolicyId},
+        known_alarm::KnownAlarm,
+        ledger::{HeldAlarm, Ledger, Receipt, ScopedKey},
+        notification::{DeliveryKey, Fingerprint},
+        policy::{Policy, PolicyDraft},
+        request::{Ask, Request},
+    },
+    wire,
+};
+
+use super::{time, with};
+use crate::senders::read;
+
+#[derive(Clone)]
+pub struct Rig {
+    group: Group,
+    policies: BTreeMap<String, Policy>,
+    /// With when each expires.
+    alarms: BTreeMap<(PolicyId, Fingerprint), (KnownAlarm, Time)>,
+    receipts: BTreeMap<ScopedKey, Receipt>,
+    pub now: i64,
+}
+
+impl Rig {
+    /// A group of 10, between 0 and 100, that was made long ago.
+    pub fn new(more: Value) -> Self {
+        let definition = json!({"name": "web", "min_size": 0, "max_size": 100});
+        let draft: GroupDraft = wire::read(&with(definition, more)).unwrap();
+        let checked = draft.create(None).unwrap();
+        let state = GroupState { desired: checked.spec.limits.clamp(10), ..GroupState::default() };
+        let (name, spec) = (checked.name, checked.spec);
+        Self {
+            group: Group { id: GroupId(1), name, revision: 1, spec, state },
+            policies: BTreeMap::new(),
+            alarms: BTreeMap::new(),
+            receipts: BTreeMap::new(),
+            now: 0,
+        }
+    }
+
+    /// A group whose only policy is `up`.
+    pub fn with_policy(definition: &Value) -> Self {
+        let mut rig = Self::new(json!({}));
+        rig.policy("up", definition);
+        rig
+    }
+
+    /// Creates a policy, or edits some of its fields.
+    pub fn policy(&mut self, name: &str, fields: &Value) {
+        let old = self.policies.get(name);
+        let draft: PolicyDraft = wire::read(fields).unwrap();
+        let checked = draft.check(Some(&name.parse().unwrap()), old.map(|it| &it.spec)).unwrap();
+        let policy = Policy {
+            id: old.map_or(PolicyId(self.policies.len().try_into().unwrap()), |it| it.id),
+            name: checked.name,
+            revision: 1,
+            spec: checked.spec,
+            last_change: old.and_then(|it| it.last_change.clone()),
+        };
+        self.transact(None, |ledger| ledger.put_policy(policy.clone()));
+        self.policies.insert(name.to_owned(), policy);
+    }
+
+    pub fn edit(&mut self, fields: &Value) {
+        let draft: GroupDraft = wire::read(fields).unwrap();
+        let checked = draft.patch(&self.group.name, &self.group.spec).unwrap();
+        self.transact(None, |ledger| ledger.redefine(checked.spec, checked.desired, actor()));
+    }
+
+    /// Posts a body to a policy's webhook, with an `Idempotency-Key` or without.
+    pub fn deliver(&mut self, policy: &str, body: &Value, key: Option<&str>) -> Decision {
+        let notification = read(&body.to_string()).unwrap();
+        let ask = Ask::Notify { policy: self.policies[policy].id, alerts: notification.alerts };
+        let keys = key.map(|key| DeliveryKey::new(&[key])).into_iter().chain(notification.key);
+        self.handle(&Request { keys: keys.collect(), ..Request::new(ask, actor()) }).remove(0)
+    }
+
+    pub fn post(&mut self, policy: &str, body: &Value) -> Reason {
+        self.deliver(policy, body, None).reason
+    }
+
+    pub fn route(&mut self, body: &Value) -> Vec<Decision> {
+        let alerts = read(&body.to_string()).unwrap().alerts;
+        self.handle(&Request::new(Ask::Route { alerts }, actor()))
+    }
+
+    /// Wakes the group, due or not, and gives the changes.
+    pub fn wake(&mut self) -> Vec<Decision> {
+        self.handle(&Request::new(Ask::Wake, Actor::held_alarm()))
+    }
+
+    /// Lets time pass, waking the group when it is due. Gives the time and size of each change.
+    pub fn run_until(&mut self, end: i64) -> Vec<(i64, u32)> {
+        let mut changes = Vec::new();
+        while let Some(due) = self.due().filter(|due| *due <= end) {
+            self.now = self.now.max(due);
+            let made = self.wake();
+            let is_due_again = self.due().is_some_and(|due| due <= self.now);
+            assert!(!(made.is_empty() && is_due_again), "it spins at {}", self.now);
+            changes.extend(made.into_iter().map(|it| (self.now, it.subject.unwrap().to.get())));
+            assert!(changes.len() < 1000, "it never comes to rest");
+        }
+        self.now = end;
+        changes
+    }
+
+    /// Moves the clock over a stretch in which nothing may happen.
+    #[track_caller]
+    pub fn at(&mut self, now: i64) -> &mut Self {
+        assert_eq!(self.run_until(now), []);
+        self
+    }
+
+    pub fn due(&self) -> Option<i64> {
+        self.group.state.due_at.map(|due| (due - time(0)).num_seconds())
+    }
+
+    pub fn size(&self) -> u32 {
+        self.group.state.desired.get()
+    }
+
+    pub fn held(&self) -> Vec<HeldAlarm> {
+        self.clone().transact(None, |ledger| ledger.held_alarms())
+    }
+
+    /// Drops the first held alarm, if there is one.
+    pub fn release(&mut self) {
+        if let Some(alarm) = self.held().first() {
+            assert!(self.transact(None, |ledger| ledger.release(&alarm.id, actor())));
+        }
+    }
+
+    /// How many alarms would have a row after pruning.
+    pub fn remembered(&self) -> usize {
+        self.alarms.values().filter(|(_, expires_at)| *expires_at >= time(self.now)).count()
+    }
+
+    fn handle(&mut self, request: &Request) -> Vec<Decision> {
+        let recorded = self.transact(Some(request), |ledger| ledger.handle(request).unwrap());
+        recorded.into_iter().map(|it| it.decision).collect()
+    }
+
+    fn transact<T>(&mut self, request: Option<&Request>, work: impl FnOnce(&mut Ledger) -> T) -> T {
+        let now = time(self.now);
+        self.alarms.retain(|_, (_, expires_at)| *expires_at >= now);
+        let mut ledger = Ledger::open(self.group.clone(), self.policies.values().cloned(), now);
+        let named: Vec<_> = request.into_iter().flat_map(|it| ledger.mentioned(it)).collect();
+        for ((policy, fingerprint), (alarm, _)) in &self.alarms {
+            if alarm.hold.is_some() || named.contains(&(*policy, fingerprint)) {
+                ledger.recall_alarm(*policy, fingerprint.clone(), alarm.clone());
+            }
+        }
+        for (key, receipt) in &self.receipts {
+            ledger.recall_receipt(*key, receipt.clone());
+        }
+
+        let result = work(&mut ledger);
+
+        ledger.close();
+        self.group.spec = ledger.group().spec.clone();
+        if ledger.state_changed() {
+            self.group.state = ledger.group().state.clone();
+        }
+        for policy in ledger.stamped_policies() {
+            self.policies.insert(policy.name.to_string(), policy.clone());
+        }
+        for (policy, fingerprint, alarm) in ledger.changed_alarms() {
+            let row = (alarm.clone(), alarm.expires_at(&policy.spec, now));
+            self.alarms.insert((policy.id, fingerprint.clone()), row);
+        }
+        for (key, receipt) in ledger.new_receipts() {
+            assert_eq!(self.receipts.insert(*key, receipt.clone()), None, "a key was kept twice");
+        }
+        result
+    }
+}
+
+fn actor() -> Actor {
+    Actor("test".into())
+}
