@@ -11,7 +11,7 @@ use tidegate::{
         Time,
         activity::Actor,
         decision::{Decision, Reason},
-        group::{Group, GroupDraft, GroupState},
+        group::{Group, GroupDraft, GroupState, GroupStatus},
         id::{GroupId, PolicyId},
         known_alarm::KnownAlarm,
         ledger::{HeldAlarm, Ledger, Receipt, ScopedKey},
@@ -42,9 +42,9 @@ impl Rig {
         let draft: GroupDraft = wire::read(&with(definition, more)).unwrap();
         let checked = draft.create(None).unwrap();
         let state = GroupState { desired: checked.spec.limits.clamp(10), ..GroupState::default() };
-        let (name, spec) = (checked.name, checked.spec);
+        let (name, spec, status) = (checked.name, checked.spec, GroupStatus::default());
         Self {
-            group: Group { id: GroupId(1), name, revision: 1, spec, state },
+            group: Group { id: GroupId(1), name, revision: 1, spec, state, status },
             policies: BTreeMap::new(),
             alarms: BTreeMap::new(),
             receipts: BTreeMap::new(),

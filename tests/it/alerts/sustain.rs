@@ -50,7 +50,8 @@ async fn an_alarm_that_met_a_cooldown_is_acted_on_after_a_crash() {
     // The hour passes while the server is frozen, so only its successor can act.
     app.signal(rustix::process::Signal::STOP);
     let hour_passes = "UPDATE groups SET due_at = due_at - interval '1 hour', \
-                       changed_at = changed_at - interval '1 hour'";
+                       changed_at = changed_at - interval '1 hour', \
+                       change_settled_at = change_settled_at - interval '1 hour'";
     app.db.execute(hour_passes).await;
     app.server.crash_and_restart().await;
     at_rest(&app).await;
