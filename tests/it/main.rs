@@ -4,11 +4,13 @@
 
 mod api;
 mod architecture;
+mod alerts;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
 mod rules;
+mod manual;
 mod senders;
 mod serving;
 mod support;
