@@ -1,0 +1,163 @@
+//! What a group's schedules do to its size, and how the history tells it.
+
+use std::collections::BTreeMap;
+
+use chrono::SecondsFormat;
+
+use crate::domain::{
+    Time,
+    adjustment::Adjustment,
+    decision::{Decision, Reason, Subject},
+    group::Group,
+    limits::{Direction, Limits, OnLimit},
+    name::Name,
+    schedule::{Event, Overlay, Schedule},
+    seconds::Seconds,
+    size::Size,
+};
+
+/// A run that takes effect later than this is said to be late.
+const PUNCTUAL: Seconds = Seconds::new(60);
+/// How many schedules one sentence tells of.
+const MOST_TOLD: usize = 4;
+
+pub(super) struct Move<'a> {
+    /// The schedule that answers for it.
+    pub by: &'a Name,
+    group: &'a Group,
+    events: &'a BTreeMap<Name, Event>,
+    schedules: &'a BTreeMap<Name, Schedule>,
+    limits: Limits,
+    /// The `desired_capacity` of the latest run that has one.
+    wish: Option<Size>,
+    /// Where the size goes, unless that way is paused.
+    to: Size,
+}
+
+impl<'a> Move<'a> {
+    /// `group` already has its new overlay. Gives `None` if there is nothing to do or to tell.
+    pub fn plan(
+        group: &'a Group,
+        before: &'a Overlay,
+        events: &'a BTreeMap<Name, Event>,
+        schedules: &'a BTreeMap<Name, Schedule>,
+    ) -> Option<Self> {
+        let (own, from) = (group.spec.limits, group.state.desired);
+        let limits = group.state.overlay.over(own);
+        let runs = events.iter().filter_map(|(name, event)| match event {
+            Event::Ran(at) => Some((*at, schedules.get(name)?.spec.desired, name)),
+            _ => None,
+        });
+        let wish = runs.clone().filter_map(|(at, size, name)| Some((at, size?, name))).max();
+        let granted = wish
+            .filter(|(_, size, _)| limits.contains(*size) || group.spec.on_limit == OnLimit::Clamp);
+        let to = limits.clamp(granted.map_or(from, |(_, size, _)| size));
+
+        // A limit that pulls the size is the doing of the schedule that set it or let go of it.
+        let puller = Direction::of(limits.clamp(from), from).and_then(|side| {
+            let setters = [group.state.overlay.setter(side, own), before.setter(side, own)];
+            setters.into_iter().flatten().find(|name| events.contains_key(*name))
+        });
+        let by = (granted.map(|(.., name)| name))
+            .or(puller)
+            .or(before.held.as_ref().filter(|_| !limits.contains(from)))
+            .or(runs.max().map(|(.., name)| name))
+            .or(events.keys().next())?;
+        let wish = wish.map(|(_, size, _)| size);
+        Some(Self { by, group, events, schedules, limits, wish, to })
+    }
+
+    /// Whether a pause leaves the size outside the limits.
+    pub fn is_held(&self) -> bool {
+        self.paused().is_some() && !self.limits.contains(self.group.state.desired)
+    }
+
+    /// Gives `None` for a pause that goes on, which is not news.
+    pub fn explain(&self, now: Time) -> Option<Decision> {
+        if self.events.is_empty() && self.paused().is_some() {
+            return None;
+        }
+        let Self { group: Group { name, state, .. }, limits, to, .. } = *self;
+        let (from, story) = (state.desired, self.story(now));
+        let cut = self.wish.filter(|wish| !limits.contains(*wish));
+        let asked = match (self.wish, cut, self.group.spec.on_limit) {
+            (None, ..) => String::new(),
+            (Some(wish), None, _) => format!("; it asked for {wish}"),
+            (Some(wish), Some(_), OnLimit::Clamp) => format!("; it asked for {wish}, past a limit"),
+            (Some(wish), Some(_), OnLimit::Refuse) => {
+                format!("; it asked for {wish}, past a limit, and on_limit is \"refuse\"")
+            }
+        };
+        let why = format!("{story}{asked}; the limits are {limits}");
+
+        let (reason, size, message) = match (self.paused(), Direction::of(from, to)) {
+            (Some(direction), _) => {
+                let mend = if self.is_held() { "follow them" } else { "let later runs act" };
+                let message = format!(
+                    "{why}, but {name} is paused, and stays at {from}; remove \"{direction}\" from \
+                     its paused list to {mend}"
+                );
+                (Reason::Paused, from, message)
+            }
+            (None, Some(direction)) => {
+                let reason = if self.wish == Some(to) { Reason::Adjusted } else { Reason::Clamped };
+                (reason, to, format!("{name} scaled {} from {from} to {to}: {why}", direction.word()))
+            }
+            (None, None) => {
+                let missed = self.events.values().all(|event| matches!(event, Event::Missed(_)));
+                let idle = if missed { Reason::Stale } else { Reason::NoChange };
+                let reason = cut.map_or(idle, |_| Reason::AtLimit);
+                (reason, from, format!("{name} stays at {from}: {why}"))
+            }
+        };
+        let subject = Subject { group: name.clone(), from, to: size };
+        let asked_for = self.wish.or((to != from).then_some(to));
+        let cause = asked_for.map(|size| Adjustment::exact(size).cause());
+        Some(Decision { cause, ..Decision::new(reason, message, Some(subject), now) })
+    }
+
+    fn paused(&self) -> Option<Direction> {
+        let direction = Direction::of(self.group.state.desired, self.to);
+        direction.filter(|direction| self.group.spec.paused.contains(direction))
+    }
+
+    /// What happened, ending with the schedule that answers for the move.
+    fn story(&self, now: Time) -> String {
+        let others = self.events.iter().filter(|(name, _)| *name != self.by);
+        let untold = others.clone().skip(MOST_TOLD - 1).count();
+        let mut parts: Vec<_> =
+            others.take(MOST_TOLD - 1).map(|(name, event)| self.tell(name, *event, now)).collect();
+        parts.extend((untold > 0).then(|| format!("{untold} more schedules changed")));
+        parts.push(match (self.events.get(self.by), self.paused()) {
+            (Some(event), _) => self.tell(self.by, *event, now),
+            (None, Some(_)) => format!("schedule {} is still waiting", self.by),
+            (None, None) => format!("the pause that held schedule {} ended", self.by),
+        });
+        parts.join(", and ")
+    }
+
+    fn tell(&self, name: &Name, event: Event, now: Time) -> String {
+        let stamp = |time: Time| time.to_rfc3339_opts(SecondsFormat::Secs, true);
+        match event {
+            Event::Ran(at) => {
+                let late = Some(Seconds::since(at, now)).filter(|late| *late > PUNCTUAL);
+                match (self.schedules.get(name).and_then(Schedule::open_until), late) {
+                    (Some(until), late) => {
+                        let verb = late.map_or("opened", |_| "joined");
+                        let (at, until) = (stamp(at), stamp(until));
+                        format!("schedule {name} {verb} its window from {at} to {until}")
+                    }
+                    (None, Some(_)) => format!("schedule {name} made up its run of {}", stamp(at)),
+                    (None, None) => format!("schedule {name} ran"),
+                }
+            }
+            Event::Missed(at) => format!(
+                "schedule {name} missed its window of {}, which was over before a server saw it",
+                stamp(at)
+            ),
+            Event::Closed => format!("schedule {name} closed its window"),
+            Event::Edited => format!("schedule {name} was edited"),
+            Event::Deleted => format!("schedule {name} was deleted"),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Keeping a group in step with its schedules.
+//!
+//! Whatever has happened to them, by the clock or by edits, is settled in one decision. So two
+//! windows that adjoin leave no dip, and neither does a manifest that swaps one for another.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
+
+use super::{Ledger, schedule_move::Move};
+use crate::domain::{
+    activity::Actor,
+    id::Version,
+    limits::Limits,
+    name::Name,
+    schedule::{CheckedSchedule, Event, Overlay, Schedule},
+    size::Size,
+};
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Timetable {
+    /// All of the group's schedules, or none if the work at hand cannot need them.
+    schedules: BTreeMap<Name, Schedule>,
+    /// What the size has yet to follow.
+    unsettled: BTreeMap<Name, Event>,
+    /// The overlay no longer says what the schedules do.
+    outdated: bool,
+    /// Those whose progress has to be written back.
+    moved: BTreeSet<Name>,
+}
+
+impl Timetable {
+    fn note(&mut self, name: Name, event: Option<Event>) {
+        self.unsettled.extend(event.map(|event| (name.clone(), event)));
+        self.moved.insert(name);
+        self.outdated = true;
+    }
+
+    /// Leaves only the latest standing limits in force. Of two set at once, the higher stay.
+    fn supersede(&mut self) {
+        let mut standing: Vec<_> = self.schedules.values_mut().filter(|it| it.is_standing()).collect();
+        standing.sort_by_key(|it| (it.progress.last_run, it.spec.min, it.spec.max));
+        for earlier in standing.into_iter().rev().skip(1) {
+            earlier.progress.in_force = None;
+            self.moved.insert(earlier.name.clone());
+        }
+    }
+}
+
+impl Ledger {
+    /// Whether the schedules must be recalled before anything is decided.
+    pub fn schedules_are_due(&self) -> bool {
+        self.group.state.overlay.next_edge.is_some_and(|edge| edge <= self.now)
+    }
+
+    /// Takes all of the group's schedules, and catches up with them.
+    pub fn recall_schedules(&mut self, schedules: impl IntoIterator<Item = Schedule>) {
+        self.timetable.schedules = schedules.into_iter().map(|it| (it.name.clone(), it)).collect();
+        self.follow_schedules();
+    }
+
+    /// By name.
+    pub fn schedules(&self) -> impl ExactSizeIterator<Item = &Schedule> {
+        self.timetable.schedules.values()
+    }
+
+    pub fn schedule(&self, name: &Name) -> Option<&Schedule> {
+        self.timetable.schedules.get(name)
+    }
+
+    /// Adds a schedule, or redefines the one with its name. The size follows at the next
+    /// [`Self::redefine`] or [`Self::close`].
+    pub fn put_schedule(&mut self, CheckedSchedule { name, spec }: CheckedSchedule, version: Version) {
+        let progress = self.schedule(&name).map(|old| old.progress).unwrap_or_default();
+        let mut schedule = Schedule { name: name.clone(), version, spec, progress };
+        let event = schedule.begin(self.now);
+        self.timetable.schedules.insert(name.clone(), schedule);
+        self.timetable.note(name, event);
+    }
+
+    /// The size follows as for [`Self::put_schedule`].
+    pub fn remove_schedule(&mut self, name: &Name) {
+        if let Some(Schedule { name, progress, .. }) = self.timetable.schedules.remove(name) {
+            self.timetable.note(name, progress.in_force.map(|_| Event::Deleted));
+        }
+    }
+
+    pub fn moved_schedules(&self) -> impl Iterator<Item = &Schedule> {
+        self.timetable.moved.iter().filter_map(|name| self.schedule(name))
+    }
+
+    /// Brings the schedules up to the ledger's time, and the limits and the size into line.
+    pub(super) fn follow_schedules(&mut self) {
+        if self.timetable.outdated || self.schedules_are_due() {
+            let advance = |it: &mut Schedule| Some((it.name.clone(), it.advance(self.now)?));
+            let events: Vec<_> = self.timetable.schedules.values_mut().filter_map(advance).collect();
+            for (name, event) in events {
+                self.timetable.note(name, Some(event));
+            }
+            self.timetable.supersede();
+        }
+        if self.timetable.outdated || self.group.state.overlay.held.is_some() {
+            self.settle_schedules();
+        }
+    }
+
+    /// The limits in force, and the size that they leave, if an edit of the group's own limits
+    /// from `before` is what moves it. Such a move is the operator's, so no pause holds it.
+    pub(super) fn pulled_by_edit(&self, before: Limits) -> Option<(Limits, Size)> {
+        let (overlay, size) = (self.current_overlay(), self.group.state.desired);
+        let limits = overlay.over(self.group.spec.limits);
+        let to = limits.clamp(size);
+        (to != overlay.over(before).clamp(size)).then_some((limits, to))
+    }
+
+    fn current_overlay(&self) -> Overlay {
+        if self.timetable.outdated {
+            return Overlay::of(self.timetable.schedules.values());
+        }
+        Overlay { held: None, ..self.group.state.overlay.clone() }
+    }
+
+    fn settle_schedules(&mut self) {
+        let overlay = self.current_overlay();
+        let before = mem::replace(&mut self.group.state.overlay, overlay);
+        let events = mem::take(&mut self.timetable.unsettled);
+        self.timetable.outdated = false;
+
+        if let Some(it) = Move::plan(&self.group, &before, &events, &self.timetable.schedules) {
+            let (decision, actor) = (it.explain(self.now), Actor::schedule(it.by));
+            self.group.state.overlay.held = it.is_held().then(|| it.by.clone());
+            if let Some(decision) = decision {
+                self.enact(&decision, None);
+                self.record(decision, actor);
+            }
+        }
+        self.journal.group |= self.group.state.overlay != before;
+    }
+}

@@ -1,0 +1,138 @@
+//! Checking a schedule as a user wrote it.
+
+use super::{Cron, ScheduleSpec, When, Zone};
+use crate::domain::{
+    Time, fault::Faults, field::Field, limits::Limits, name::Name, seconds::Seconds, size::Size,
+};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ScheduleDraft {
+    pub name: Field<Name>,
+    pub cron: Field<Cron>,
+    pub at: Field<Time>,
+    pub time_zone: Field<Zone>,
+    pub starts_at: Field<Time>,
+    pub ends_at: Field<Time>,
+    pub duration: Field<Seconds>,
+    pub min_size: Field<Size>,
+    pub max_size: Field<Size>,
+    pub desired_capacity: Field<Size>,
+    /// What is wrong with the draft as a whole, such as unknown fields.
+    pub faults: Faults,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CheckedSchedule {
+    pub name: Name,
+    pub spec: ScheduleSpec,
+}
+
+impl ScheduleDraft {
+    /// Checks a whole definition, or with a `base` an edit of some of its fields. The time plays
+    /// no part, so what is valid stays valid.
+    pub fn check(
+        self,
+        name: Option<&Name>,
+        base: Option<&ScheduleSpec>,
+    ) -> Result<CheckedSchedule, Faults> {
+        let draft = match base {
+            Some(base) => self.over(base),
+            None => self,
+        };
+        let mut faults = draft.faults.clone();
+        let name = draft.name.clone().named(name, &mut faults);
+        draft.check_which_are_set(&mut faults);
+
+        let zone = draft.time_zone.optional("time_zone", &mut faults).unwrap_or(Zone::UTC);
+        let cron = draft.cron.optional("cron", &mut faults);
+        if cron.as_ref().is_some_and(|cron| !cron.runs_in(zone)) {
+            faults.add("cron", format!("never runs, as clocks in {zone} skip it: change its hour"));
+        }
+        let mut time = |field: Field<Time>, name| field.optional(name, &mut faults).map(storable);
+        let at = time(draft.at, "at");
+        let (starts_at, ends_at) = (time(draft.starts_at, "starts_at"), time(draft.ends_at, "ends_at"));
+        if starts_at.zip(ends_at).is_some_and(|(start, end)| end < start) {
+            faults.add("ends_at", "is before starts_at: move it later, or remove it");
+        }
+        let repeating = cron.map(|cron| When::Repeating { cron, starts_at, ends_at });
+        let when = repeating.or(at.map(When::Once));
+
+        let duration = draft.duration.optional("duration", &mut faults);
+        if duration.is_some_and(Seconds::is_zero) {
+            faults.add("duration", "must be at least 1s; for limits that stay, leave it out");
+        }
+        let min = draft.min_size.optional("min_size", &mut faults);
+        let max = draft.max_size.optional("max_size", &mut faults);
+        let desired = draft.desired_capacity.optional("desired_capacity", &mut faults);
+        let limits = Limits::new(min.unwrap_or(Size::ZERO), max.unwrap_or(Size::MAX));
+        let limits = faults.keep("min_size", limits);
+        if limits.zip(desired).is_some_and(|(limits, desired)| !limits.contains(desired)) {
+            let message = "must be within the schedule's own limits: change it, or widen them";
+            faults.add("desired_capacity", message);
+        }
+
+        faults.finish(name.zip(when).map(|(name, when)| CheckedSchedule {
+            name,
+            spec: ScheduleSpec { when, zone, duration, min, max, desired },
+        }))
+    }
+
+    fn check_which_are_set(&self, faults: &mut Faults) {
+        match (self.cron.is_set(), self.at.is_set()) {
+            (false, false) => faults.add(
+                "cron",
+                "is required: an expression such as \"0 8 * * MON-FRI\", or else \"at\" for one run",
+            ),
+            (true, true) => faults.add("at", "cannot go with cron: set one of the two to null"),
+            (false, true) => {
+                for (name, bound) in [("starts_at", &self.starts_at), ("ends_at", &self.ends_at)] {
+                    if bound.is_set() {
+                        faults.add(name, "only goes with cron: set it to null");
+                    }
+                }
+            }
+            (true, false) => {}
+        }
+        if self.min_size.is_set() || self.max_size.is_set() {
+            return;
+        }
+        if !self.desired_capacity.is_set() {
+            faults.add("min_size", "is required, unless max_size or desired_capacity is set");
+        } else if self.duration.is_set() {
+            let message = "is how long limits hold, and there are none: set min_size or max_size, \
+                           or remove this";
+            faults.add("duration", message);
+        }
+    }
+
+    fn over(self, base: &ScheduleSpec) -> Self {
+        let (at, cron, starts_at, ends_at) = base.when.fields();
+        Self {
+            cron: self.cron.over(cron.cloned()),
+            at: self.at.over(at),
+            time_zone: self.time_zone.over(Some(base.zone)),
+            starts_at: self.starts_at.over(starts_at),
+            ends_at: self.ends_at.over(ends_at),
+            duration: self.duration.over(base.duration),
+            min_size: self.min_size.over(base.min),
+            max_size: self.max_size.over(base.max),
+            desired_capacity: self.desired_capacity.over(base.desired),
+            ..self
+        }
+    }
+}
+
+impl When {
+    /// As users write it: `at`, `cron`, `starts_at` and `ends_at`.
+    pub fn fields(&self) -> (Option<Time>, Option<&Cron>, Option<Time>, Option<Time>) {
+        match self {
+            Self::Once(at) => (Some(*at), None, None, None),
+            Self::Repeating { cron, starts_at, ends_at } => (None, Some(cron), *starts_at, *ends_at),
+        }
+    }
+}
+
+/// Cuts a time to what the database keeps, so that the same text again is seen to be no change.
+fn storable(time: Time) -> Time {
+    Time::from_timestamp_micros(time.timestamp_micros()).unwrap_or(time)
+}

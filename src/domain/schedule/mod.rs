@@ -1,0 +1,196 @@
+//! Limits and sizes that follow the clock.
+//!
+//! A [`Schedule`] knows when it runs and whether its limits are in force. Those in force add up to
+//! an [`Overlay`], which lies over the group's own limits. The ledger moves the size to suit.
+
+mod cron;
+mod draft;
+mod overlay;
+
+use std::iter;
+
+use chrono::TimeDelta;
+
+pub use self::{
+    cron::{Cron, Zone},
+    draft::{CheckedSchedule, ScheduleDraft},
+    overlay::Overlay,
+};
+use super::{
+    Time,
+    id::Version,
+    name::Name,
+    seconds::Seconds,
+    size::Size,
+    warning::{Warning, WarningCode},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Schedule {
+    pub name: Name,
+    pub version: Version,
+    pub spec: ScheduleSpec,
+    pub progress: Progress,
+}
+
+/// What the operator defines.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ScheduleSpec {
+    pub when: When,
+    pub zone: Zone,
+    /// Makes each run a window. Without it, the limits stand until others replace them.
+    pub duration: Option<Seconds>,
+    pub min: Option<Size>,
+    pub max: Option<Size>,
+    pub desired: Option<Size>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum When {
+    Once(Time),
+    /// The bounds are on the starts of runs, and are inclusive.
+    Repeating { cron: Cron, starts_at: Option<Time>, ends_at: Option<Time> },
+}
+
+/// How far the clock has taken a schedule.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub last_run: Option<Time>,
+    pub next_run: Option<Time>,
+    pub in_force: Option<InForce>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum InForce {
+    Window { until: Time },
+    Standing,
+}
+
+/// Something that happened to a schedule, which its group has to follow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    /// The run that was due at this time took effect.
+    Ran(Time),
+    /// The window that was due at this time was over before any server looked.
+    Missed(Time),
+    Closed,
+    Edited,
+    Deleted,
+}
+
+impl ScheduleSpec {
+    /// The runs after `time`, in order.
+    pub fn runs_after(&self, time: Time) -> impl Iterator<Item = Time> {
+        iter::successors(self.first_after(time), |run| self.first_after(*run))
+    }
+
+    /// The latest run at or before `time`.
+    pub fn latest_by(&self, time: Time) -> Option<Time> {
+        match &self.when {
+            When::Once(at) => Some(*at).filter(|at| *at <= time),
+            When::Repeating { cron, starts_at, ends_at } => {
+                let run = cron.latest_by(ends_at.map_or(time, |end| end.min(time)), self.zone);
+                run.filter(|run| starts_at.is_none_or(|start| start <= *run))
+            }
+        }
+    }
+
+    fn first_after(&self, time: Time) -> Option<Time> {
+        match &self.when {
+            When::Once(at) => Some(*at).filter(|at| *at > time),
+            When::Repeating { cron, starts_at, ends_at } => {
+                let eve = starts_at.and_then(|at| at.checked_sub_signed(TimeDelta::nanoseconds(1)));
+                let run = cron.first_after(eve.map_or(time, |eve| eve.max(time)), self.zone);
+                run.filter(|run| ends_at.is_none_or(|end| *run <= end))
+            }
+        }
+    }
+
+    /// What is left at `now` of the limits that a run sets.
+    fn in_force(&self, run: Time, now: Time) -> Option<InForce> {
+        self.min.or(self.max)?;
+        let Some(length) = self.duration else { return Some(InForce::Standing) };
+        let until = self.zone.later(run, length);
+        (now < until).then_some(InForce::Window { until })
+    }
+}
+
+impl Schedule {
+    pub const MOST_PER_GROUP: usize = 125;
+
+    /// Takes up a definition at `now`, after what an earlier one of that name had reached.
+    pub(super) fn begin(&mut self, now: Time) -> Option<Event> {
+        let Progress { last_run, in_force: before, .. } = self.progress;
+        // A clock that steps back must not bring a run round again.
+        let now = last_run.map_or(now, |run| run.max(now));
+        let run = self.spec.latest_by(now);
+        // A window says what holds between two times, so it is joined. Standing limits are set by
+        // a run, so they need one that really happened.
+        let in_force = run.and_then(|run| self.spec.in_force(run, now));
+        let in_force = in_force.filter(|it| *it != InForce::Standing || before.is_some());
+        let joined = run.filter(|_| in_force.is_some() && before.is_none() && run != last_run);
+        let next_run = self.spec.first_after(now);
+        self.progress = Progress { last_run: joined.or(last_run), next_run, in_force };
+        joined.map(Event::Ran).or(before.or(in_force).map(|_| Event::Edited))
+    }
+
+    /// Moves on to `now`. Of several runs that have fallen due, only the latest counts.
+    pub(super) fn advance(&mut self, now: Time) -> Option<Event> {
+        self.next_edge().filter(|edge| *edge <= now)?;
+        let Some(due) = self.progress.next_run.filter(|due| *due <= now) else {
+            self.progress.in_force = None;
+            return Some(Event::Closed);
+        };
+        let run = self.spec.latest_by(now).map_or(due, |latest| latest.max(due));
+        let (next_run, in_force) = (self.spec.first_after(now), self.spec.in_force(run, now));
+        self.progress = Progress { last_run: Some(run), next_run, in_force };
+        let missed = self.spec.duration.is_some() && in_force.is_none();
+        Some(if missed { Event::Missed(run) } else { Event::Ran(run) })
+    }
+
+    /// When its window closes, if one is open.
+    pub fn open_until(&self) -> Option<Time> {
+        match self.progress.in_force? {
+            InForce::Window { until } => Some(until),
+            InForce::Standing => None,
+        }
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.progress.in_force == Some(InForce::Standing)
+    }
+
+    fn next_edge(&self) -> Option<Time> {
+        self.progress.next_run.into_iter().chain(self.open_until()).min()
+    }
+}
+
+/// A schedule with all that is derived from it, as every front end shows it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ScheduleView {
+    pub schedule: Schedule,
+    pub next_runs: Vec<Time>,
+    pub warnings: Vec<Warning>,
+}
+
+impl ScheduleView {
+    const RUNS_SHOWN: usize = 5;
+
+    pub fn new(schedule: Schedule) -> Self {
+        let Schedule { spec, progress, .. } = &schedule;
+        let runs = progress.next_run.into_iter();
+        let runs = runs.flat_map(|next| iter::once(next).chain(spec.runs_after(next)));
+        let next_runs = runs.take(Self::RUNS_SHOWN).collect();
+        // Not a fault, or a manifest would stop applying once one of its dates had gone by.
+        let never_runs = (*progress == Progress::default()).then(|| {
+            let message = match spec.when {
+                When::Once(_) => "its time has passed, so it will never run: move at forward",
+                When::Repeating { .. } => {
+                    "no run is left between starts_at and ends_at: move them further apart"
+                }
+            };
+            Warning { code: WarningCode::NeverRuns, message: message.to_owned() }
+        });
+        Self { schedule, next_runs, warnings: never_runs.into_iter().collect() }
+    }
+}

@@ -1,0 +1,120 @@
+//! What a group's schedules come to, and so the limits in force.
+
+use serde::{Deserialize, Serialize};
+
+use super::Schedule;
+use crate::domain::{
+    Time,
+    group::Group,
+    limits::{Direction, Limits},
+    name::Name,
+    size::Size,
+};
+
+/// All that a decision needs to know of the schedules until `next_edge`. It is kept with the
+/// group, so that deciding takes neither a query nor a cron search.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overlay {
+    min: Option<Bound>,
+    max: Option<Bound>,
+    /// The schedule that would have moved the size into the limits, but for a pause.
+    pub held: Option<Name>,
+    /// When a schedule next runs, or a window closes.
+    pub next_edge: Option<Time>,
+    pub has_schedules: bool,
+}
+
+/// A limit, and the schedule that sets it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Bound {
+    size: Size,
+    by: Name,
+}
+
+impl Overlay {
+    /// Open windows lie over standing limits. Among windows, more members win.
+    pub fn of<'a>(schedules: impl Iterator<Item = &'a Schedule> + Clone) -> Self {
+        let highest = |layer: fn(&Schedule) -> bool, limit: fn(&Schedule) -> Option<Size>| {
+            let bound = |it: &Schedule| Some(Bound { size: limit(it)?, by: it.name.clone() });
+            schedules.clone().filter(|it| layer(it)).filter_map(bound).max()
+        };
+        let is_open = |it: &Schedule| it.open_until().is_some();
+        let min = highest(is_open, |it| it.spec.min);
+        let max = highest(is_open, |it| it.spec.max);
+        let windows = Self { max: max.map(|max| max.at_least(min.as_ref())), min, ..Self::default() };
+
+        let layered = |direction, standing: Option<Bound>| {
+            let above = windows.bound(direction, standing.as_ref().map(|bound| bound.size));
+            above.cloned().or(standing)
+        };
+        Self {
+            min: layered(Direction::In, highest(Schedule::is_standing, |it| it.spec.min)),
+            max: layered(Direction::Out, highest(Schedule::is_standing, |it| it.spec.max)),
+            held: None,
+            next_edge: schedules.clone().filter_map(Schedule::next_edge).min(),
+            has_schedules: schedules.clone().next().is_some(),
+        }
+    }
+
+    /// The limits that result from laying this over a group's own.
+    pub fn over(&self, own: Limits) -> Limits {
+        let limit = |direction| {
+            let own = own.toward(direction);
+            self.bound(direction, Some(own)).map_or(own, |bound| bound.size)
+        };
+        Limits::between(limit(Direction::In), limit(Direction::Out))
+    }
+
+    /// The schedule that sets the limit in a direction, unless the group's own holds.
+    pub fn setter(&self, direction: Direction, own: Limits) -> Option<&Name> {
+        self.bound(direction, Some(own.toward(direction))).map(|bound| &bound.by)
+    }
+
+    /// What replaces the limit `beneath`. A minimum pushes a lower maximum up, and the reverse.
+    fn bound(&self, direction: Direction, beneath: Option<Size>) -> Option<&Bound> {
+        let (same, opposite) = match direction {
+            Direction::Out => (&self.max, &self.min),
+            Direction::In => (&self.min, &self.max),
+        };
+        let crosses = |bound: &&Bound| {
+            beneath.is_some_and(|limit| Direction::of(limit, bound.size) == Some(direction))
+        };
+        same.as_ref().or(opposite.as_ref().filter(crosses))
+    }
+}
+
+impl Bound {
+    fn at_least(self, floor: Option<&Self>) -> Self {
+        floor.filter(|floor| floor.size > self.size).cloned().unwrap_or(self)
+    }
+}
+
+impl Group {
+    /// The limits in force. While a pause keeps the size from those of its schedules, they reach
+    /// as far as the size, so that it can move toward them and not away.
+    pub fn limits(&self) -> Limits {
+        let (overlay, size) = (&self.state.overlay, self.state.desired);
+        let limits = overlay.over(self.spec.limits);
+        match overlay.held {
+            Some(_) => Limits::between(limits.min().min(size), limits.max().max(size)),
+            None => limits,
+        }
+    }
+
+    /// The limits that would be in force if the group's own were `own`.
+    pub fn limits_with(&self, own: Limits) -> Limits {
+        if own == self.spec.limits { self.limits() } else { self.state.overlay.over(own) }
+    }
+
+    /// Names the limit in force in a direction, and the schedule behind it if there is one.
+    pub fn describe_limit(&self, direction: Direction) -> String {
+        let (overlay, own, limits) = (&self.state.overlay, self.spec.limits, self.limits());
+        let limit = limits.describe(direction);
+        let stretched = limits.toward(direction) != overlay.over(own).toward(direction);
+        match (overlay.held.as_ref().filter(|_| stretched), overlay.setter(direction, own)) {
+            (Some(schedule), _) => format!("{limit} (while a pause holds schedule {schedule})"),
+            (None, Some(schedule)) => format!("{limit} (set by schedule {schedule})"),
+            (None, None) => limit,
+        }
+    }
+}

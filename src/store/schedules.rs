@@ -1,0 +1,112 @@
+//! The table `schedules`. Every writer holds the group's lock.
+
+use sqlx::{FromRow, Row, postgres::PgRow};
+
+use super::{Result, Session, columns::column};
+use crate::domain::{
+    id::{GroupId, Version},
+    schedule::{CheckedSchedule, InForce, Progress, Schedule, ScheduleSpec, When},
+};
+
+pub(super) async fn of_groups(
+    db: &mut Session,
+    groups: &[GroupId],
+) -> Result<Vec<(GroupId, Schedule)>> {
+    if groups.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sqlx::query("SELECT * FROM schedules WHERE group_id = ANY($1)").bind(groups);
+    let query =
+        query.try_map(|row: PgRow| Ok((row.try_get("group_id")?, Schedule::from_row(&row)?)));
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// Adds a schedule, or redefines the one with that name. Its progress is the ledger's to write.
+pub async fn put(db: &mut Session, group: GroupId, schedule: &CheckedSchedule) -> Result<Version> {
+    let CheckedSchedule { name, spec } = schedule;
+    let (at, cron, starts_at, ends_at) = spec.when.fields();
+    let query = sqlx::query_as(
+        "INSERT INTO schedules (group_id, name, at, cron, starts_at, ends_at, time_zone, duration,
+                                min_size, max_size, desired_capacity)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+         ON CONFLICT (group_id, name) DO UPDATE
+         SET (at, cron, starts_at, ends_at, time_zone, duration, min_size, max_size,
+              desired_capacity, revision)
+           = ($3, $4, $5, $6, $7, $8, $9, $10, $11, schedules.revision + 1)
+         RETURNING id, revision",
+    )
+    .bind(group)
+    .bind(name)
+    .bind(at)
+    .bind(cron)
+    .bind(starts_at)
+    .bind(ends_at)
+    .bind(spec.zone)
+    .bind(spec.duration)
+    .bind(spec.min)
+    .bind(spec.max)
+    .bind(spec.desired);
+    let (id, revision) = query.fetch_one(db.connection()?).await?;
+    Ok(Version { id, revision })
+}
+
+pub(super) async fn update_progress(db: &mut Session, schedules: &[&Schedule]) -> Result<()> {
+    if schedules.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "UPDATE schedules
+         SET (last_run_at, next_run_at, open_until, standing)
+           = (new.last_run_at, new.next_run_at, new.open_until, new.standing)
+         FROM unnest($1, $2, $3, $4, $5) AS new (id, last_run_at, next_run_at, open_until, standing)
+         WHERE schedules.id = new.id",
+    )
+    .bind(column(schedules, |schedule| schedule.version.id))
+    .bind(column(schedules, |schedule| schedule.progress.last_run))
+    .bind(column(schedules, |schedule| schedule.progress.next_run))
+    .bind(column(schedules, |schedule| schedule.open_until()))
+    .bind(column(schedules, |schedule| schedule.is_standing()))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+pub async fn delete(db: &mut Session, schedule: &Schedule) -> Result<()> {
+    let query = sqlx::query("DELETE FROM schedules WHERE id = $1").bind(schedule.version.id);
+    query.execute(db.connection()?).await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Schedule {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let when = match row.try_get("cron")? {
+            Some(cron) => When::Repeating {
+                cron,
+                starts_at: row.try_get("starts_at")?,
+                ends_at: row.try_get("ends_at")?,
+            },
+            None => When::Once(row.try_get("at")?),
+        };
+        let in_force = match row.try_get("open_until")? {
+            Some(until) => Some(InForce::Window { until }),
+            None => row.try_get::<bool, _>("standing")?.then_some(InForce::Standing),
+        };
+        Ok(Self {
+            name: row.try_get("name")?,
+            version: Version { id: row.try_get("id")?, revision: row.try_get("revision")? },
+            spec: ScheduleSpec {
+                when,
+                zone: row.try_get("time_zone")?,
+                duration: row.try_get("duration")?,
+                min: row.try_get("min_size")?,
+                max: row.try_get("max_size")?,
+                desired: row.try_get("desired_capacity")?,
+            },
+            progress: Progress {
+                last_run: row.try_get("last_run_at")?,
+                next_run: row.try_get("next_run_at")?,
+                in_force,
+            },
+        })
+    }
+}

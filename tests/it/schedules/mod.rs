@@ -1,0 +1,10 @@
+//! Schedules: the rules on a ledger with a pretend clock, and then the real server.
+
+mod api;
+mod calendar;
+mod docs;
+mod edits;
+mod properties;
+mod rig;
+mod rules;
+mod server;
