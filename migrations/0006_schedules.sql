@@ -28,7 +28,7 @@ CREATE TABLE schedules (
 ) WITH (fillfactor = 70);
 
 -- What a group's schedules come to until their next edge. Null for a group that has none.
-ALTER TABLE groups ADD COLUMN overlay jsonb;
+ALTER TABLE groups ADD overlay jsonb;
 
 -- The size lies within the limits in force, unless a pause is holding a schedule back.
 ALTER TABLE groups

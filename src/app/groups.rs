@@ -46,11 +46,11 @@ impl App {
                 && let Some(found) = groups::lock_named(&mut db, name).await?
             {
                 write.expect(Some(found.group.version()))?;
-                let checked = match write {
-                    Write::Patch(..) => draft.patch(name, &found.group.spec)?,
-                    _ => draft.replace(name, &found.group.spec)?,
-                };
                 let mut open = OpenGroup::new(db, found).await?;
+                let checked = match write {
+                    Write::Patch(..) => draft.patch(open.ledger.group())?,
+                    _ => draft.replace(name, &open.ledger.group().spec)?,
+                };
                 self.redefine(&mut open, &checked, caller).await?;
                 return self.saved(open, checked.warnings, false).await;
             }

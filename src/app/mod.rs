@@ -15,6 +15,7 @@ mod lookup;
 mod members;
 mod policies;
 mod reconciling;
+mod schedules;
 mod tokens;
 mod webhooks;
 

@@ -32,7 +32,12 @@ impl App {
         Ok(Saved { view: ScheduleView::new(find(&ledger, &name)?.clone()), created })
     }
 
-    pub async fn schedule(&self, caller: &Grant, group: &Name, name: &Name) -> Result<ScheduleView> {
+    pub async fn schedule(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        name: &Name,
+    ) -> Result<ScheduleView> {
         caller.may_on(Permission::Read, group)?;
         Ok(ScheduleView::new(find(&self.inspect(group).await?.ledger, name)?.clone()))
     }
@@ -67,7 +72,11 @@ impl App {
 /// The size follows any number of these in one change, at the commit.
 impl OpenGroup {
     /// Gives the schedule's name. The same definition again writes nothing.
-    pub async fn write_schedule(&mut self, write: &Write, draft: ScheduleDraft) -> Result<Saved<Name>> {
+    pub async fn write_schedule(
+        &mut self,
+        write: &Write,
+        draft: ScheduleDraft,
+    ) -> Result<Saved<Name>> {
         let base = match write {
             Write::Patch(name, _) => Some(&find(&self.ledger, name)?.spec),
             Write::Create | Write::Put(..) => None,
@@ -88,18 +97,24 @@ impl OpenGroup {
             Some(schedule) if schedule.spec == checked.spec => {}
             None if self.ledger.schedules().len() >= Schedule::MOST_PER_GROUP => {
                 let most = Schedule::MOST_PER_GROUP;
-                let message = format!("{group} has {most} schedules, which is the most: delete one");
+                let message =
+                    format!("{group} has {most} schedules, which is the most: delete one");
                 return Err(Faults::one("name", message).into());
             }
             _ => {
-                let version = schedules::put(&mut self.db, self.ledger.group().id, &checked).await?;
+                let version =
+                    schedules::put(&mut self.db, self.ledger.group().id, &checked).await?;
                 self.ledger.put_schedule(checked, version);
             }
         }
         Ok(Saved { view: name, created })
     }
 
-    pub async fn delete_schedule(&mut self, name: &Name, precondition: &Precondition) -> Result<()> {
+    pub async fn delete_schedule(
+        &mut self,
+        name: &Name,
+        precondition: &Precondition,
+    ) -> Result<()> {
         let schedule = find(&self.ledger, name)?;
         expect(precondition, Some(schedule.version))?;
         schedules::delete(&mut self.db, schedule).await?;

@@ -22,6 +22,10 @@ impl Actor {
         Self(format!("token:{name}").into())
     }
 
+    pub fn schedule(name: &Name) -> Self {
+        Self(format!("schedule:{name}").into())
+    }
+
     pub fn webhook(id: WebhookId) -> Self {
         Self(format!("webhook:{id}").into())
     }

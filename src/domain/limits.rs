@@ -57,12 +57,24 @@ impl Limits {
         Ok(Self { min, max })
     }
 
+    pub fn between(one: Size, other: Size) -> Self {
+        Self { min: one.min(other), max: one.max(other) }
+    }
+
     pub fn min(self) -> Size {
         self.min
     }
 
     pub fn max(self) -> Size {
         self.max
+    }
+
+    /// The limit that lies in a direction.
+    pub fn toward(self, direction: Direction) -> Size {
+        match direction {
+            Direction::Out => self.max,
+            Direction::In => self.min,
+        }
     }
 
     pub fn contains(self, size: Size) -> bool {

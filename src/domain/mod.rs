@@ -28,6 +28,7 @@ pub mod page;
 pub mod plan;
 pub mod policy;
 pub mod request;
+pub mod schedule;
 pub mod seconds;
 pub mod secret;
 pub mod size;

@@ -32,7 +32,7 @@ pub enum Ask {
     Notify { policy: PolicyId, alerts: Vec<Alert> },
     /// A batch brings alerts whose labels name the group, and perhaps its policies.
     Route { alerts: Vec<Alert> },
-    /// Nobody asks, but the time has come to decide held alarms again.
+    /// Nobody asks, but the time has come for a schedule, or to decide held alarms again.
     Wake,
 }
 

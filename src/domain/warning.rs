@@ -8,6 +8,7 @@ keywords! {
         UncoveredRange = "uncovered_range",
         NoCooldown = "no_cooldown",
         UnknownDriver = "unknown_driver",
+        NeverRuns = "never_runs",
         NegativeCooldown = "negative_cooldown",
     }
 }

@@ -21,6 +21,7 @@ use crate::domain::{
     notification::{DeliveryKey, Fingerprint},
     number::Number,
     plan::Digest,
+    schedule::{Cron, Zone},
     seconds::Seconds,
     secret::SecretHash,
     size::Size,
@@ -62,7 +63,7 @@ stored_as!(i64: ActivityId, GroupId, PolicyId, TokenId, WebhookId => |id| id.0, 
 stored_as!(i32: Size, Seconds => |it| it.get().try_into()?, |it| i64::from(it).try_into()?);
 stored_as!(f64: Number => |number| number.get(), |number| number.try_into()?);
 stored_as!([u8; 32]: DeliveryKey, Digest, SecretHash => |digest| digest.0, |digest| Self(digest));
-stored_as!(&str: Name => |name| name.as_str(), |text| text.parse()?);
+stored_as!(&str: Cron, Name, Zone => |it| it.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
 stored_as!(&str: Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
     ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);

@@ -19,6 +19,7 @@ use crate::domain::{
     limits::{Direction, Limits},
     name::Name,
     page::Page,
+    schedule::Overlay,
     size::Size,
 };
 
@@ -112,18 +113,18 @@ pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<O
     }))
 }
 
-/// Writes the definition, and with it the size, which must never lie outside the limits.
+/// Writes the definition, and with it the size and the overlay, which must always agree with it.
 pub async fn update_spec(db: &mut Session, group: &Group) -> Result<()> {
     let query = sqlx::query(
         "UPDATE groups
          SET (desired_capacity, min_size, max_size, on_limit, cooldown, scale_out_cooldown,
               scale_in_cooldown, paused, labels, driver, launch, load_balancers, settle_timeout,
-              drain, scale_in_order, revision)
-           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+              drain, scale_in_order, revision, overlay)
+           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
          WHERE name = $1",
     );
     let query = bind(query, &group.name, group.state.desired, &group.spec).bind(group.revision);
-    query.execute(db.connection()?).await?;
+    query.bind(overlay(group)).execute(db.connection()?).await?;
     Ok(())
 }
 
@@ -179,14 +180,14 @@ pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result
         "UPDATE groups
          SET (desired_capacity, changes, changed_at, change_direction, change_cause,
               scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
-              scale_out_settled_at, growing_since, growing_to)
+              scale_out_settled_at, growing_since, growing_to, overlay)
            = (new.desired, new.changes, new.at, new.direction, new.cause,
               new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
-              new.out_settled_at, new.growing_since, new.growing_to)
-         FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS new (
+              new.out_settled_at, new.growing_since, new.growing_to, new.overlay)
+         FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) AS new (
              id, desired, changes, at, direction, cause,
              scaled_out_at, run_policy_id, run_from, due_at, settled_at,
-             out_settled_at, growing_since, growing_to)
+             out_settled_at, growing_since, growing_to, overlay)
          WHERE groups.id = new.id",
     )
     .bind(column(groups, |group| group.id))
@@ -203,9 +204,14 @@ pub(super) async fn update_states(db: &mut Session, groups: &[&Group]) -> Result
     .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
     .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
     .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
+    .bind(column(groups, |group| overlay(group)))
     .execute(db.connection()?)
     .await?;
     Ok(())
+}
+
+fn overlay(group: &Group) -> Option<Json<&Overlay>> {
+    Some(&group.state.overlay).filter(|overlay| **overlay != Overlay::default()).map(Json)
 }
 
 pub async fn delete(db: &mut Session, id: GroupId) -> Result<()> {
@@ -271,6 +277,7 @@ fn state(row: &PgRow) -> sqlx::Result<GroupState> {
         last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out, settled_at }),
         run: run.map(|(policy, from)| Run { policy, from }),
         growth: growth.map(|(since, to)| Growth { since, to }),
+        overlay: row.try_get::<Option<Json<_>>, _>("overlay")?.unwrap_or_default().0,
         due_at: row.try_get("due_at")?,
     })
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
-    known_alarms, policies, receipts,
+    known_alarms, policies, receipts, schedules,
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
@@ -15,7 +15,8 @@ use crate::domain::{
 };
 
 /// Loads all that `requests` can touch in `groups`. To write, lock the groups first: these are
-/// later statements, and so see what the last holder of the lock committed.
+/// later statements, and so see what the last holder of the lock committed. With no
+/// requests, the groups are taken to be opened for editing.
 pub async fn open(
     db: &mut Session,
     groups: Vec<Found>,
@@ -54,7 +55,30 @@ pub async fn open(
             ledger.recall_receipt(key, receipt);
         }
     }
+    recall_schedules(db, &mut ledgers, requests.is_empty()).await?;
     Ok(ledgers)
+}
+
+/// Decisions need a group's schedules only at an edge. Between edges its overlay says it all.
+async fn recall_schedules(
+    db: &mut Session,
+    ledgers: &mut BTreeMap<GroupId, Ledger>,
+    editing: bool,
+) -> Result<()> {
+    let wanted = ledgers.iter().filter(|(_, ledger)| {
+        ledger.schedules_are_due() || (editing && ledger.group().state.overlay.has_schedules)
+    });
+    let wanted: Vec<_> = wanted.map(|(id, _)| *id).collect();
+    let mut by_group = HashMap::<_, Vec<_>>::new();
+    for (group, schedule) in schedules::of_groups(db, &wanted).await? {
+        by_group.entry(group).or_default().push(schedule);
+    }
+    for (group, schedules) in by_group {
+        if let Some(ledger) = ledgers.get_mut(&group) {
+            ledger.recall_schedules(schedules);
+        }
+    }
+    Ok(())
 }
 
 /// Closes the ledgers and writes their journals. Gives the ids of each one's entries.
@@ -79,6 +103,8 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     }
     groups::update_states(db, &changed).await?;
     policies::update_stamps(db, &stamped).await?;
+    let moved: Vec<_> = ledgers.iter().flat_map(|ledger| ledger.moved_schedules()).collect();
+    schedules::update_progress(db, &moved).await?;
     known_alarms::save(db, &alarms).await?;
     receipts::insert(db, &kept).await?;
     fleets::nudge(db, &nudged).await?;

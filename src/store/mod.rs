@@ -15,6 +15,7 @@ pub mod members;
 pub mod policies;
 mod pool;
 pub mod receipts;
+pub mod schedules;
 pub mod tokens;
 pub mod webhooks;
 

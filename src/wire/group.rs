@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Shape,
+    EffectiveLimits, Shape,
     shape::{Visitor, schemas},
 };
 use crate::domain::{
@@ -53,7 +53,7 @@ impl Shape for GroupDraft {
         v.optional(
             "paused",
             &mut self.paused,
-            "The directions in which policies may not scale. A PUT that leaves it out keeps it.",
+            "The directions in which policies and schedules may not scale. A PUT without it keeps it.",
         );
         v.optional("labels", &mut self.labels, "Your own notes.");
         let real = &mut self.provisioning;
@@ -71,7 +71,7 @@ impl Shape for GroupDraft {
         );
         v.optional("drain", &mut real.drain, "How long a member stays after its traffic stops.");
         v.optional("scale_in_order", &mut real.scale_in_order, "Which healthy members go first.");
-        v.read_only(&["last_adjustment", "cooldown_until", "warnings"]);
+        v.read_only(&["last_adjustment", "cooldown_until", "effective_limits", "warnings"]);
         v.read_only(&["state", "observed_capacity", "ready_capacity", "driver_error"]);
     }
 
@@ -85,6 +85,7 @@ pub struct Group {
     pub name: Name,
     pub min_size: Size,
     pub max_size: Size,
+    pub effective_limits: EffectiveLimits,
     pub desired_capacity: Size,
     pub cooldown: Seconds,
     pub scale_out_cooldown: Option<Seconds>,
@@ -146,12 +147,13 @@ impl From<GroupView> for Group {
         let until = |direction| group.cooling(direction, now).map(|cooling| cooling.until);
         let cooldown_until =
             CooldownUntil { scale_out: until(Direction::Out), scale_in: until(Direction::In) };
-        let capacity = group.capacity();
+        let (capacity, limits) = (group.capacity(), group.limits());
         let (spec, state) = (group.spec, group.state);
         Self {
             name: group.name,
             min_size: spec.limits.min(),
             max_size: spec.limits.max(),
+            effective_limits: limits.into(),
             desired_capacity: state.desired,
             cooldown: spec.cooldowns.shared,
             scale_out_cooldown: spec.cooldowns.scale_out,

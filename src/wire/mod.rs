@@ -10,6 +10,7 @@ mod member;
 mod policy;
 mod problem;
 mod scalars;
+mod schedule;
 mod shape;
 mod token;
 mod webhook;
@@ -21,6 +22,7 @@ pub use self::{
     member::{Member, MemberPatch},
     policy::{Policy, PolicyInput, PolicyPatch},
     problem::{FieldError, Problem},
+    schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},
     shape::{Input, Params, Shape, read},
     token::{Token, TokenInput},
     webhook::{Webhook, WebhookInput},

@@ -6,5 +6,6 @@ mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod schedules;
 mod senders;
 mod support;

@@ -49,7 +49,7 @@ impl Words<'_> {
             format!(", counted from the {} members before its last scale-out", run.from)
         });
         let cut = if change.clamped {
-            format!(", which {} cut short", self.group.limits().describe(change.direction))
+            format!(", which {} cut short", self.group.describe_limit(change.direction))
         } else {
             String::new()
         };
@@ -121,7 +121,7 @@ impl Words<'_> {
 
     fn at_limit(&self, wanted: i64, direction: Direction) -> String {
         let Group { name, state, .. } = self.group;
-        let (asked, limit) = (self.asked(), self.group.limits().describe(direction));
+        let (asked, limit) = (self.asked(), self.group.describe_limit(direction));
         if self.group.limits().clamp(wanted) == state.desired {
             return format!("{asked}, but {name} is already at its {limit}");
         }

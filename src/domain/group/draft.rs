@@ -1,6 +1,6 @@
 //! Checking a group as a user wrote it.
 
-use super::{GroupSpec, ProvisioningDraft};
+use super::{Group, GroupSpec, ProvisioningDraft};
 use crate::domain::{
     cooldown::{CooldownDraft, Cooldowns},
     fault::Faults,
@@ -33,7 +33,7 @@ pub struct GroupDraft {
 pub struct CheckedGroup {
     pub name: Name,
     pub spec: GroupSpec,
-    /// The size asked for, which is within the limits.
+    /// The size asked for, which is within the limits in force.
     pub desired: Option<Size>,
     /// About the draft, and so given only in the answer to it.
     pub warnings: Vec<Warning>,
@@ -58,16 +58,17 @@ impl GroupDraft {
     }
 
     /// Checks an edit of some fields.
-    pub fn patch(self, name: &Name, stored: &GroupSpec) -> Result<CheckedGroup, Faults> {
+    pub fn patch(self, stored: &Group) -> Result<CheckedGroup, Faults> {
         let resets_size = self.desired_capacity == Field::Null;
-        let mut checked = self.check(Some(name), Some(stored))?;
+        let mut checked = self.check(Some(&stored.name), Some(stored))?;
         if resets_size {
-            checked.desired = Some(checked.spec.limits.min());
+            checked.desired = Some(stored.limits_with(checked.spec.limits).min());
         }
         Ok(checked)
     }
 
-    fn check(self, name: Option<&Name>, base: Option<&GroupSpec>) -> Result<CheckedGroup, Faults> {
+    fn check(self, name: Option<&Name>, edited: Option<&Group>) -> Result<CheckedGroup, Faults> {
+        let base = edited.map(|group| &group.spec);
         let (mut faults, mut warnings) = (self.faults, Vec::new());
         let name = self.name.named(name, &mut faults);
 
@@ -75,14 +76,17 @@ impl GroupDraft {
         let min = min.required("min_size", "the fewest members, such as 1", &mut faults);
         let max = self.max_size.over(base.map(|base| base.limits.max()));
         let max = max.required("max_size", "the most members, such as 10", &mut faults);
-        let limits =
+        let own =
             min.zip(max).and_then(|(min, max)| faults.keep("min_size", Limits::new(min, max)));
 
         let desired = self.desired_capacity.optional("desired_capacity", &mut faults);
-        if let Some((desired, limits)) = desired.zip(limits)
+        let in_force = own.map(|own| edited.map_or(own, |group| group.limits_with(own)));
+        if let Some((desired, limits)) = desired.zip(in_force)
             && !limits.contains(desired)
         {
-            let message = format!("must be within the limits {limits}: change it, or widen them");
+            let whose = if Some(limits) == own { "" } else { " that its schedules set" };
+            let message =
+                format!("must be within the limits {limits}{whose}: change it, or widen them");
             faults.add("desired_capacity", message);
         }
 
@@ -105,7 +109,7 @@ impl GroupDraft {
         let provisioning =
             self.provisioning.check(base.map(|base| &base.provisioning), &mut faults);
 
-        faults.finish(name.zip(limits).map(|(name, limits)| {
+        faults.finish(name.zip(own).map(|(name, limits)| {
             let spec = GroupSpec { limits, on_limit, cooldowns, paused, labels, provisioning };
             CheckedGroup { name, spec, desired, warnings }
         }))

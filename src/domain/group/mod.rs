@@ -18,6 +18,7 @@ use super::{
     labels::Labels,
     limits::{Direction, Limits, OnLimit},
     name::Name,
+    schedule::Overlay,
     seconds::Seconds,
     size::Size,
 };
@@ -56,6 +57,7 @@ pub struct GroupState {
     pub run: Option<Run>,
     /// The oldest scale-out whose members are not all ready yet.
     pub growth: Option<Growth>,
+    pub overlay: Overlay,
     /// When there will next be something to decide without anybody asking.
     pub due_at: Option<Time>,
 }
@@ -77,11 +79,6 @@ pub struct Growth {
 impl Group {
     pub fn version(&self) -> Version {
         Version { id: self.id.0, revision: self.revision }
-    }
-
-    /// The limits in force.
-    pub fn limits(&self) -> Limits {
-        self.spec.limits
     }
 
     pub fn has_driver(&self) -> bool {

@@ -21,21 +21,21 @@ impl Ledger {
 
     /// Changes the definition, and then the size if one is asked for or the limits demand it.
     pub fn redefine(&mut self, spec: GroupSpec, desired: Option<Size>, actor: Actor) {
+        let before = self.group.spec.limits;
         if spec != self.group.spec {
             self.group.spec = spec;
             self.group.revision += 1;
             self.journal.nudge = true;
         }
-        let limits = self.group.limits();
         if let Some(size) = desired {
             if self.group.status.phase == Phase::Adopting {
                 (self.group.status.phase, self.journal.nudge) = (Phase::Attaching, true);
             }
             self.impose(size, Reason::Adjusted, "an operator set desired_capacity", actor);
-        } else {
-            let size = limits.clamp(self.group.state.desired);
+        } else if let Some((limits, size)) = self.pulled_by_edit(before) {
             self.impose(size, Reason::Clamped, &format!("its limits became {limits}"), actor);
         }
+        self.follow_schedules();
     }
 
     /// Adds a policy, or replaces the one with its id.

@@ -50,7 +50,8 @@ impl Ledger {
     /// Works out when the group is next due. Call it last: since the time is derived afresh from
     /// all that happened, no edit, release or unpause needs to remember to wake anything.
     pub fn close(&mut self) {
-        let due_at = self.next_due();
+        self.follow_schedules();
+        let due_at = self.next_due().into_iter().chain(self.group.state.overlay.next_edge).min();
         self.journal.group |= due_at != self.group.state.due_at;
         self.group.state.due_at = due_at;
     }

@@ -7,10 +7,13 @@ mod alerts;
 mod edits;
 mod held;
 mod journal;
+mod schedule_move;
+mod schedules;
 mod settling;
 
 use std::collections::BTreeMap;
 
+use self::schedules::Timetable;
 pub use self::{
     alerts::unrouted,
     held::{HeldAlarm, HeldAlarmId},
@@ -52,6 +55,7 @@ pub struct Ledger {
     alarms: BTreeMap<(PolicyId, Fingerprint), KnownAlarm>,
     /// The receipts for the keys of the requests at hand.
     receipts: BTreeMap<ScopedKey, Receipt>,
+    timetable: Timetable,
     journal: Journal,
     now: Time,
 }
@@ -67,6 +71,7 @@ impl Ledger {
             policies: policies.into_iter().map(|policy| (policy.id, policy)).collect(),
             alarms: BTreeMap::new(),
             receipts: BTreeMap::new(),
+            timetable: Timetable::default(),
             journal: Journal::default(),
             now,
         };
@@ -82,10 +87,12 @@ impl Ledger {
         self.receipts.insert(key, receipt);
     }
 
-    /// Sets the time. A clock that steps back must not reorder the group's changes.
+    /// Sets the time, and with it the limits in force. A clock that steps back must not reorder
+    /// the group's changes.
     pub fn advance_to(&mut self, now: Time) {
         let last_change = self.group.state.last_change.as_ref();
         self.now = last_change.map_or(now, |change| change.stamp.at.max(now));
+        self.follow_schedules();
     }
 
     pub fn now(&self) -> Time {

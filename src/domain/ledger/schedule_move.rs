@@ -8,7 +8,7 @@ use crate::domain::{
     Time,
     adjustment::Adjustment,
     decision::{Decision, Reason, Subject},
-    group::Group,
+    group::{Group, Phase},
     limits::{Direction, Limits, OnLimit},
     name::Name,
     schedule::{Event, Overlay, Schedule},
@@ -24,6 +24,7 @@ const MOST_TOLD: usize = 4;
 pub(super) struct Move<'a> {
     /// The schedule that answers for it.
     pub by: &'a Name,
+    was_held: bool,
     group: &'a Group,
     events: &'a BTreeMap<Name, Event>,
     schedules: &'a BTreeMap<Name, Schedule>,
@@ -49,22 +50,26 @@ impl<'a> Move<'a> {
             _ => None,
         });
         let wish = runs.clone().filter_map(|(at, size, name)| Some((at, size?, name))).max();
-        let granted = wish
-            .filter(|(_, size, _)| limits.contains(*size) || group.spec.on_limit == OnLimit::Clamp);
+        let granted = wish.filter(|(_, size, _)| {
+            let allowed = limits.contains(*size) || group.spec.on_limit == OnLimit::Clamp;
+            allowed && unavailable(group).is_none()
+        });
         let to = limits.clamp(granted.map_or(from, |(_, size, _)| size));
 
         // A limit that pulls the size is the doing of the schedule that set it or let go of it.
         let puller = Direction::of(limits.clamp(from), from).and_then(|side| {
             let setters = [group.state.overlay.setter(side, own), before.setter(side, own)];
-            setters.into_iter().flatten().find(|name| events.contains_key(*name))
+            let mut setters = setters.into_iter().flatten();
+            let active = setters.clone().find(|name| events.contains_key(*name));
+            active.or(before.held.as_ref()).or(setters.next())
         });
         let by = (granted.map(|(.., name)| name))
             .or(puller)
-            .or(before.held.as_ref().filter(|_| !limits.contains(from)))
             .or(runs.max().map(|(.., name)| name))
             .or(events.keys().next())?;
         let wish = wish.map(|(_, size, _)| size);
-        Some(Self { by, group, events, schedules, limits, wish, to })
+        let was_held = before.held.is_some();
+        Some(Self { by, was_held, group, events, schedules, limits, wish, to })
     }
 
     /// Whether a pause leaves the size outside the limits.
@@ -74,14 +79,18 @@ impl<'a> Move<'a> {
 
     /// Gives `None` for a pause that goes on, which is not news.
     pub fn explain(&self, now: Time) -> Option<Decision> {
-        if self.events.is_empty() && self.paused().is_some() {
+        if self.events.is_empty() && self.was_held && self.paused().is_some() {
             return None;
         }
         let Self { group: Group { name, state, .. }, limits, to, .. } = *self;
         let (from, story) = (state.desired, self.story(now));
         let cut = self.wish.filter(|wish| !limits.contains(*wish));
+        let barred = self.wish.and(unavailable(self.group));
         let asked = match (self.wish, cut, self.group.spec.on_limit) {
             (None, ..) => String::new(),
+            (Some(wish), ..) if let Some((_, why)) = barred => {
+                format!("; it asked for {wish}, but {name} {why}")
+            }
             (Some(wish), None, _) => format!("; it asked for {wish}"),
             (Some(wish), Some(_), OnLimit::Clamp) => format!("; it asked for {wish}, past a limit"),
             (Some(wish), Some(_), OnLimit::Refuse) => {
@@ -101,12 +110,17 @@ impl<'a> Move<'a> {
             }
             (None, Some(direction)) => {
                 let reason = if self.wish == Some(to) { Reason::Adjusted } else { Reason::Clamped };
-                (reason, to, format!("{name} scaled {} from {from} to {to}: {why}", direction.word()))
+                (
+                    reason,
+                    to,
+                    format!("{name} scaled {} from {from} to {to}: {why}", direction.word()),
+                )
             }
             (None, None) => {
                 let missed = self.events.values().all(|event| matches!(event, Event::Missed(_)));
                 let idle = if missed { Reason::Stale } else { Reason::NoChange };
-                let reason = cut.map_or(idle, |_| Reason::AtLimit);
+                let reason = barred.map(|(reason, _)| reason).or(cut.and(Some(Reason::AtLimit)));
+                let reason = reason.unwrap_or(idle);
                 (reason, from, format!("{name} stays at {from}: {why}"))
             }
         };
@@ -128,10 +142,11 @@ impl<'a> Move<'a> {
         let mut parts: Vec<_> =
             others.take(MOST_TOLD - 1).map(|(name, event)| self.tell(name, *event, now)).collect();
         parts.extend((untold > 0).then(|| format!("{untold} more schedules changed")));
-        parts.push(match (self.events.get(self.by), self.paused()) {
-            (Some(event), _) => self.tell(self.by, *event, now),
-            (None, Some(_)) => format!("schedule {} is still waiting", self.by),
-            (None, None) => format!("the pause that held schedule {} ended", self.by),
+        parts.push(match self.events.get(self.by) {
+            Some(event) => self.tell(self.by, *event, now),
+            None if !self.was_held => format!("schedule {} is in force", self.by),
+            None if self.paused().is_some() => format!("schedule {} is still waiting", self.by),
+            None => format!("the pause that held schedule {} ended", self.by),
         });
         parts.join(", and ")
     }
@@ -159,5 +174,14 @@ impl<'a> Move<'a> {
             Event::Edited => format!("schedule {name} was edited"),
             Event::Deleted => format!("schedule {name} was deleted"),
         }
+    }
+}
+
+/// Why a group takes no `desired_capacity` for now. Limits bind it all the same.
+fn unavailable(group: &Group) -> Option<(Reason, &'static str)> {
+    match group.status.phase {
+        Phase::Adopting => Some((Reason::Adopting, "has not taken over its service yet")),
+        Phase::Deleting => Some((Reason::Deleting, "is being deleted")),
+        Phase::Attaching | Phase::Active => None,
     }
 }

@@ -11,6 +11,7 @@ use std::{
 use super::{Ledger, schedule_move::Move};
 use crate::domain::{
     activity::Actor,
+    group::Group,
     id::Version,
     limits::Limits,
     name::Name,
@@ -39,7 +40,8 @@ impl Timetable {
 
     /// Leaves only the latest standing limits in force. Of two set at once, the higher stay.
     fn supersede(&mut self) {
-        let mut standing: Vec<_> = self.schedules.values_mut().filter(|it| it.is_standing()).collect();
+        let mut standing: Vec<_> =
+            self.schedules.values_mut().filter(|it| it.is_standing()).collect();
         standing.sort_by_key(|it| (it.progress.last_run, it.spec.min, it.spec.max));
         for earlier in standing.into_iter().rev().skip(1) {
             earlier.progress.in_force = None;
@@ -71,7 +73,11 @@ impl Ledger {
 
     /// Adds a schedule, or redefines the one with its name. The size follows at the next
     /// [`Self::redefine`] or [`Self::close`].
-    pub fn put_schedule(&mut self, CheckedSchedule { name, spec }: CheckedSchedule, version: Version) {
+    pub fn put_schedule(
+        &mut self,
+        CheckedSchedule { name, spec }: CheckedSchedule,
+        version: Version,
+    ) {
         let progress = self.schedule(&name).map(|old| old.progress).unwrap_or_default();
         let mut schedule = Schedule { name: name.clone(), version, spec, progress };
         let event = schedule.begin(self.now);
@@ -94,13 +100,16 @@ impl Ledger {
     pub(super) fn follow_schedules(&mut self) {
         if self.timetable.outdated || self.schedules_are_due() {
             let advance = |it: &mut Schedule| Some((it.name.clone(), it.advance(self.now)?));
-            let events: Vec<_> = self.timetable.schedules.values_mut().filter_map(advance).collect();
+            let events: Vec<_> =
+                self.timetable.schedules.values_mut().filter_map(advance).collect();
             for (name, event) in events {
                 self.timetable.note(name, Some(event));
             }
             self.timetable.supersede();
         }
-        if self.timetable.outdated || self.group.state.overlay.held.is_some() {
+        let Group { spec, state, .. } = &self.group;
+        let astray = || !state.overlay.over(spec.limits).contains(state.desired);
+        if self.timetable.outdated || state.overlay.held.is_some() || astray() {
             self.settle_schedules();
         }
     }
@@ -116,13 +125,14 @@ impl Ledger {
 
     fn current_overlay(&self) -> Overlay {
         if self.timetable.outdated {
-            return Overlay::of(self.timetable.schedules.values());
+            return Overlay::of(&self.timetable.schedules);
         }
-        Overlay { held: None, ..self.group.state.overlay.clone() }
+        self.group.state.overlay.clone()
     }
 
     fn settle_schedules(&mut self) {
-        let overlay = self.current_overlay();
+        let mut overlay = self.current_overlay();
+        overlay.held = None;
         let before = mem::replace(&mut self.group.state.overlay, overlay);
         let events = mem::take(&mut self.timetable.unsettled);
         self.timetable.outdated = false;

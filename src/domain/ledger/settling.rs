@@ -33,7 +33,8 @@ impl Ledger {
     pub fn adopt(&mut self, count: Size) -> Result<(), String> {
         if self.group.status.phase == Phase::Adopting {
             let limits = self.group.limits();
-            if !limits.contains(count) {
+            // A size that only a schedule rules out is taken over, for the schedule to move.
+            if !limits.contains(count) && !self.group.spec.limits.contains(count) {
                 return Err(format!(
                     "the service runs {count} members, outside the group's limits {limits}; widen \
                      them, or PATCH desired_capacity to say what size it should have"
@@ -49,6 +50,7 @@ impl Ledger {
         if matches!(self.group.status.phase, Phase::Adopting | Phase::Attaching) {
             self.group.status.phase = Phase::Active;
         }
+        self.follow_schedules();
         Ok(())
     }
 

@@ -50,7 +50,8 @@ impl ScheduleDraft {
         }
         let mut time = |field: Field<Time>, name| field.optional(name, &mut faults).map(storable);
         let at = time(draft.at, "at");
-        let (starts_at, ends_at) = (time(draft.starts_at, "starts_at"), time(draft.ends_at, "ends_at"));
+        let (starts_at, ends_at) =
+            (time(draft.starts_at, "starts_at"), time(draft.ends_at, "ends_at"));
         if starts_at.zip(ends_at).is_some_and(|(start, end)| end < start) {
             faults.add("ends_at", "is before starts_at: move it later, or remove it");
         }
@@ -127,7 +128,9 @@ impl When {
     pub fn fields(&self) -> (Option<Time>, Option<&Cron>, Option<Time>, Option<Time>) {
         match self {
             Self::Once(at) => (Some(*at), None, None, None),
-            Self::Repeating { cron, starts_at, ends_at } => (None, Some(cron), *starts_at, *ends_at),
+            Self::Repeating { cron, starts_at, ends_at } => {
+                (None, Some(cron), *starts_at, *ends_at)
+            }
         }
     }
 }

@@ -49,7 +49,11 @@ pub struct ScheduleSpec {
 pub enum When {
     Once(Time),
     /// The bounds are on the starts of runs, and are inclusive.
-    Repeating { cron: Cron, starts_at: Option<Time>, ends_at: Option<Time> },
+    Repeating {
+        cron: Cron,
+        starts_at: Option<Time>,
+        ends_at: Option<Time>,
+    },
 }
 
 /// How far the clock has taken a schedule.

@@ -1,5 +1,7 @@
 //! What a group's schedules come to, and so the limits in force.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Schedule;
@@ -33,15 +35,16 @@ struct Bound {
 
 impl Overlay {
     /// Open windows lie over standing limits. Among windows, more members win.
-    pub fn of<'a>(schedules: impl Iterator<Item = &'a Schedule> + Clone) -> Self {
+    pub fn of(schedules: &BTreeMap<Name, Schedule>) -> Self {
         let highest = |layer: fn(&Schedule) -> bool, limit: fn(&Schedule) -> Option<Size>| {
             let bound = |it: &Schedule| Some(Bound { size: limit(it)?, by: it.name.clone() });
-            schedules.clone().filter(|it| layer(it)).filter_map(bound).max()
+            schedules.values().filter(|it| layer(it)).filter_map(bound).max()
         };
         let is_open = |it: &Schedule| it.open_until().is_some();
         let min = highest(is_open, |it| it.spec.min);
         let max = highest(is_open, |it| it.spec.max);
-        let windows = Self { max: max.map(|max| max.at_least(min.as_ref())), min, ..Self::default() };
+        let windows =
+            Self { max: max.map(|max| max.at_least(min.as_ref())), min, ..Self::default() };
 
         let layered = |direction, standing: Option<Bound>| {
             let above = windows.bound(direction, standing.as_ref().map(|bound| bound.size));
@@ -51,8 +54,8 @@ impl Overlay {
             min: layered(Direction::In, highest(Schedule::is_standing, |it| it.spec.min)),
             max: layered(Direction::Out, highest(Schedule::is_standing, |it| it.spec.max)),
             held: None,
-            next_edge: schedules.clone().filter_map(Schedule::next_edge).min(),
-            has_schedules: schedules.clone().next().is_some(),
+            next_edge: schedules.values().filter_map(Schedule::next_edge).min(),
+            has_schedules: !schedules.is_empty(),
         }
     }
 

@@ -6,6 +6,7 @@ mod groups;
 mod held_alarms;
 mod members;
 mod policies;
+mod schedules;
 mod tokens;
 mod webhooks;
 
@@ -25,6 +26,7 @@ pub fn routes() -> Routes {
         .merge(groups::routes())
         .merge(members::routes())
         .merge(policies::routes())
+        .merge(schedules::routes())
         .merge(webhooks::routes())
         .merge(decisions::routes())
         .merge(activities::routes())

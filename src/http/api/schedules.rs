@@ -8,7 +8,11 @@ use utoipa_axum::routes;
 use super::{GroupPath, definition};
 use crate::{
     app::{Saved, Write},
-    domain::{name::Name, page::PageDraft, schedule::{ScheduleDraft, ScheduleView}},
+    domain::{
+        name::Name,
+        page::PageDraft,
+        schedule::{ScheduleDraft, ScheduleView},
+    },
     http::{
         Context, Routes,
         auth::Caller,

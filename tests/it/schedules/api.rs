@@ -75,7 +75,10 @@ async fn the_group_shows_and_obeys_the_limits_in_force_and_keeps_its_own() {
     app.patch("/v1/groups/web", json!({"paused": ["scale_in"]})).await.ok();
     app.delete(ONE).await.ok();
     assert_eq!(app.size("web").await, 12);
-    assert_eq!(app.patch("/v1/groups/web", json!({"paused": []})).await.ok()["desired_capacity"], 10);
+    assert_eq!(
+        app.patch("/v1/groups/web", json!({"paused": []})).await.ok()["desired_capacity"],
+        10
+    );
     assert_eq!(app.history("web").await.pop().unwrap()["actor"], "schedule:one");
 }
 

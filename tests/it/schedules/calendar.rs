@@ -13,13 +13,41 @@ fn runs(mut definition: Value, after: &str, count: usize) -> Vec<Time> {
 #[test]
 fn runs_keep_to_the_zones_clocks() {
     for (cron, after, expected) in [
-        ("0 8 * * *", "2027-03-27 00:00", ["2027-03-27 07:00", "2027-03-28 06:00", "2027-03-29 06:00"]),
-        ("30 2 * * *", "2027-03-27 00:00", ["2027-03-27 01:30", "2027-03-28 01:00", "2027-03-29 00:30"]),
-        ("30 2 * * *", "2027-10-30 00:00", ["2027-10-30 00:30", "2027-10-31 00:30", "2027-11-01 01:30"]),
-        ("30 2,14 * * *", "2027-10-31 00:00", ["2027-10-31 00:30", "2027-10-31 13:30", "2027-11-01 01:30"]),
-        ("30 * * * *", "2027-10-31 00:00", ["2027-10-31 00:30", "2027-10-31 01:30", "2027-10-31 02:30"]),
-        ("30 * * * *", "2027-03-28 00:00", ["2027-03-28 00:30", "2027-03-28 01:30", "2027-03-28 02:30"]),
-        ("0 1 29 2 *", "2027-01-01 00:00", ["2028-02-29 00:00", "2032-02-29 00:00", "2036-02-29 00:00"]),
+        (
+            "0 8 * * *",
+            "2027-03-27 00:00",
+            ["2027-03-27 07:00", "2027-03-28 06:00", "2027-03-29 06:00"],
+        ),
+        (
+            "30 2 * * *",
+            "2027-03-27 00:00",
+            ["2027-03-27 01:30", "2027-03-28 01:00", "2027-03-29 00:30"],
+        ),
+        (
+            "30 2 * * *",
+            "2027-10-30 00:00",
+            ["2027-10-30 00:30", "2027-10-31 00:30", "2027-11-01 01:30"],
+        ),
+        (
+            "30 2,14 * * *",
+            "2027-10-31 00:00",
+            ["2027-10-31 00:30", "2027-10-31 13:30", "2027-11-01 01:30"],
+        ),
+        (
+            "30 * * * *",
+            "2027-10-31 00:00",
+            ["2027-10-31 00:30", "2027-10-31 01:30", "2027-10-31 02:30"],
+        ),
+        (
+            "30 * * * *",
+            "2027-03-28 00:00",
+            ["2027-03-28 00:30", "2027-03-28 01:30", "2027-03-28 02:30"],
+        ),
+        (
+            "0 1 29 2 *",
+            "2027-01-01 00:00",
+            ["2028-02-29 00:00", "2032-02-29 00:00", "2036-02-29 00:00"],
+        ),
     ] {
         let found = runs(json!({"cron": cron, "time_zone": "Europe/Berlin"}), after, 3);
         assert_eq!(found, expected.map(time), "{cron} after {after}");
@@ -28,10 +56,15 @@ fn runs_keep_to_the_zones_clocks() {
 
 #[test]
 fn half_past_two_acts_once_on_each_changeover_day() {
-    for (eve, end) in [("2027-03-27 12:00", "2027-03-28 12:00"), ("2027-10-30 12:00", "2027-10-31 12:00")] {
+    for (eve, end) in
+        [("2027-03-27 12:00", "2027-03-28 12:00"), ("2027-10-30 12:00", "2027-10-31 12:00")]
+    {
         let mut web = Rig::new(&json!({}));
         web.run_until(eve);
-        web.put("up", &json!({"cron": "30 2 * * *", "time_zone": "Europe/Berlin", "desired_capacity": 5}));
+        web.put(
+            "up",
+            &json!({"cron": "30 2 * * *", "time_zone": "Europe/Berlin", "desired_capacity": 5}),
+        );
         web.run_until(end);
         assert_eq!((web.sizes(), web.0.entries().len()), (vec![1, 5], 2), "{end}");
     }
@@ -46,7 +79,8 @@ fn starts_at_and_ends_at_are_inclusive() {
 #[test]
 fn a_window_outlasts_ends_at_and_nothing_is_due_after_it() {
     let mut web = Rig::new(&json!({}));
-    let last = json!({"cron": "0 8 * * *", "ends_at": time("09:00"), "duration": "4h", "min_size": 3});
+    let last =
+        json!({"cron": "0 8 * * *", "ends_at": time("09:00"), "duration": "4h", "min_size": 3});
     web.put("last", &last);
     web.run_until("11:59");
     assert_eq!(web.state(), (3, 3, 10));
@@ -61,7 +95,10 @@ fn a_bad_definition_is_told_its_field_and_mend() {
         (json!({"cron": "0 0 30 2 *"}), "cron: never runs, as no such date"),
         (json!({"cron": "* * 31 4,6,9,11 *"}), "cron: never runs, as no such date"),
         (json!({"cron": "0 0 1 * +MON#2"}), "cron: never runs, as no such date"),
-        (json!({"cron": "* 2 25-31 3 +SUN", "time_zone": "Europe/Berlin"}), "cron: never runs, as clocks"),
+        (
+            json!({"cron": "* 2 25-31 3 +SUN", "time_zone": "Europe/Berlin"}),
+            "cron: never runs, as clocks",
+        ),
         (json!({"cron": "* * * * * *"}), "cron: has 6 fields; write five"),
         (json!({"cron": ""}), "cron: has 0 fields"),
         (json!({"cron": "*/0 * * * *"}), "cron: cannot be read"),
@@ -72,11 +109,17 @@ fn a_bad_definition_is_told_its_field_and_mend() {
         (json!({"at": soon}), "at: cannot go with cron"),
         (json!({"cron": null, "at": soon, "ends_at": soon}), "ends_at: only goes with cron"),
         (json!({"starts_at": soon, "ends_at": time("07:00")}), "ends_at: is before starts_at"),
-        (json!({"time_zone": "Berlin"}), "time_zone: is not an IANA time zone; did you mean \"Europe/Berlin"),
+        (
+            json!({"time_zone": "Berlin"}),
+            "time_zone: is not an IANA time zone; did you mean \"Europe/Berlin",
+        ),
         (json!({"time_zone": "+02:00"}), "time_zone: must be an IANA time zone"),
         (json!({"duration": 0}), "duration: must be at least 1s"),
         (json!({"min_size": null}), "min_size: is required, unless"),
-        (json!({"min_size": null, "desired_capacity": 1, "duration": 5}), "duration: is how long limits"),
+        (
+            json!({"min_size": null, "desired_capacity": 1, "duration": 5}),
+            "duration: is how long limits",
+        ),
         (json!({"max_size": 1}), "min_size: is above max_size"),
         (json!({"desired_capacity": 1}), "desired_capacity: must be within"),
     ] {

@@ -31,6 +31,10 @@ fn the_expressions_run_when_the_table_says() {
         let spec = check("it", &json!({"cron": cron, "min_size": 1})).unwrap().spec;
         spec.runs_after(time("2027-05-01 12:00")).next().unwrap()
     };
-    let expected = ["05-03 08:00", "05-31 06:00", "05-14 06:00", "05-14 06:00", "08-13 06:00", "05-02 00:00"];
-    assert_eq!(crons.map(first_run).collect::<Vec<_>>(), expected.map(|it| time(&format!("2027-{it}"))));
+    let expected =
+        ["05-03 08:00", "05-31 06:00", "05-14 06:00", "05-14 06:00", "08-13 06:00", "05-02 00:00"];
+    assert_eq!(
+        crons.map(first_run).collect::<Vec<_>>(),
+        expected.map(|it| time(&format!("2027-{it}")))
+    );
 }

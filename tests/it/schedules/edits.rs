@@ -1,6 +1,7 @@
 //! Creating, editing and deleting schedules while they matter.
 
 use serde_json::{Value, json};
+use tidegate::domain::{decision::Reason, group::Phase, size::Size};
 
 use super::rig::{Rig, name, time};
 
@@ -19,7 +20,10 @@ fn a_new_window_is_joined_and_other_schedules_wait_for_a_run() {
     let mut web = at_noon();
     web.put("standing", &json!({"cron": "0 8 * * *", "min_size": 9}));
     web.put("resize", &json!({"at": time("11:00"), "desired_capacity": 9}));
-    web.put("later", &json!({"cron": "0 8 * * *", "starts_at": time("09:00"), "duration": "9h", "min_size": 9}));
+    web.put(
+        "later",
+        &json!({"cron": "0 8 * * *", "starts_at": time("09:00"), "duration": "9h", "min_size": 9}),
+    );
     assert_eq!((web.state(), web.0.entries().len()), ((1, 1, 10), 1));
     web.put("office", &office("10h", 4, 6));
     assert_eq!(web.state(), (4, 6, 10));
@@ -85,4 +89,19 @@ fn the_groups_own_limits_wait_beneath_a_window() {
     assert_eq!(web.state(), (1, 25, 30));
     web.run_until("18:00");
     assert_eq!(web.state(), (1, 5, 5));
+}
+
+#[test]
+fn a_service_is_adopted_at_its_own_size_and_then_follows_the_window() {
+    let mut web = at_noon();
+    web.0.reprovision(Phase::Adopting);
+    web.put("office", &office("10h", 1, 8));
+    assert_eq!((web.state(), web.last().decision.reason), ((1, 1, 10), Reason::Adopting));
+    web.put("office", &office("10h", 4, 8));
+    web.0.adopt(Size::saturating(2)).unwrap();
+    assert_eq!(
+        web.told(),
+        "schedule:office clamped: web scaled out from 2 to 4: schedule office is in force; the \
+         limits are 4..10"
+    );
 }

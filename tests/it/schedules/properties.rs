@@ -73,7 +73,7 @@ proptest! {
             }
             let (group, (min, size, max)) = (web.0.group(), web.state());
             prop_assert!(min <= size && size <= max);
-            prop_assert_eq!(web.sizes().last(), Some(&size));
+            prop_assert_eq!(web.sizes().pop(), Some(size));
             let paused = |word: &str| group.spec.paused.iter().any(|it| it.to_string() == word);
             let scheduled = group.state.overlay.over(group.spec.limits);
             prop_assert!(size >= scheduled.min().get() || paused("scale_out"));

@@ -8,7 +8,7 @@ use tidegate::{
         adjustment::Adjustment,
         decision::Decision,
         fault::Faults,
-        group::{Group, GroupDraft, GroupState},
+        group::{Group, GroupDraft, GroupState, GroupStatus},
         id::{GroupId, Version},
         ledger::Ledger,
         name::Name,
@@ -21,7 +21,8 @@ use tidegate::{
 
 /// `2027-03-28 02:30` in UTC, or `02:30` on Monday, 4 January 2027.
 pub fn time(text: &str) -> Time {
-    let text = if text.contains(' ') { text.replace(' ', "T") } else { format!("2027-01-04T{text}") };
+    let text =
+        if text.contains(' ') { text.replace(' ', "T") } else { format!("2027-01-04T{text}") };
     format!("{text}:00Z").parse().unwrap()
 }
 
@@ -46,7 +47,14 @@ impl Rig {
         definition.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         let checked = wire::read::<GroupDraft>(&definition).unwrap().create(None).unwrap();
         let (name, spec, state) = (checked.name, checked.spec, GroupState::default());
-        let group = Group { id: GroupId(1), name, revision: 1, spec, state };
+        let group = Group {
+            id: GroupId(1),
+            name,
+            revision: 1,
+            spec,
+            state,
+            status: GroupStatus::default(),
+        };
         let mut ledger = Ledger::open(group, [], time("00:00"));
         ledger.start(checked.desired, operator());
         Self(ledger)

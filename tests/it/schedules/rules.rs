@@ -25,9 +25,12 @@ fn a_limit_that_crosses_the_groups_takes_the_other_along() {
     let mut web = Rig::new(&json!({"min_size": 2}));
     web.put("off", &json!({"cron": "0 1 * * *", "duration": "1h", "max_size": 0}));
     web.put("rush", &json!({"cron": "0 3 * * *", "duration": "1h", "min_size": 15}));
-    for (at, state) in
-        [("01:00", (0, 0, 0)), ("02:00", (2, 2, 10)), ("03:00", (15, 15, 15)), ("04:00", (2, 10, 10))]
-    {
+    for (at, state) in [
+        ("01:00", (0, 0, 0)),
+        ("02:00", (2, 2, 10)),
+        ("03:00", (15, 15, 15)),
+        ("04:00", (2, 10, 10)),
+    ] {
         web.run_until(at);
         assert_eq!(web.state(), state, "{at}");
     }
@@ -58,7 +61,10 @@ fn adjoining_windows_leave_no_dip_even_across_changeovers() {
     let mut web = Rig::new(&json!({}));
     for (name, cron, duration) in [("night", "0 22 * * *", "10h"), ("day", "0 8 * * *", "14h")] {
         let zone = "Europe/Berlin";
-        web.put(name, &json!({"cron": cron, "time_zone": zone, "duration": duration, "min_size": 20}));
+        web.put(
+            name,
+            &json!({"cron": cron, "time_zone": zone, "duration": duration, "min_size": 20}),
+        );
     }
     web.run_until("2027-11-15 00:00");
     assert_eq!(web.sizes(), [1, 20]);
@@ -88,7 +94,8 @@ fn standing_limits_last_until_others_replace_them_and_windows_lie_over_them() {
 #[test]
 fn a_run_sets_its_size_once_in_one_change_despite_a_cooldown_and_starts_one() {
     let mut web = Rig::new(&json!({"cooldown": "2h"}));
-    let window = json!({"at": time("01:00"), "duration": "9h", "min_size": 4, "desired_capacity": 7});
+    let window =
+        json!({"at": time("01:00"), "duration": "9h", "min_size": 4, "desired_capacity": 7});
     web.put("up", &window);
     web.run_until("02:30");
     assert_eq!((web.sizes(), web.last().decision.reason), (vec![1, 7], Reason::Adjusted));
@@ -102,9 +109,17 @@ fn a_run_sets_its_size_once_in_one_change_despite_a_cooldown_and_starts_one() {
 #[test]
 fn a_size_past_a_limit_follows_on_limit_and_says_so() {
     for (on_limit, start, told) in [
-        ("clamp", 1, "clamped: web scaled out from 1 to 10: schedule up ran; it asked for 50, past"),
+        (
+            "clamp",
+            1,
+            "clamped: web scaled out from 1 to 10: schedule up ran; it asked for 50, past",
+        ),
         ("clamp", 10, "at_limit: web stays at 10: schedule up ran; it asked for 50, past a limit;"),
-        ("refuse", 1, "at_limit: web stays at 1: schedule up ran; it asked for 50, past a limit, and"),
+        (
+            "refuse",
+            1,
+            "at_limit: web stays at 1: schedule up ran; it asked for 50, past a limit, and",
+        ),
     ] {
         let mut web = Rig::new(&json!({"on_limit": on_limit, "desired_capacity": start}));
         web.put("up", &json!({"at": time("01:00"), "desired_capacity": 50}));
@@ -117,8 +132,14 @@ fn a_size_past_a_limit_follows_on_limit_and_says_so() {
 fn of_runs_at_one_instant_the_larger_wins() {
     for (first, second) in [(3, 7), (7, 3)] {
         let mut web = Rig::new(&json!({}));
-        web.put("a", &json!({"at": time("01:00"), "min_size": first - 1, "desired_capacity": first}));
-        web.put("b", &json!({"at": time("01:00"), "min_size": second - 1, "desired_capacity": second}));
+        web.put(
+            "a",
+            &json!({"at": time("01:00"), "min_size": first - 1, "desired_capacity": first}),
+        );
+        web.put(
+            "b",
+            &json!({"at": time("01:00"), "min_size": second - 1, "desired_capacity": second}),
+        );
         web.run_until("01:00");
         assert_eq!((web.sizes(), web.state()), (vec![1, 7], (6, 7, 10)));
     }
@@ -127,7 +148,8 @@ fn of_runs_at_one_instant_the_larger_wins() {
 #[test]
 fn a_pause_holds_the_size_until_it_is_lifted() {
     let mut web = Rig::new(&json!({"paused": ["scale_out"], "desired_capacity": 2}));
-    let window = json!({"at": time("01:00"), "duration": "9h", "min_size": 5, "desired_capacity": 8});
+    let window =
+        json!({"at": time("01:00"), "duration": "9h", "min_size": 5, "desired_capacity": 8});
     web.put("up", &window);
     web.run_until("02:00");
     assert_eq!((web.state(), web.last().decision.reason), ((2, 2, 10), Reason::Paused));
@@ -169,7 +191,8 @@ fn a_window_that_passed_during_a_pause_is_not_made_up() {
 #[test]
 fn after_downtime_an_open_window_is_joined_and_a_closed_one_is_reported() {
     let mut web = Rig::new(&json!({}));
-    let window = json!({"cron": "0 8 * * *", "duration": "2h", "min_size": 4, "desired_capacity": 6});
+    let window =
+        json!({"cron": "0 8 * * *", "duration": "2h", "min_size": 4, "desired_capacity": 6});
     web.put("up", &window);
     web.wake_at(time("10:00"));
     assert_eq!(web.state(), (1, 1, 10));

@@ -36,7 +36,10 @@ async fn two_replicas_run_it_once_and_sending_it_again_changes_nothing() {
     app.patch("/v1/groups/web", json!({"desired_capacity": 2})).await.ok();
     let again = replica.put(ONE, definition).await;
     assert_eq!(again.headers["etag"], made.headers["etag"]);
-    assert_eq!((&again.body["last_run_at"], &again.body["warnings"]), (&made.body["at"], &json!([])));
+    assert_eq!(
+        (&again.body["last_run_at"], &again.body["warnings"]),
+        (&made.body["at"], &json!([]))
+    );
     assert_eq!((app.size("web").await, app.history("web").await.len()), (2, 3));
 }
 
