@@ -11,6 +11,7 @@ mod interop;
 mod localdb;
 mod rules;
 mod manual;
+mod schedules;
 mod senders;
 mod serving;
 mod support;
