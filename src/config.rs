@@ -17,6 +17,22 @@ use crate::domain::{name::Name, secret::Secret};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
+const URL_PARAMETERS: [&str; 13] = [
+    "application_name",
+    "dbname",
+    "host",
+    "hostaddr",
+    "options",
+    "password",
+    "port",
+    "sslcert",
+    "sslkey",
+    "sslmode",
+    "sslrootcert",
+    "statement-cache-capacity",
+    "user",
+];
+
 #[derive(Clone, clap::Args)]
 pub struct Settings {
     /// The address to serve on
@@ -70,7 +86,14 @@ impl Settings {
         if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
             bail!(MEND);
         }
-        url.parse().map(Some).context(MEND)
+        // sqlx would log an unknown parameter's value, and go on without a misspelt `sslmode`.
+        let url: Url = url.parse().context(MEND)?;
+        let known = |name: &str| URL_PARAMETERS.contains(&name) || name.starts_with("options[");
+        if let Some((name, _)) = url.query_pairs().find(|(name, _)| !known(name)) {
+            let choices = URL_PARAMETERS.join(", ");
+            bail!("the database URL has the unknown parameter {name:?}; the choices are {choices}");
+        }
+        url.as_str().parse().map(Some).context(MEND)
     }
 }
 

@@ -2,15 +2,15 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod alerts;
 mod api;
 mod architecture;
-mod alerts;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
-mod rules;
 mod manual;
+mod rules;
 mod schedules;
 mod senders;
 mod serving;

@@ -207,12 +207,12 @@ impl Ledger {
         request: &Request,
         decision: Decision,
     ) -> Recorded {
-        if decision.reason != Reason::Duplicate {
-            for key in &request.keys {
-                let summary = format!("{}: {}", decision.outcome(), decision.message);
-                self.receipts.insert((policy, *key), Receipt { at: self.now, summary });
+        for key in &request.keys {
+            self.receipts.entry((policy, *key)).or_insert_with(|| {
                 self.journal.receipts.insert((policy, *key));
-            }
+                let summary = format!("{}: {}", decision.outcome(), decision.message);
+                Receipt { at: self.now, summary }
+            });
         }
         self.record(decision, request.actor.clone())
     }
