@@ -17,6 +17,9 @@ use crate::domain::{name::Name, secret::Secret};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
+/// Where in the data folder the first admin token is kept.
+pub const TOKEN_FILE: &str = "admin-token";
+
 const URL_PARAMETERS: [&str; 13] = [
     "application_name",
     "dbname",
@@ -95,6 +98,10 @@ impl Settings {
         }
         url.as_str().parse().map(Some).context(MEND)
     }
+}
+
+pub fn data_dir(given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
+    Ok(given.map_or_else(crate::localdb::default_data_dir, Ok)?)
 }
 
 /// There is no flag for it, since other users can read a command line.

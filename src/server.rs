@@ -3,7 +3,7 @@
 mod telemetry;
 mod welcome;
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use anyhow::Context as _;
 use sqlx::postgres::PgConnectOptions;
@@ -21,7 +21,7 @@ use crate::{
     domain::secret::Secret,
     drivers::Drivers,
     http,
-    localdb::{self, LocalDb},
+    localdb::LocalDb,
     store::{self, Store},
     workers::{self, reconciler::Reconciler, retention, timers},
 };
@@ -48,7 +48,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     if let Some(database) = external {
         return serve(&settings, outside, listener, database, stop).await;
     }
-    let private = LocalDb::start(&data_dir(&settings)?).await?;
+    let private = LocalDb::start(&config::data_dir(settings.data_dir.clone())?).await?;
     let served = serve(&settings, outside, listener, private.connect_options(), stop).await;
     private.stop().await;
     served
@@ -123,10 +123,6 @@ async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
             result => return result,
         }
     }
-}
-
-fn data_dir(settings: &Settings) -> Result<PathBuf, localdb::Error> {
-    settings.data_dir.clone().map_or_else(localdb::default_data_dir, Ok)
 }
 
 fn stop_on_signal() -> std::io::Result<CancellationToken> {

@@ -1,5 +1,6 @@
 //! The command line.
 
+pub mod client;
 mod health;
 
 use std::{io::Write, process::ExitCode};
@@ -12,6 +13,8 @@ use crate::{config::Settings, server};
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
+    #[command(flatten)]
+    connection: client::Connection,
     #[command(subcommand)]
     command: Command,
 }
@@ -28,13 +31,36 @@ enum Command {
     Health(health::Args),
 }
 
+/// How a command ended. Scripts depend on these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// Also for a wrong command line, since clap's own 2 would read as a plan with changes.
+    Failed = 1,
+    /// A plan has changes.
+    Changes = 2,
+    /// The server decided against a change.
+    Refused = 3,
+}
+
 pub async fn main() -> ExitCode {
-    let result = match Cli::parse().command {
-        Command::Serve(settings) => server::run(*settings).await,
-        Command::Health(args) => health::run(&args).await,
-    };
-    let Err(error) = result else { return ExitCode::SUCCESS };
     // With nowhere left to write, the exit code still tells.
-    let _ = writeln!(std::io::stderr(), "error: {error:#}");
-    ExitCode::FAILURE
+    let exit = match Cli::try_parse() {
+        Ok(cli) => Box::pin(run(cli)).await.unwrap_or_else(|error| {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            Exit::Failed
+        }),
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::Failed } else { Exit::Done }
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+async fn run(cli: Cli) -> anyhow::Result<Exit> {
+    match cli.command {
+        Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
+        Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),
+    }
 }

@@ -14,11 +14,9 @@ use anyhow::Context;
 
 use crate::{
     app::App,
-    config::{Settings, reachable},
+    config::{Settings, TOKEN_FILE, data_dir, reachable},
     domain::secret::Secret,
 };
-
-const TOKEN_FILE: &str = "admin-token";
 
 pub async fn greet(
     app: &App,
@@ -62,7 +60,7 @@ pub async fn greet(
 
 /// Gives the file for this database's first token, and the token if it has just been made.
 async fn issue_token(app: &App, settings: &Settings) -> anyhow::Result<(PathBuf, Option<Secret>)> {
-    let folder = super::data_dir(settings)?;
+    let folder = data_dir(settings.data_dir.clone())?;
     // One folder may serve several databases, and none may overwrite another's token.
     let usual = folder.join(TOKEN_FILE);
     let own = folder.join(format!("{TOKEN_FILE}.{}", app.installation_id().await?));
