@@ -2,12 +2,19 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod alerts;
+mod api;
+mod architecture;
 mod batching;
 mod drivers;
 mod faults;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod manual;
 mod overload;
+mod rules;
+mod schedules;
 mod senders;
+mod serving;
 mod support;

@@ -1,5 +1,6 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
+mod alertmanager;
 mod docker;
 mod engine;
 mod failover;
@@ -8,5 +9,6 @@ mod nomad;
 pub mod peer;
 mod pgbouncer;
 mod registry;
+mod schemathesis;
 mod swarm;
 mod zabbix;
