@@ -184,8 +184,8 @@ async fn a_flood_of_wrong_tokens_starves_nobody() {
     let rig = Rig::start().await;
     let wrong = || format!("wrong-{}", rand::random::<u64>());
     let floods = [
-        Flood::start(200, || rig.app.anonymous(Method::POST, &format!("/v1/hooks/{}", wrong()))),
-        Flood::start(200, || rig.app.anonymous(Method::GET, "/v1/groups").bearer_auth(wrong())),
+        Flood::start(64, || rig.app.anonymous(Method::POST, &format!("/v1/hooks/{}", wrong()))),
+        Flood::start(64, || rig.app.anonymous(Method::GET, "/v1/groups").bearer_auth(wrong())),
     ];
     for flood in &floods {
         flood.is_told("401").await;

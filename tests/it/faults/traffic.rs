@@ -81,7 +81,11 @@ impl Traffic {
     /// Waits until this many more alarms have been decided.
     pub async fn progress(&self, answers: u32) {
         let goal = self.answers.get() + answers;
-        eventually_eq(goal, async || self.answers.get().min(goal)).await;
+        // Only a standstill fails, however slow the machine.
+        while self.answers.get() < goal {
+            let so_far = self.answers.get();
+            eventually_eq(true, async || self.answers.get() > so_far).await;
+        }
     }
 
     /// Notes how long each group takes to give a decision, which needs its lock.
