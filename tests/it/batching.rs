@@ -87,8 +87,8 @@ async fn alarms_that_wait_together_share_a_commit_in_order_of_arrival() {
     let both = |n| hooks.iter().map(move |hook| (hook, n));
     let results = join_all((1..=10).flat_map(both).map(|(hook, n)| rig.alarm(hook, n))).await;
 
-    assert_eq!(sizes(results), Vec::from_iter((1..=10).flat_map(|n| [Some(n); 2])));
-    assert_eq!(rig.values("a").await, Vec::from_iter((1..=10).map(f64::from)));
+    assert_eq!(sizes(results), (1..=10).flat_map(|n| [Some(n); 2]).collect::<Vec<_>>());
+    assert_eq!(rig.values("a").await, (1..=10).map(f64::from).collect::<Vec<_>>());
     assert_eq!(rig.server.db.count("SELECT count(DISTINCT xmin::text) FROM activities").await, 1);
 }
 

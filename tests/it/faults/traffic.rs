@@ -208,8 +208,9 @@ impl Traffic {
         // A request that its client gave up on can still land, so read until nothing moves.
         let (groups, history) = eventually(async || {
             let groups = async || api.all("/v1/groups?limit=1000").await;
-            let sizes =
-                |all: &[Value]| Vec::from_iter(all.iter().map(|it| it["last_adjustment"].clone()));
+            let sizes = |all: &[Value]| {
+                all.iter().map(|it| it["last_adjustment"].clone()).collect::<Vec<_>>()
+            };
             let (before, history) = (groups().await, api.all("/v1/activities?limit=1000").await);
             let still = sizes(&before) == sizes(&groups().await);
             still.then_some((before, history)).ok_or("the groups are still changing")
