@@ -22,11 +22,13 @@ pub use self::{
     window::{Measured, Resolution, Window, check_span, next_multiple},
 };
 use super::{
+    Time,
     access::{Forbidden, Grant},
     fault::Faults,
     id::{AlarmId, PolicyId},
     labels::Labels,
     name::Name,
+    number::Number,
     seconds::Seconds,
     warning::{Warning, WarningCode},
 };
@@ -185,3 +187,14 @@ impl Metric {
         Some(Warning { code: WarningCode::MetricError, message })
     }
 }
+
+/// One sample to take. `at` is the database's time, under which its value is kept.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Poll {
+    pub series: SeriesKey,
+    pub query: String,
+    pub at: Time,
+}
+
+/// What a source answered: a value, no data, or why it could not say.
+pub type Sample = Result<Option<Number>, String>;

@@ -1,0 +1,96 @@
+//! Built-in alarms: reading them here, and changing them in `write`.
+
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{App, Error, Result, datapoints::draw};
+use crate::{
+    domain::{
+        access::{Forbidden, Grant, Permission},
+        alarm::{Alarm, AlarmView, PastTransition},
+        id::TransitionId,
+        ledger::Ledger,
+        metric::{Chart, Measured},
+        name::Name,
+        page::{Page, PageDraft, Paged},
+    },
+    store::{Session, Transaction, alarms, groups, ledgers, polls, transitions},
+};
+
+impl App {
+    pub async fn alarm(&self, caller: &Grant, name: &Name) -> Result<AlarmView> {
+        let (mut db, alarm) = self.inspect_alarm(caller, name).await?;
+        self.alarm_view(&mut db, alarm).await
+    }
+
+    pub async fn alarms(
+        &self,
+        caller: &Grant,
+        page: PageDraft<Name>,
+    ) -> Result<Paged<AlarmView, Name>> {
+        caller.may(Permission::Read)?;
+        let page = page.check()?;
+        let only = caller.groups.as_ref().map(|groups| groups.iter().cloned().collect::<Vec<_>>());
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let found = alarms::list(&mut db, only.as_deref(), &page).await?;
+        let views = self.alarm_views(&mut db, found).await?;
+        Ok(page.cut(views, |view| view.alarm.name.clone()))
+    }
+
+    /// An alarm's changes of state, newest first.
+    pub async fn alarm_history(
+        &self,
+        caller: &Grant,
+        name: &Name,
+        page: PageDraft<TransitionId>,
+    ) -> Result<Paged<PastTransition, TransitionId>> {
+        let (mut db, alarm) = self.inspect_alarm(caller, name).await?;
+        let page = page.check()?;
+        Ok(page.cut(transitions::list(&mut db, alarm.id, &page).await?, |(id, _)| *id))
+    }
+
+    /// The recent past of an alarm's metric, in the alarm's own periods.
+    pub async fn alarm_chart(&self, caller: &Grant, name: &Name) -> Result<Measured> {
+        let (mut db, alarm) = self.inspect_alarm(caller, name).await?;
+        draw(&mut db, alarm.series(), Chart::new(alarm.spec.period)).await
+    }
+
+    async fn inspect_alarm(&self, caller: &Grant, name: &Name) -> Result<(Session, Alarm)> {
+        caller.may(Permission::Read)?;
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let alarm = reachable(caller, name, alarms::find(&mut db, name).await?)?;
+        Ok((db, alarm))
+    }
+
+    async fn alarm_view(&self, db: &mut Session, alarm: Alarm) -> Result<AlarmView> {
+        self.alarm_views(db, vec![alarm]).await?.pop().ok_or(Error::Internal)
+    }
+
+    async fn alarm_views(&self, db: &mut Session, alarms: Vec<Alarm>) -> Result<Vec<AlarmView>> {
+        let ledgers = read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
+        let series: Vec<_> = alarms.iter().map(Alarm::series).collect();
+        let errors = polls::errors(db, &series).await?;
+        let view = |(alarm, series): (Alarm, _)| {
+            let error = errors.get(&series).map(String::as_str);
+            let trouble = alarm.spec.metric.trouble(self.sources(), error);
+            let mut view = AlarmView::new(alarm, |group| ledgers.get(group));
+            view.warnings.extend(trouble);
+            view
+        };
+        Ok(alarms.into_iter().zip(series).map(view).collect())
+    }
+}
+
+fn reachable(caller: &Grant, name: &Name, found: Option<Alarm>) -> Result<Alarm> {
+    let alarm = found.ok_or_else(|| Error::NotFound(format!("there is no alarm {name}")))?;
+    if alarm.spec.within(caller) { Ok(alarm) } else { Err(Forbidden::Alarm.into()) }
+}
+
+/// Those of the groups that exist, without their locks.
+async fn read_groups(db: &mut Session, names: BTreeSet<&Name>) -> Result<BTreeMap<Name, Ledger>> {
+    let names: Vec<_> = names.into_iter().cloned().collect();
+    let found = groups::list(db, Some(&names), &Page { limit: names.len(), after: None }).await?;
+    let ledgers = ledgers::open(db, found, &[]).await?.into_values();
+    Ok(ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect())
+}

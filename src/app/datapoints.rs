@@ -1,0 +1,80 @@
+//! Taking in datapoints, pushed or sampled, and reading them back.
+
+use super::{App, Result};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        fault::Faults,
+        metric::{
+            Aggregate, Buckets, Chart, ChartDraft, Measured, Poll, Push, PushDraft, Sample, Series,
+            SeriesKey,
+        },
+        name::Name,
+    },
+    store::{Session, Transaction, datapoints, installation, polls},
+};
+
+impl App {
+    /// Stores all of the datapoints, or none.
+    pub async fn push(&self, caller: &Grant, draft: PushDraft) -> Result<Push> {
+        caller.may(Permission::Send)?;
+        let mut db = self.0.metrics.session().await?;
+        let now = installation::now(&mut db).await?;
+        db.finish().await?;
+        let push = draft.check(now)?;
+        push.series.values().try_for_each(|series| series.within(caller))?;
+
+        let mut db = self.0.metrics.begin(Transaction::Edit).await?;
+        let total = datapoints::register(&mut db, &push.series).await?;
+        if let Some(total) = total.filter(|total| *total > Series::MOST) {
+            let message = format!(
+                "would make {total} series, and the most is {}: send only what alarms and policies \
+                 watch, without labels that differ for each member",
+                Series::MOST
+            );
+            return Err(Faults::one("items", message).into());
+        }
+        datapoints::add(&mut db, &push.buckets).await?;
+        db.finish().await?;
+        Ok(push)
+    }
+
+    /// The recent past of a pushed series.
+    pub async fn chart(&self, caller: &Grant, draft: ChartDraft) -> Result<Measured> {
+        caller.may(Permission::Read)?;
+        let (series, chart) = draft.check()?;
+        series.within(caller)?;
+        draw(&mut self.store().begin(Transaction::Read).await?, series.key(), chart).await
+    }
+
+    /// Takes up to `most` of the queries that are due on a source. No other replica gets them.
+    pub async fn claim_polls(&self, source: &Name, most: u32) -> Result<Vec<Poll>> {
+        let mut db = self.0.metrics.session().await?;
+        let claimed = polls::claim(&mut db, source, most).await?;
+        db.finish().await?;
+        Ok(claimed)
+    }
+
+    pub async fn record_samples(&self, samples: Vec<(Poll, Sample)>) -> Result<()> {
+        let (mut buckets, mut errors) = (Buckets::default(), Vec::new());
+        for (Poll { series, at, .. }, sample) in samples {
+            let admitted = |value| Aggregate::admit(value).map_err(|why| format!("its value {why}"));
+            let sample = sample.and_then(|value| value.map(admitted).transpose());
+            if let Ok(Some(value)) = sample {
+                buckets.add(series, at, Aggregate::of(value));
+            }
+            errors.push((series, sample.err()));
+        }
+        let errors: Vec<_> = errors.iter().map(|(key, error)| (*key, error.as_deref())).collect();
+        let mut db = self.0.metrics.begin(Transaction::Edit).await?;
+        datapoints::add(&mut db, &buckets).await?;
+        polls::note(&mut db, &errors).await?;
+        Ok(db.finish().await?)
+    }
+}
+
+pub(super) async fn draw(db: &mut Session, series: SeriesKey, chart: Chart) -> Result<Measured> {
+    let window = chart.window(installation::now(db).await?);
+    let measured = datapoints::measure(db, &[(series, window)]).await?.pop();
+    Ok(measured.unwrap_or_else(|| window.measure([])))
+}

@@ -1,0 +1,125 @@
+//! The tables `series` and `datapoints`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use sqlx::types::Json;
+
+use super::{PRUNE_CHUNK, Result, Session, columns::column, polls};
+use crate::domain::{
+    Time,
+    metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
+};
+
+/// Notes that series are in use. If any is new, it gives how many there now are.
+pub async fn register(db: &mut Session, series: &BTreeMap<SeriesKey, Series>) -> Result<Option<i64>> {
+    let known: Vec<(SeriesKey, bool)> = sqlx::query_as(
+        "SELECT key, seen_at > now() - interval '1 hour' FROM series WHERE key = ANY($1)",
+    )
+    .bind(Vec::from_iter(series.keys()))
+    .fetch_all(db.connection()?)
+    .await?;
+    let fresh: HashSet<_> = known.iter().filter(|(_, fresh)| *fresh).map(|(key, _)| key).collect();
+    let rows: Vec<_> = series.iter().filter(|(key, _)| !fresh.contains(key)).collect();
+    if rows.is_empty() {
+        return Ok(None);
+    }
+    // Taking turns keeps the count true.
+    let turn = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate series'))");
+    turn.execute(db.connection()?).await?;
+    sqlx::query(
+        "INSERT INTO series (key, name, labels, seen_at) SELECT *, now() FROM unnest($1, $2, $3)
+         ON CONFLICT (key) DO UPDATE SET seen_at = excluded.seen_at",
+    )
+    .bind(column(&rows, |(key, _)| **key))
+    .bind(column(&rows, |(_, series)| series.name.as_str()))
+    .bind(column(&rows, |(_, series)| Json(&series.labels)))
+    .execute(db.connection()?)
+    .await?;
+    if known.len() == series.len() {
+        return Ok(None);
+    }
+    Ok(Some(sqlx::query_scalar("SELECT count(*) FROM series").fetch_one(db.connection()?).await?))
+}
+
+pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
+    let rows: Vec<_> = buckets.iter().collect();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "INSERT INTO datapoints AS old (series, width, at, count, sum, min, max)
+         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7)
+         ON CONFLICT (series, width, at) DO UPDATE
+         SET (count, sum, min, max) = (old.count + excluded.count, old.sum + excluded.sum,
+                                       least(old.min, excluded.min), greatest(old.max, excluded.max))",
+    )
+    .bind(column(&rows, |((series, _, _), _)| *series))
+    .bind(column(&rows, |((_, resolution, _), _)| resolution.width()))
+    .bind(column(&rows, |((_, _, at), _)| *at))
+    .bind(column(&rows, |(_, aggregate)| aggregate.count))
+    .bind(column(&rows, |(_, aggregate)| aggregate.sum))
+    .bind(column(&rows, |(_, aggregate)| aggregate.min))
+    .bind(column(&rows, |(_, aggregate)| aggregate.max))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+/// What each series held during its window, in the order asked.
+pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result<Vec<Measured>> {
+    if wanted.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rows: Vec<(i64, Time, f64, f64, f64, f64)> = sqlx::query_as(
+        "SELECT wanted.place, periods.*
+         FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY
+           AS wanted (series, width, period, since, until, place),
+         LATERAL (SELECT date_bin(make_interval(secs => wanted.period), at, wanted.since),
+                         sum(count), sum(sum), min(min), max(max)
+                  FROM datapoints
+                  WHERE series = wanted.series AND width = wanted.width
+                    AND at >= wanted.since AND at < wanted.until
+                  GROUP BY 1) AS periods",
+    )
+    .bind(column(wanted, |(series, _)| *series))
+    .bind(column(wanted, |(_, window)| Resolution::of(window.period).width()))
+    .bind(column(wanted, |(_, window)| window.period))
+    .bind(column(wanted, |(_, window)| window.start()))
+    .bind(column(wanted, |(_, window)| window.end))
+    .fetch_all(db.connection()?)
+    .await?;
+
+    let mut by_place: HashMap<i64, Vec<(Time, Aggregate)>> = HashMap::new();
+    for (place, at, count, sum, min, max) in rows {
+        by_place.entry(place).or_default().push((at, Aggregate { count, sum, min, max }));
+    }
+    let mut errors = polls::errors(db, &column(wanted, |(series, _)| *series)).await?;
+    let measured = (1..).zip(wanted).map(|(place, (series, window))| {
+        let mut measured = window.measure(by_place.remove(&place).unwrap_or_default());
+        measured.error = errors.remove(series);
+        measured
+    });
+    Ok(measured.collect())
+}
+
+/// Deletes a chunk of the buckets of one width that are no longer kept, and says how many.
+pub async fn prune(db: &mut Session, resolution: Resolution) -> Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM datapoints WHERE ctid = ANY(ARRAY(
+             SELECT ctid FROM datapoints WHERE width = $2 AND at < now() - make_interval(secs => $3)
+             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
+    );
+    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(resolution.width()).bind(resolution.kept());
+    Ok(query.execute(db.connection()?).await?.rows_affected())
+}
+
+/// Forgets a chunk of the series whose datapoints have all gone, and says how many.
+pub async fn prune_series(db: &mut Session) -> Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM series WHERE ctid = ANY(ARRAY(
+             SELECT ctid FROM series WHERE seen_at < now() - make_interval(hours => 1, secs => $2)
+             ORDER BY seen_at LIMIT $1 FOR UPDATE SKIP LOCKED))",
+    );
+    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(Resolution::Minute.kept());
+    Ok(query.execute(db.connection()?).await?.rows_affected())
+}

@@ -1,0 +1,52 @@
+//! Asks one source for the values of the queries that are due, and keeps them as datapoints.
+//!
+//! A round starts queries and collects those that have finished. It waits for none, so a slow
+//! query delays no other, and each source has a sampler of its own.
+
+use std::{iter, sync::Arc, time::Duration};
+
+use tokio::{sync::Mutex, task::JoinSet};
+
+use super::Round;
+use crate::{
+    app::{self, App},
+    domain::{
+        metric::{Poll, Sample},
+        name::Name,
+    },
+    sources::Source,
+};
+
+pub const INTERVAL: Duration = Duration::from_millis(200);
+
+/// How many queries a replica has running on one source.
+const MOST_RUNNING: usize = 64;
+
+pub struct Sampler {
+    name: Name,
+    source: Arc<Source>,
+    running: Mutex<JoinSet<(Poll, Sample)>>,
+}
+
+impl Sampler {
+    pub fn new(name: Name, source: Source) -> Self {
+        Self { name, source: Arc::new(source), running: Mutex::default() }
+    }
+
+    pub async fn run_once(&self, app: &App) -> app::Result<Round> {
+        let mut running = self.running.lock().await;
+        let finished: Vec<_> = iter::from_fn(|| running.try_join_next()).flatten().collect();
+        if !finished.is_empty() {
+            app.record_samples(finished).await?;
+        }
+        let room = MOST_RUNNING.saturating_sub(running.len()).try_into().unwrap_or(0);
+        for poll in app.claim_polls(&self.name, room).await? {
+            let source = Arc::clone(&self.source);
+            running.spawn(async move {
+                let sample = source.sample(&poll.query).await.map_err(|error| error.to_string());
+                (poll, sample)
+            });
+        }
+        Ok(Round::Finished)
+    }
+}
