@@ -3,7 +3,7 @@
 mod telemetry;
 mod welcome;
 
-use std::{path::PathBuf, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::Context as _;
 use sqlx::postgres::PgConnectOptions;
@@ -18,12 +18,19 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     app::{App, Stores},
     config::{self, ConfigFile, Settings},
-    domain::secret::Secret,
+    domain::{driver::Catalogue, name::Name, secret::Secret},
     drivers::Drivers,
     http,
     localdb::{self, LocalDb},
+    sources::{self, Source},
     store::{self, Store},
-    workers::{self, reconciler::Reconciler, retention, timers},
+    workers::{
+        self, evaluator,
+        reconciler::Reconciler,
+        retention,
+        sampler::{self, Sampler},
+        timers,
+    },
 };
 
 /// How long to wait at start for a Postgres that is itself still starting.
@@ -32,6 +39,16 @@ const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
 /// What the config file lets the server call.
 struct Outside {
     drivers: Drivers,
+    sources: BTreeMap<Name, Source>,
+}
+
+impl Outside {
+    fn catalogue(&self) -> Catalogue {
+        Catalogue {
+            sources: self.sources.keys().cloned().collect(),
+            ..self.drivers.catalogue().clone()
+        }
+    }
 }
 
 /// Serves until SIGTERM or SIGINT.
@@ -40,7 +57,10 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let stop = stop_on_signal().context("cannot listen for signals")?;
     let external = settings.database()?;
     let file = settings.config.as_deref().map(ConfigFile::read).transpose()?.unwrap_or_default();
-    let outside = Outside { drivers: Drivers::new(file.drivers, file.load_balancers)? };
+    let outside = Outside {
+        drivers: Drivers::new(file.drivers, file.load_balancers)?,
+        sources: sources::build(file.sources)?,
+    };
     let listener = TcpListener::bind(settings.listen).await.with_context(|| {
         format!("cannot listen on {}; pick another address with --listen", settings.listen)
     })?;
@@ -67,12 +87,12 @@ async fn serve(
     let stores = Stores {
         alarms: Store::new(database.clone(), Stores::ALARM_CONNECTIONS),
         general: Store::new(database.clone(), Stores::GENERAL_CONNECTIONS),
+        metrics: Store::new(database.clone(), Stores::METRIC_CONNECTIONS),
         background: Store::new(database, Stores::BACKGROUND_CONNECTIONS),
     };
     let metrics = telemetry::start_metrics()?;
     let admin = config::admin_token();
-    let app =
-        App::start(&stores, admin.as_ref().map(Secret::hash), outside.drivers.catalogue().clone());
+    let app = App::start(&stores, admin.as_ref().map(Secret::hash), outside.catalogue());
     for setting in app.durability_gaps().await? {
         tracing::warn!(
             "Postgres has {setting} off, so a crash can lose decisions that were answered"
@@ -80,7 +100,7 @@ async fn serve(
     }
     welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
 
-    let mut background = start_workers(&app, settings);
+    let mut background = start_workers(&app, settings, outside.sources);
     background.spawn(telemetry::keep_up(metrics.clone()));
     let installation = app.installation_id().await?;
     let reconciler =
@@ -91,14 +111,19 @@ async fn serve(
     background.shutdown().await;
     // Closing is a courtesy to Postgres, and not worth waiting for if that is gone.
     let closed = async {
-        tokio::join!(stores.alarms.close(), stores.general.close(), stores.background.close())
+        tokio::join!(
+            stores.alarms.close(),
+            stores.general.close(),
+            stores.background.close(),
+            stores.metrics.close()
+        )
     };
     let _ = timeout(Duration::from_secs(2), closed).await;
     tracing::info!("stopped");
     Ok(())
 }
 
-fn start_workers(app: &App, settings: &Settings) -> JoinSet<()> {
+fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
     tasks.spawn({
         let app = app.clone();
@@ -109,6 +134,16 @@ fn start_workers(app: &App, settings: &Settings) -> JoinSet<()> {
         let interval = retention::interval(keep);
         async move { workers::repeat("retention", interval, || retention::run_once(&app, keep)).await }
     });
+    tasks.spawn({
+        let (app, interval) = (app.clone(), evaluator::INTERVAL);
+        async move { workers::repeat("evaluator", interval, || evaluator::run_once(&app)).await }
+    });
+    for (name, source) in sources {
+        let (app, sampler) = (app.clone(), Sampler::new(name, source));
+        tasks.spawn(async move {
+            workers::repeat("sampler", sampler::INTERVAL, || sampler.run_once(&app)).await;
+        });
+    }
     tasks
 }
 

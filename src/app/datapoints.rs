@@ -58,7 +58,8 @@ impl App {
     pub async fn record_samples(&self, samples: Vec<(Poll, Sample)>) -> Result<()> {
         let (mut buckets, mut errors) = (Buckets::default(), Vec::new());
         for (Poll { series, at, .. }, sample) in samples {
-            let admitted = |value| Aggregate::admit(value).map_err(|why| format!("its value {why}"));
+            let admitted =
+                |value| Aggregate::admit(value).map_err(|why| format!("its value {why}"));
             let sample = sample.and_then(|value| value.map(admitted).transpose());
             if let Ok(Some(value)) = sample {
                 buckets.add(series, at, Aggregate::of(value));

@@ -55,7 +55,7 @@ struct Seeds {
 impl App {
     /// Evaluates one batch, and says whether more may be due.
     pub async fn evaluate(&self, due: Due) -> Result<bool> {
-        let (store, mut most) = (&self.0.evaluations, BATCH);
+        let (store, mut most) = (&self.0.background, BATCH);
         loop {
             let mut seeds = Seeds::default();
             match transact(store, due, most, &mut seeds).await {
@@ -139,7 +139,10 @@ impl Batch {
     }
 
     /// The alarms outside this batch that are due on `groups`.
-    async fn due_elsewhere(&mut self, groups: BTreeSet<&Name>) -> store::Result<Vec<(Name, AlarmId)>> {
+    async fn due_elsewhere(
+        &mut self,
+        groups: BTreeSet<&Name>,
+    ) -> store::Result<Vec<(Name, AlarmId)>> {
         let mut due = alarms::due_on(&mut self.db, &Vec::from_iter(groups), self.cutoff).await?;
         due.retain(|(_, id)| !self.held.contains(id));
         Ok(due)
@@ -147,7 +150,8 @@ impl Batch {
 
     /// Evaluates, decides and commits. Says whether any group was decided.
     async fn run(mut self, mut alarms: Vec<Alarm>, tracked: &[Name]) -> store::Result<bool> {
-        let wanted: Vec<_> = alarms.iter().map(|it| (it.series(), it.window(self.cutoff))).collect();
+        let wanted: Vec<_> =
+            alarms.iter().map(|it| (it.series(), it.window(self.cutoff))).collect();
         let measured = datapoints::measure(&mut self.db, &wanted).await?;
         let effects: Vec<Effects> = (alarms.iter_mut().zip(&measured))
             .map(|(alarm, measured)| alarm.evaluate(measured, self.now))
@@ -182,7 +186,10 @@ impl Batch {
 
     /// Locks the groups that can be decided now, and names those that cannot: another transaction
     /// has the group, or has an alarm that is due on it.
-    async fn lock(&mut self, names: BTreeSet<&Name>) -> store::Result<(Vec<Found>, BTreeSet<Name>)> {
+    async fn lock(
+        &mut self,
+        names: BTreeSet<&Name>,
+    ) -> store::Result<(Vec<Found>, BTreeSet<Name>)> {
         if names.is_empty() {
             return Ok(Default::default());
         }
@@ -208,7 +215,8 @@ impl Batch {
     ) -> store::Result<Vec<Ledger>> {
         let mut ledgers: Vec<_> =
             ledgers::open(&mut self.db, locked, &[]).await?.into_values().collect();
-        let due: Vec<Vec<_>> = ledgers.iter().map(|it| it.due_targets(self.cutoff).collect()).collect();
+        let due: Vec<Vec<_>> =
+            ledgers.iter().map(|it| it.due_targets(self.cutoff).collect()).collect();
         let wanted: Vec<_> = due.iter().flatten().map(|(_, key, window)| (*key, *window)).collect();
         let mut measured = datapoints::measure(&mut self.db, &wanted).await?.into_iter();
         for (ledger, due) in ledgers.iter_mut().zip(due) {

@@ -3,7 +3,12 @@
 use std::time::Duration;
 
 use super::{App, Error, Result};
-use crate::store::{PRUNE_CHUNK, activities, installation, known_alarms, receipts};
+use crate::{
+    domain::metric::Resolution,
+    store::{
+        PRUNE_CHUNK, activities, datapoints, installation, known_alarms, receipts, transitions,
+    },
+};
 
 impl App {
     /// Succeeds if a decision could be committed now.
@@ -31,6 +36,10 @@ impl App {
             activities::prune(&mut db, history_retention).await?,
             receipts::prune(&mut db).await?,
             known_alarms::prune(&mut db).await?,
+            transitions::prune(&mut db, history_retention).await?,
+            datapoints::prune(&mut db, Resolution::Second).await?,
+            datapoints::prune(&mut db, Resolution::Minute).await?,
+            datapoints::prune_series(&mut db).await?,
         ];
         Ok(deleted.contains(&PRUNE_CHUNK.into()))
     }

@@ -3,10 +3,13 @@
 //! Each checks the caller's grant and is one transaction. Those that write take the group's lock
 //! first, by way of `edit` or, for decisions, of `decider`.
 
+mod alarms;
+mod datapoints;
 mod decider;
 mod decisions;
 mod edit;
 mod error;
+mod evaluation;
 mod groups;
 mod held_alarms;
 mod history;
@@ -18,12 +21,13 @@ mod reconciling;
 mod tokens;
 mod webhooks;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use self::{decider::Decider, lookup::Lookup};
 pub use self::{
     edit::{Saved, Write},
     error::{Error, Result},
+    evaluation::Due,
     groups::Deleted,
     reconciling::{Claim, Lease, Nudges},
     tokens::FirstToken,
@@ -41,6 +45,8 @@ pub struct Stores {
     pub alarms: Store,
     pub general: Store,
     pub background: Store,
+    /// For datapoints on their way in.
+    pub metrics: Store,
 }
 
 impl Stores {
@@ -48,6 +54,7 @@ impl Stores {
     pub const ALARM_CONNECTIONS: u32 = decider::CONNECTIONS + 3;
     pub const GENERAL_CONNECTIONS: u32 = 6;
     pub const BACKGROUND_CONNECTIONS: u32 = 5;
+    pub const METRIC_CONNECTIONS: u32 = 3;
 }
 
 #[derive(Clone)]
@@ -56,6 +63,7 @@ pub struct App(Arc<Inner>);
 struct Inner {
     store: Store,
     background: Store,
+    metrics: Store,
     catalogue: Catalogue,
     decider: Decider,
     /// The admin token from the environment, which is stored nowhere.
@@ -72,6 +80,7 @@ impl App {
         Self(Arc::new(Inner {
             store: stores.general.clone(),
             background: stores.background.clone(),
+            metrics: stores.metrics.clone(),
             catalogue,
             decider: Decider::start(alarms.clone()),
             admin,
@@ -85,6 +94,10 @@ impl App {
                 Box::pin(store::groups::ids(db, keys))
             }),
         }))
+    }
+
+    fn sources(&self) -> &BTreeSet<Name> {
+        &self.0.catalogue.sources
     }
 
     fn store(&self) -> &Store {

@@ -1,17 +1,21 @@
 //! Defining and reading policies.
 
-use super::{App, Error, Result, Saved, Write, edit::expect};
+use super::{
+    App, Error, Result, Saved, Write,
+    edit::{OpenGroup, expect},
+};
 use crate::{
     domain::{
         access::{Grant, Permission},
         fault::Faults,
         id::Precondition,
+        metric::Watcher,
         name::Name,
         page::{PageDraft, Paged},
         policy::{Policy, PolicyDraft},
         view::PolicyView,
     },
-    store::policies,
+    store::{alarms, policies, polls},
 };
 
 impl App {
@@ -34,6 +38,11 @@ impl App {
 
         let stored = open.ledger.policy(checked.name.as_str()).cloned();
         let created = stored.is_none();
+        let watched = stored.as_ref().and_then(|stored| stored.spec.rule.metric());
+        if let Some(metric) = checked.spec.rule.metric().filter(|it| Some(*it) != watched) {
+            metric.within(caller)?;
+            metric.check_source(self.sources())?;
+        }
         let policy = match stored {
             Some(Policy { name, .. }) if matches!(write, Write::Create) => {
                 return Err(Error::Conflict(format!(
@@ -49,19 +58,23 @@ impl App {
             _ => {
                 let id = open.ledger.group().id;
                 let policy = policies::put(&mut open.db, id, &checked.name, &checked.spec).await?;
+                polls::set(&mut open.db, Watcher::Policy(policy.id), policy.spec.watching())
+                    .await?;
                 open.ledger.put_policy(policy.clone());
                 policy
             }
         };
-        let mut view = PolicyView::new(policy, open.commit().await?.group());
+        let mut view = self.policy_view(&mut open, policy).await?;
+        open.commit().await?;
         view.warnings.extend(checked.warnings);
         Ok(Saved { view, created })
     }
 
     pub async fn policy(&self, caller: &Grant, group: &Name, name: &Name) -> Result<PolicyView> {
         caller.may_on(Permission::Read, group)?;
-        let open = self.inspect(group).await?;
-        Ok(PolicyView::new(open.policy(name)?.clone(), open.ledger.group()))
+        let mut open = self.inspect(group).await?;
+        let policy = open.policy(name)?.clone();
+        self.policy_view(&mut open, policy).await
     }
 
     pub async fn policies(
@@ -72,9 +85,34 @@ impl App {
     ) -> Result<Paged<PolicyView, Name>> {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
-        let ledger = self.inspect(group).await?.ledger;
-        let policies = page.pick(ledger.policies().collect(), |policy| policy.name.clone());
-        Ok(policies.map(|policy| PolicyView::new(policy.clone(), ledger.group())))
+        let mut open = self.inspect(group).await?;
+        let policies = open.ledger.policies().cloned().collect();
+        let views = self.policy_views(&mut open, policies).await?;
+        Ok(page.pick(views, |view| view.policy.name.clone()))
+    }
+
+    async fn policy_view(&self, open: &mut OpenGroup, policy: Policy) -> Result<PolicyView> {
+        self.policy_views(open, vec![policy]).await?.pop().ok_or(Error::Internal)
+    }
+
+    async fn policy_views(
+        &self,
+        open: &mut OpenGroup,
+        policies: Vec<Policy>,
+    ) -> Result<Vec<PolicyView>> {
+        let group = open.ledger.group();
+        let alarms = alarms::acting_on(&mut open.db, &group.name).await?;
+        let series: Vec<_> = policies.iter().filter_map(Policy::series).collect();
+        let errors = polls::errors(&mut open.db, &series).await?;
+        let view = |policy: Policy| {
+            let error = policy.series().and_then(|series| errors.get(&series)).map(String::as_str);
+            let trouble =
+                policy.spec.rule.metric().and_then(|it| it.trouble(self.sources(), error));
+            let mut view = PolicyView::new(policy, group, &alarms);
+            view.warnings.extend(trouble);
+            view
+        };
+        Ok(policies.into_iter().map(view).collect())
     }
 
     /// Deletes a policy with its webhooks and the alarms that it holds.

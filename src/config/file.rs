@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::{
     domain::name::Name,
     drivers::{DriverConfig, LoadBalancerConfig},
+    sources::SourceConfig,
 };
 
 #[derive(Debug, Default, Deserialize)]
@@ -18,6 +19,7 @@ use crate::{
 pub struct ConfigFile {
     pub drivers: BTreeMap<Name, DriverConfig>,
     pub load_balancers: BTreeMap<Name, LoadBalancerConfig>,
+    pub sources: BTreeMap<Name, SourceConfig>,
 }
 
 impl ConfigFile {

@@ -50,6 +50,10 @@ pub enum Forbidden {
     Group(Name),
     #[error("this needs a token that is not confined to some groups")]
     Confined,
+    #[error("your token is confined to some groups, so an alarm must act on those and no others")]
+    Alarm,
+    #[error("your token is confined to some groups, so a metric's label \"group\" must name one")]
+    Series,
     #[error(
         "changing driver, launch or load_balancers needs a token with the role admin, unless the \
          server's config lists the group in operator_groups"

@@ -30,6 +30,14 @@ impl Actor {
         Self("reconciler".into())
     }
 
+    pub fn alarm(name: &Name) -> Self {
+        Self(format!("alarm:{name}").into())
+    }
+
+    pub fn tracking() -> Self {
+        Self("target-tracking".into())
+    }
+
     pub fn held_alarm() -> Self {
         Self("held-alarm".into())
     }

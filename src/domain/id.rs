@@ -3,6 +3,7 @@
 macro_rules! ids {
     ($($name:ident),+) => {$(
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub struct $name(pub i64);
 
         impl std::fmt::Display for $name {
@@ -13,7 +14,7 @@ macro_rules! ids {
     )+};
 }
 
-ids!(ActivityId, GroupId, PolicyId, TokenId, WebhookId);
+ids!(ActivityId, AlarmId, GroupId, PolicyId, TokenId, TransitionId, WebhookId);
 
 /// One definition of one resource. Scaling leaves it alone; an edit or a re-creation does not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

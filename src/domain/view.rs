@@ -2,6 +2,7 @@
 
 use super::{
     Time,
+    alarm::Alarm,
     driver::Catalogue,
     group::Group,
     policy::Policy,
@@ -39,11 +40,24 @@ impl GroupView {
 }
 
 impl PolicyView {
-    pub fn new(policy: Policy, group: &Group) -> Self {
+    /// Those of `alarms` that fire the policy bring their own thresholds, so the steps are checked
+    /// under each, and spelled out under the first.
+    pub fn new(policy: Policy, group: &Group, alarms: &[Alarm]) -> Self {
+        let alarms: Vec<_> =
+            alarms.iter().filter(|it| it.fires(&group.name, &policy.name)).collect();
+        let threshold = alarms.first().map(|alarm| alarm.spec.threshold);
         let steps = policy.spec.rule.steps();
-        let explanation = steps.map(|rule| rule.explain(rule.threshold)).unwrap_or_default();
-        let mut warnings = policy.spec.warnings();
-        warnings.extend(policy.spec.unpaced(group).filter(|_| group.has_driver()));
-        Self { policy, explanation, warnings }
+        let explanation = steps.map(|rule| rule.explain(threshold.or(rule.threshold)));
+
+        let mut warnings = if alarms.is_empty() { policy.spec.warnings() } else { Vec::new() };
+        for alarm in &alarms {
+            warnings.extend(alarm.warnings_for(&policy).into_iter().map(|warning| Warning {
+                message: format!("under the alarm {}: {}", alarm.name, warning.message),
+                ..warning
+            }));
+        }
+        let repeats = group.has_driver() || !alarms.is_empty();
+        warnings.extend(policy.spec.unpaced(group).filter(|_| repeats));
+        Self { policy, explanation: explanation.unwrap_or_default(), warnings }
     }
 }

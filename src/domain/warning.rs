@@ -6,6 +6,8 @@ keywords! {
     pub enum WarningCode {
         BoundsLookAbsolute = "bounds_look_absolute",
         UncoveredRange = "uncovered_range",
+        MetricError = "metric_error",
+        UnknownPolicy = "unknown_policy",
         NoCooldown = "no_cooldown",
         UnknownDriver = "unknown_driver",
         NegativeCooldown = "negative_cooldown",

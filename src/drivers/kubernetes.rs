@@ -7,18 +7,17 @@ use reqwest::{Method, RequestBuilder, header::CONTENT_TYPE};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Call, CountDriver, Error,
-    api::Api,
-    config::{self, Connection, Endpoint, Tls, Token},
-};
-use crate::domain::{
-    driver::{
-        Backend, ObservedCount,
-        fields::Fields,
-        launch::{Workload, WorkloadKind},
+use super::{Call, CountDriver, Error, config};
+use crate::{
+    domain::{
+        driver::{
+            Backend, ObservedCount,
+            fields::Fields,
+            launch::{Workload, WorkloadKind},
+        },
+        name::Name,
     },
-    name::Name,
+    outbound::{Api, Connection, Endpoint, Tls, Token},
 };
 
 /// Where a pod finds its own credentials.

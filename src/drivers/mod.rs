@@ -3,11 +3,9 @@
 //! Every call ends within its configured timeout, may be dropped at any point, and is safe to
 //! repeat. None retries: an error leaves the outcome unknown, so the caller must observe again.
 
-mod api;
 mod config;
 mod deadline;
 mod docker;
-mod error;
 mod kubernetes;
 mod nomad;
 mod protocol;
@@ -20,13 +18,13 @@ use async_trait::async_trait;
 
 pub use self::{
     config::{DriverConfig, LoadBalancerConfig},
-    error::Error,
     registry::Drivers,
 };
 use crate::domain::{
     driver::{Launch, ObservedCount, ObservedMember},
     name::Name,
 };
+pub use crate::outbound::Error;
 
 /// On whose behalf a call is made.
 #[derive(Debug, Clone, Copy)]
@@ -74,6 +72,3 @@ pub trait LoadBalancer: Send + Sync {
     /// Sends the group's traffic to `members`, whatever their state, and to no others.
     async fn reload(&self, call: &Call<'_>, members: &[ObservedMember]) -> Result<(), Error>;
 }
-
-/// The most that is read of any reply: room for a list of 100,000 members.
-const MAX_REPLY_BYTES: usize = 16 << 20;

@@ -7,14 +7,13 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Call, CountDriver, Error,
-    api::Api,
-    config::{self, Connection, Token},
-};
-use crate::domain::{
-    driver::{Backend, ObservedCount, fields::Fields, launch::TaskGroup},
-    name::Name,
+use super::{Call, CountDriver, Error, config};
+use crate::{
+    domain::{
+        driver::{Backend, ObservedCount, fields::Fields, launch::TaskGroup},
+        name::Name,
+    },
+    outbound::{Api, Connection, Token},
 };
 
 #[derive(Debug, Clone)]

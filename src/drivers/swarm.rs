@@ -5,8 +5,11 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, CountDriver, Error, api::Api, config::Connection};
-use crate::domain::driver::{Backend, ObservedCount, launch::SwarmService};
+use super::{Call, CountDriver, Error};
+use crate::{
+    domain::driver::{Backend, ObservedCount, launch::SwarmService},
+    outbound::{Api, Connection},
+};
 
 const REPLICAS: &str = "/Mode/Replicated/Replicas";
 

@@ -34,6 +34,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     describe_counter!("tidegate_http_requests_total", "Answered requests.");
     describe_histogram!("tidegate_http_request_duration_seconds", "Time to answer a request.");
     describe_gauge!("tidegate_http_connections", "Open connections.");
+    describe_counter!("tidegate_alarm_evaluations_total", "Committed evaluations of alarms.");
     describe_counter!("tidegate_worker_errors_total", "Rounds of background work that failed.");
     describe_counter!("tidegate_driver_calls_total", "Calls to drivers and load balancers.");
     Ok(handle)

@@ -25,7 +25,8 @@ pub fn build(configs: BTreeMap<Name, SourceConfig>) -> Result<BTreeMap<Name, Sou
     let build = |(name, config): (Name, SourceConfig)| {
         let SourceConfig { connection, basic, tenant, timeout } = config;
         let secrets = basic.iter().map(|(_, password)| password.clone()).collect();
-        let api = Api::new(connection, secrets).map_err(|it| it.context(format!("sources.{name}")))?;
+        let api =
+            Api::new(connection, secrets).map_err(|it| it.context(format!("sources.{name}")))?;
         Ok((name, Source { api, basic, tenant, timeout }))
     };
     configs.into_iter().map(build).collect()

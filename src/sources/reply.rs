@@ -31,7 +31,8 @@ struct Element {
 type Point = (IgnoredAny, String);
 
 pub fn read(reply: &Reply) -> Result<Option<Number>, Error> {
-    let not_a_number = |what, mend| Err(Error::new(format!("it gives {what}, not a number; {mend}")));
+    let not_a_number =
+        |what, mend| Err(Error::new(format!("it gives {what}, not a number; {mend}")));
     let text = match reply.json::<Success>()?.data {
         Data::Scalar((_, text)) => text,
         Data::Vector(elements) if elements.len() > 1 => {

@@ -30,7 +30,11 @@ pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Alarm>> {
 }
 
 /// A page of alarms by name: of those that act on some of `only` and nothing else, or of all.
-pub async fn list(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) -> Result<Vec<Alarm>> {
+pub async fn list(
+    db: &mut Session,
+    only: Option<&[Name]>,
+    page: &Page<Name>,
+) -> Result<Vec<Alarm>> {
     let sql = match only {
         Some(_) => {
             "SELECT * FROM alarms
@@ -138,7 +142,11 @@ async fn index_groups(db: &mut Session, alarm: &Alarm) -> Result<()> {
         "WITH dropped AS (DELETE FROM alarm_groups WHERE alarm_id = $1 AND group_name <> ALL($2))
          INSERT INTO alarm_groups SELECT $1, unnest($2) ON CONFLICT DO NOTHING",
     );
-    query.bind(alarm.id).bind(Vec::from_iter(alarm.spec.groups())).execute(db.connection()?).await?;
+    query
+        .bind(alarm.id)
+        .bind(Vec::from_iter(alarm.spec.groups()))
+        .execute(db.connection()?)
+        .await?;
     Ok(())
 }
 

@@ -9,14 +9,16 @@ use sqlx::{
 
 use crate::domain::{
     access::Role,
+    alarm::AlarmState,
     cooldown::{LastChange, Stamp},
     decision::{Outcome, Reason},
     driver::MemberState,
     group::{Phase, ScaleInOrder},
-    id::{ActivityId, GroupId, PolicyId, TokenId, WebhookId},
+    id::{ActivityId, AlarmId, GroupId, PolicyId, TokenId, WebhookId},
     keyword::Keyword,
     limits::{Direction, OnLimit},
     member::Leaving,
+    metric::SeriesKey,
     name::Name,
     notification::{DeliveryKey, Fingerprint},
     number::Number,
@@ -58,13 +60,14 @@ macro_rules! stored_as {
     )+};
 }
 
-stored_as!(i64: ActivityId, GroupId, PolicyId, TokenId, WebhookId => |id| id.0, |id| Self(id));
+stored_as!(i64: ActivityId, AlarmId, GroupId, PolicyId, TokenId, WebhookId => |id| id.0, |id| Self(id));
 stored_as!(i32: Size, Seconds => |it| it.get().try_into()?, |it| i64::from(it).try_into()?);
 stored_as!(f64: Number => |number| number.get(), |number| number.try_into()?);
 stored_as!([u8; 32]: DeliveryKey, Digest, SecretHash => |digest| digest.0, |digest| Self(digest));
+stored_as!([u8; 16]: SeriesKey => |digest| digest.0, |digest| Self(digest));
 stored_as!(&str: Name => |name| name.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
-stored_as!(&str: Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
+stored_as!(&str: AlarmState, Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
     ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);
 
 /// One column of a batch, to bind as an array.

@@ -11,11 +11,14 @@ use crate::domain::{
 };
 
 /// Notes that series are in use. If any is new, it gives how many there now are.
-pub async fn register(db: &mut Session, series: &BTreeMap<SeriesKey, Series>) -> Result<Option<i64>> {
+pub async fn register(
+    db: &mut Session,
+    series: &BTreeMap<SeriesKey, Series>,
+) -> Result<Option<i64>> {
     let known: Vec<(SeriesKey, bool)> = sqlx::query_as(
         "SELECT key, seen_at > now() - interval '1 hour' FROM series WHERE key = ANY($1)",
     )
-    .bind(Vec::from_iter(series.keys()))
+    .bind(series.keys().collect::<Vec<_>>())
     .fetch_all(db.connection()?)
     .await?;
     let fresh: HashSet<_> = known.iter().filter(|(_, fresh)| *fresh).map(|(key, _)| key).collect();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
-    known_alarms, policies, receipts,
+    known_alarms, memories, policies, receipts,
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
@@ -79,6 +79,8 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     }
     groups::update_states(db, &changed).await?;
     policies::update_stamps(db, &stamped).await?;
+    let remembering: Vec<_> = ledgers.iter().flat_map(|it| it.changed_memories()).collect();
+    memories::update(db, &remembering).await?;
     known_alarms::save(db, &alarms).await?;
     receipts::insert(db, &kept).await?;
     fleets::nudge(db, &nudged).await?;

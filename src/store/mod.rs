@@ -4,7 +4,9 @@
 //! any size is one prepared statement and one round trip.
 
 pub mod activities;
+pub mod alarms;
 mod columns;
+pub mod datapoints;
 mod error;
 pub mod fleets;
 pub mod groups;
@@ -12,10 +14,13 @@ pub mod installation;
 pub mod known_alarms;
 pub mod ledgers;
 pub mod members;
+pub mod memories;
 pub mod policies;
+pub mod polls;
 mod pool;
 pub mod receipts;
 pub mod tokens;
+pub mod transitions;
 pub mod webhooks;
 
 pub use self::{

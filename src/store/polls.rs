@@ -11,7 +11,11 @@ use crate::domain::{
 };
 
 /// Makes the table agree with what a watcher now watches, and with its period.
-pub async fn set(db: &mut Session, watcher: Watcher, now: Option<(&Metric, Seconds)>) -> Result<()> {
+pub async fn set(
+    db: &mut Session,
+    watcher: Watcher,
+    now: Option<(&Metric, Seconds)>,
+) -> Result<()> {
     let (alarm, policy) = match watcher {
         Watcher::Alarm(id) => (Some(id), None),
         Watcher::Policy(id) => (None, Some(id)),
@@ -69,7 +73,11 @@ pub async fn note(db: &mut Session, rows: &[(SeriesKey, Option<&str>)]) -> Resul
 
 /// Why the last sample failed, for those of the series whose last sample did.
 pub async fn errors(db: &mut Session, series: &[SeriesKey]) -> Result<HashMap<SeriesKey, String>> {
-    let query =
-        sqlx::query_as("SELECT series, error FROM polls WHERE series = ANY($1) AND error IS NOT NULL");
+    if series.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let query = sqlx::query_as(
+        "SELECT series, error FROM polls WHERE series = ANY($1) AND error IS NOT NULL",
+    );
     Ok(query.bind(series).fetch_all(db.connection()?).await?.into_iter().collect())
 }

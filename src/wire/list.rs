@@ -15,7 +15,7 @@ use crate::domain::{
     Time,
     activity::{ActivityCursor, ActivityQueryDraft},
     fault::Faults,
-    id::{ActivityId, TokenId, WebhookId},
+    id::{ActivityId, TokenId, TransitionId, WebhookId},
     ledger::HeldAlarmId,
     page::{PageDraft, Paged},
 };
@@ -66,6 +66,9 @@ fn cursor<C>(value: &Value, parse: impl Fn(&str) -> Option<C>) -> Result<C, Faul
 input!(u32, of_type(Type::String), |value| cursor(value, |text| text.parse().ok()));
 input!(TokenId, of_type(Type::String), |value| cursor(value, |text| text.parse().ok().map(Self)));
 input!(WebhookId, of_type(Type::String), |value| cursor(value, |text| text.parse().ok().map(Self)));
+input!(TransitionId, of_type(Type::String), |value| {
+    cursor(value, |text| text.parse().ok().map(Self))
+});
 input!(HeldAlarmId, of_type(Type::String), |value| String::read(value).map(Self));
 input!(ActivityCursor, of_type(Type::String), |value| {
     cursor(value, |text| {

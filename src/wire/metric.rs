@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{ToSchema, openapi::Type};
 
 use super::{
-    Input, Shape,
+    Shape,
     scalars::{input, of_type},
     shape::{Visitor, nested, schemas},
 };

@@ -3,10 +3,12 @@
 //! What comes in is read leniently into the domain's drafts, by a [`Shape`] that also gives its
 //! OpenAPI schema. What goes out is plain structs.
 
+mod alarm;
 mod decision;
 mod group;
 mod list;
 mod member;
+mod metric;
 mod policy;
 mod problem;
 mod scalars;
@@ -15,10 +17,12 @@ mod token;
 mod webhook;
 
 pub use self::{
+    alarm::{Alarm, AlarmInput, AlarmPatch, AlarmStateInput, Transition},
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
     group::{Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
     list::List,
     member::{Member, MemberPatch},
+    metric::{Chart, DatapointsInput, Metric, Pushed},
     policy::{Policy, PolicyInput, PolicyPatch},
     problem::{FieldError, Problem},
     shape::{Input, Params, Shape, read},

@@ -4,19 +4,21 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    LastAdjustment, Shape, Warning,
+    LastAdjustment, Metric, Shape, Warning,
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
     adjustment::AdjustmentType,
     comparison::Comparison,
     fault::Faults,
+    metric::Statistic,
     name::Name,
     number::Number,
     policy::{PolicyDraft, Rule},
     seconds::Seconds,
     size::Size,
     steps::{self, Bounds, StepDraft},
+    target::TargetDraft,
     view::PolicyView,
 };
 
@@ -52,6 +54,7 @@ impl Shape for PolicyDraft {
             &mut rule.escalate,
             "Step: let a worse reading top up a scale-out that is still cooling.",
         );
+        target_fields(&mut rule.target, v);
         v.optional("cooldown", &mut self.cooldown, "How long its change holds back its next.");
         v.optional("enabled", &mut self.enabled, "True by default.");
         v.optional(
@@ -80,6 +83,25 @@ impl Shape for PolicyDraft {
     fn faults(&mut self) -> &mut Faults {
         &mut self.faults
     }
+}
+
+fn target_fields(target: &mut TargetDraft, v: &mut impl Visitor) {
+    v.optional("target_value", &mut target.target_value, "Target, required: the value to keep to.");
+    v.optional(
+        "per_member",
+        &mut target.per_member,
+        "Target: true by default. False if the value is a total, such as a queue's length.",
+    );
+    v.optional("tolerance", &mut target.tolerance, "Target: how far off is fine. 0.1 by default.");
+    v.optional(
+        "scale_in_after",
+        &mut target.scale_in_after,
+        "Target: keep the highest size wanted during this long. 300 s by default.",
+    );
+    v.optional("disable_scale_in", &mut target.disable_scale_in, "Target: only ever scale out.");
+    v.optional("metric", &mut target.metric, "Target: without one, webhooks bring the values.");
+    v.optional("statistic", &mut target.statistic, "Target: `Average` by default.");
+    v.optional("period", &mut target.period, "Target: how often to evaluate. 10 s by default.");
 }
 
 impl Shape for StepDraft {
@@ -128,6 +150,16 @@ pub enum PolicyRule {
         steps: Vec<Step>,
         explanation: Vec<Explanation>,
     },
+    Target {
+        target_value: Number,
+        per_member: bool,
+        tolerance: Number,
+        scale_in_after: Seconds,
+        disable_scale_in: bool,
+        metric: Option<Metric>,
+        statistic: Statistic,
+        period: Seconds,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -164,6 +196,16 @@ impl From<PolicyView> for Policy {
                 escalate: rule.escalate,
                 steps: rule.steps.iter().map(Into::into).collect(),
                 explanation: explanation.into_iter().map(Into::into).collect(),
+            },
+            Rule::Target(rule) => PolicyRule::Target {
+                target_value: rule.target_value,
+                per_member: rule.per_member,
+                tolerance: rule.tolerance,
+                scale_in_after: rule.scale_in_after,
+                disable_scale_in: rule.disable_scale_in,
+                metric: rule.metric.clone().map(Into::into),
+                statistic: rule.statistic,
+                period: rule.period,
             },
         };
         Self {

@@ -17,6 +17,7 @@ use crate::domain::{
     Time,
     access::Role,
     adjustment::AdjustmentType,
+    alarm::{ActionValue, AlarmState, MissingData},
     comparison::Comparison,
     cooldown::CooldownDraft,
     decision::{Outcome, Reason},
@@ -27,6 +28,7 @@ use crate::domain::{
     labels::Labels,
     limits::{Direction, OnLimit},
     member::{Disposal, MemberStatus},
+    metric::Statistic,
     name::Name,
     number::Number,
     policy::PolicyType,
@@ -84,6 +86,7 @@ macro_rules! words {
 words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
 words!(Disposal, MemberStatus, ScaleInOrder);
+words!(ActionValue, AlarmState, MissingData, Statistic);
 output!(Labels, Name, Number, Size);
 
 fn float(value: &Value) -> Option<f64> {

@@ -3,8 +3,10 @@
 //! Every replica runs every worker. A round takes no input and may be repeated or overlap with
 //! another replica's; one that fails is simply left to the next.
 
+pub mod evaluator;
 pub mod reconciler;
 pub mod retention;
+pub mod sampler;
 pub mod timers;
 
 use std::time::Duration;

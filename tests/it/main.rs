@@ -6,5 +6,6 @@ mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod metrics;
 mod senders;
 mod support;

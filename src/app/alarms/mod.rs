@@ -68,7 +68,8 @@ impl App {
     }
 
     async fn alarm_views(&self, db: &mut Session, alarms: Vec<Alarm>) -> Result<Vec<AlarmView>> {
-        let ledgers = read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
+        let ledgers =
+            read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
         let series: Vec<_> = alarms.iter().map(Alarm::series).collect();
         let errors = polls::errors(db, &series).await?;
         let view = |(alarm, series): (Alarm, _)| {

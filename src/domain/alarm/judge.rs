@@ -29,7 +29,8 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured) -> Verdict {
         _ if breaches >= needed => (Some(AlarmState::Alarm), ""),
         _ if missing == 0 => (Some(AlarmState::Ok), ""),
         MissingData::Breaching => {
-            let state = if breaches + missing >= needed { AlarmState::Alarm } else { AlarmState::Ok };
+            let state =
+                if breaches + missing >= needed { AlarmState::Alarm } else { AlarmState::Ok };
             (Some(state), ", which counts as breaching")
         }
         MissingData::NotBreaching => (Some(AlarmState::Ok), ", which counts as not breaching"),

@@ -253,7 +253,13 @@ impl Alarm {
         if self.status.state == AlarmState::Alarm { self.tell(None) } else { Vec::new() }
     }
 
-    fn enter(&mut self, to: AlarmState, reason: String, value: Option<Number>, at: Time) -> Effects {
+    fn enter(
+        &mut self,
+        to: AlarmState,
+        reason: String,
+        value: Option<Number>,
+        at: Time,
+    ) -> Effects {
         let mut effects = Effects::default();
         let from = self.status.state;
         if from != to {

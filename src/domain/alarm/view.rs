@@ -3,7 +3,6 @@
 use super::{Action, Alarm, AlarmSpec};
 use crate::domain::{
     fault::Faults,
-    group::Group,
     ledger::Ledger,
     name::Name,
     policy::Policy,
@@ -30,7 +29,8 @@ impl AlarmView {
                 warnings.push(Warning { code: WarningCode::UnknownPolicy, message });
                 continue;
             };
-            warnings.extend(alarm.warnings_for(found, policy).into_iter().map(|warning| Warning {
+            let theirs = alarm.warnings_for(policy).into_iter().chain(policy.spec.unpaced(found));
+            warnings.extend(theirs.map(|warning| Warning {
                 message: format!("policy {name} of {group}: {}", warning.message),
                 ..warning
             }));
@@ -44,11 +44,11 @@ impl Alarm {
         self.spec.actions.iter().any(|action| action.group == *group && action.policy == *policy)
     }
 
-    /// What looks wrong with a policy, given that this alarm fires it.
-    pub fn warnings_for(&self, group: &Group, policy: &Policy) -> Vec<Warning> {
+    /// What looks wrong with a policy's steps, given that this alarm fires it.
+    pub fn warnings_for(&self, policy: &Policy) -> Vec<Warning> {
         let (threshold, comparison) = (Some(self.spec.threshold), Some(self.spec.comparison));
         let steps = policy.spec.rule.steps().map(|steps| steps.warnings(threshold, comparison));
-        steps.into_iter().flatten().chain(policy.spec.unpaced(&group.spec)).collect()
+        steps.unwrap_or_default()
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Asker<'a> {
     Policy {
         policy: &'a Policy,
         reading: Reading,
-        /// Another policy of the group that holds an alarm asking to scale out.
+        /// Another policy of the group whose alarm or target rules out a scale-in.
         scale_out_firing: Option<&'a Name>,
     },
 }
@@ -113,6 +113,11 @@ pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
             let placed = steps.place(policy.spec.rule.threshold(reading));
             let placed = placed.ok_or(Refusal::NoThreshold)?;
             placed.adjustment(value).ok_or(Refusal::NoMatchingStep { value })
+        }
+        // The ledger has already turned the value into a size.
+        Rule::Target(_) => {
+            let aim = reading.value.and(policy.memory.tracking.aim);
+            aim.map(Adjustment::exact).ok_or(Refusal::NoValue)
         }
     }
 }

@@ -70,6 +70,9 @@ impl Words<'_> {
                     Asker::Operator { .. } => None,
                 };
                 let mend = mend.unwrap_or("send a \"value\"");
+                if self.policy().is_some_and(|policy| policy.spec.rule.target().is_some()) {
+                    return format!("{group} stays at {size}: {who} has no value to track; {mend}");
+                }
                 format!("{who} needs the metric's value, and the alarm had none; {mend}")
             }
             Refusal::NoThreshold => format!(
@@ -89,8 +92,8 @@ impl Words<'_> {
                 self.asked()
             ),
             Refusal::ScaleOutFiring { policy } => format!(
-                "{}, but {group} does not scale in while an alarm of policy {policy} is still \
-                 asking it to scale out",
+                "{}, but {group} does not scale in while the alarm or target of policy {policy} \
+                 says that it needs its members",
                 self.asked()
             ),
             Refusal::NotConverged(growth) => format!(

@@ -1,6 +1,6 @@
 //! The configured drivers and load balancers, as far as can be known without calling them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use wildmatch::WildMatch;
@@ -12,11 +12,12 @@ use super::{
 };
 use crate::domain::{fault::Faults, name::Name, seconds::Seconds};
 
-/// Everything that a group may refer to by name.
+/// Everything that a group or a metric may refer to by name.
 #[derive(Debug, Clone, Default)]
 pub struct Catalogue {
     pub drivers: BTreeMap<Name, DriverEntry>,
     pub load_balancers: BTreeMap<Name, LoadBalancerEntry>,
+    pub sources: BTreeSet<Name>,
 }
 
 #[derive(Debug, Clone)]

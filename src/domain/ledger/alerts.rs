@@ -70,6 +70,9 @@ impl Ledger {
         policy: &Policy,
         reading: Option<Reading>,
     ) -> Option<Reverse<i64>> {
+        if let Some(size) = self.would_want(policy, reading?) {
+            return Some(Reverse(size.into()));
+        }
         let adjustment = pick(policy, reading?).ok()?;
         Some(Reverse(adjustment.wanted(self.group.state.desired)))
     }

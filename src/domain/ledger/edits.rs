@@ -47,7 +47,9 @@ impl Ledger {
             alarm.hold = held.filter(|_| policy.spec.sustain.is_some());
             self.journal.alarms.insert(key.clone());
         }
-        self.policies.insert(policy.id, policy);
+        let id = policy.id;
+        self.policies.insert(id, policy);
+        self.retarget(id);
     }
 
     pub fn remove_policy(&mut self, id: PolicyId) {

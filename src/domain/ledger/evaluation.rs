@@ -9,7 +9,7 @@ use crate::domain::{
     alarm::News,
     decision::Reason,
     id::PolicyId,
-    metric::{Measured, SeriesKey, Watcher, Window},
+    metric::{Measured, SeriesKey, Window},
     notification::Reading,
     policy::{Memory, Policy},
 };
@@ -28,7 +28,7 @@ impl Ledger {
     pub fn due_targets(&self, now: Time) -> impl Iterator<Item = (PolicyId, SeriesKey, Window)> {
         self.policies().filter_map(move |policy| {
             let rule = policy.spec.rule.target()?;
-            let series = rule.metric.as_ref()?.key(Watcher::Policy(policy.id));
+            let series = policy.series()?;
             (policy.due_at()? <= now).then(|| (policy.id, series, rule.window(now)))
         })
     }
@@ -45,9 +45,6 @@ impl Ledger {
             if calls.iter().all(|call| call.policy != *id) {
                 calls.push(Call { policy: *id, reading, actor: Actor::tracking(), remark });
             }
-        }
-        for call in &calls {
-            self.take_aim(call.policy);
         }
         calls.sort_by_cached_key(|call| {
             let policy = self.policies.get(&call.policy)?;
@@ -82,7 +79,12 @@ impl Ledger {
             let reading = self.policies.get(&id)?.spec.rule.worst(readings)?;
             let (worst, _) = alarms.iter().find(|(_, other)| *other == reading)?;
             self.hear(id, reading);
-            Some(Call { policy: id, reading, actor: Actor::alarm(&worst.name), remark: String::new() })
+            Some(Call {
+                policy: id,
+                reading,
+                actor: Actor::alarm(&worst.name),
+                remark: String::new(),
+            })
         };
         firing.into_iter().filter_map(call).collect()
     }

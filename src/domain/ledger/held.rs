@@ -92,7 +92,7 @@ impl Ledger {
 
         let mut answers = Vec::new();
         for (_, id, reading) in waiting {
-            let mut decision = self.fire(id, reading)?;
+            let mut decision = self.act(id, reading)?;
             // A refusal was recorded when the alarm arrived, and waking is not news.
             if decision.outcome() == Outcome::Applied {
                 let now = self.now;
@@ -123,12 +123,22 @@ impl Ledger {
         self.policies().filter_map(due).min()
     }
 
-    /// A policy other than `asking` with a held alarm that wants more members, and until when.
+    /// A policy other than `asking` that rules out a scale-in, and until when: it has an alarm,
+    /// held or built in, that wants more members, or a target that needs all there are.
     pub(super) fn scale_out_firing(&self, asking: PolicyId) -> Option<(&Policy, Time)> {
+        let until = |policy: &Policy| {
+            if policy.spec.rule.target().is_some() {
+                // Among themselves, target policies agree on a size instead.
+                let (size, until) = self.need(policy).filter(|_| !self.tracks(asking))?;
+                return (size >= self.group.state.desired).then_some(until);
+            }
+            let held = self.held_by(policy).map(|held| (held.hold.reading, held.until));
+            let out = |reading| self.direction(policy, reading) == Some(Direction::Out);
+            let alarms = held.chain(self.firing(policy)).filter(|(reading, _)| out(*reading));
+            alarms.map(|(_, until)| until).max()
+        };
         let others = self.policies().filter(|policy| policy.id != asking);
-        let out = others.flat_map(|policy| self.held_by(policy));
-        let out = out.filter(|held| self.direction(held) == Some(Direction::Out));
-        out.map(|held| (held.policy, held.until)).max_by_key(|(_, until)| *until)
+        others.filter_map(|policy| Some((policy, until(policy)?))).max_by_key(|(_, until)| *until)
     }
 
     /// Counts a change of the policy against each alarm that it holds, so that many alarms
@@ -155,19 +165,19 @@ impl Ledger {
     }
 
     fn changes_left(&self, held: &Held<'_>) -> u32 {
-        let direction = self.direction(held).unwrap_or(Direction::In);
+        let direction = self.direction(held.policy, held.hold.reading).unwrap_or(Direction::In);
         let cap = held.policy.spec.sustain.map_or(0, |sustain| sustain.cap(direction));
         cap.saturating_sub(held.hold.changes)
     }
 
     /// The way that an alarm pushes, limits aside.
-    fn direction(&self, held: &Held<'_>) -> Option<Direction> {
-        let adjustment = pick(held.policy, held.hold.reading).ok()?;
+    fn direction(&self, policy: &Policy, reading: Reading) -> Option<Direction> {
+        let adjustment = pick(policy, reading).ok()?;
         let state = &self.group.state;
         // An exact size that the policy scaled out to is still its wish: letting another policy
         // undo it would make the two take turns.
         let reached = adjustment.method() == Method::Exact
-            && state.run.is_some_and(|run| run.policy == held.policy.id);
+            && state.run.is_some_and(|run| run.policy == policy.id);
         Direction::of(state.desired, adjustment.wanted(state.desired))
             .or(reached.then_some(Direction::Out))
     }

@@ -17,6 +17,7 @@ pub struct Journal {
     pub(super) group: bool,
     pub(super) nudge: bool,
     pub(super) policies: BTreeSet<PolicyId>,
+    pub(super) memories: BTreeSet<PolicyId>,
     pub(super) alarms: BTreeSet<(PolicyId, Fingerprint)>,
     pub(super) receipts: BTreeSet<ScopedKey>,
     entries: Vec<Entry>,

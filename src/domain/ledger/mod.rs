@@ -5,9 +5,11 @@
 
 mod alerts;
 mod edits;
+mod evaluation;
 mod held;
 mod journal;
 mod settling;
+mod targets;
 
 use std::collections::BTreeMap;
 
@@ -143,9 +145,17 @@ impl Ledger {
 
     /// Decides a policy at a reading, and makes the change if there is one.
     fn fire(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
+        self.hear(id, reading);
+        self.act(id, reading)
+    }
+
+    /// As [`Self::fire`], for a reading that the policy has already heard.
+    fn act(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
+        let restraint = reading.value.and_then(|_| self.take_aim(id));
         let asker = self.asker(self.policies.get(&id).ok_or(UnknownPolicy)?, reading);
         let ruling = decide(&self.group, asker, self.now);
-        let decision = ruling.explain(&self.group, asker, self.now);
+        let mut decision = ruling.explain(&self.group, asker, self.now);
+        decision.message.extend(restraint.filter(|_| ruling.adjustment.is_some()));
         if let Ok(change) = ruling.verdict {
             let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
             self.enact(&decision, Some(run));

@@ -6,6 +6,7 @@
 use super::Ledger;
 use crate::domain::{
     Time,
+    group::Phase,
     id::PolicyId,
     metric::Measured,
     notification::Reading,
@@ -19,8 +20,8 @@ use crate::domain::{
 impl Ledger {
     /// Lets a target policy take in a value of this moment.
     pub(super) fn hear(&mut self, id: PolicyId, reading: Reading) {
-        let (sizes, now) = (self.sizes(), self.now);
-        let Some(value) = reading.value.filter(|_| self.tracks(id)) else { return };
+        let (sizes, now, active) = (self.sizes(), self.now, self.is_active());
+        let Some(value) = reading.value.filter(|_| active && self.tracks(id)) else { return };
         self.remember(id, |memory, policy| {
             if let Some(rule) = policy.spec.rule.target() {
                 memory.tracking.hear(rule, value, sizes, now);
@@ -30,6 +31,10 @@ impl Ledger {
 
     /// Lets a target policy take in its metric, and gives the value if there is a new one.
     pub(super) fn measure(&mut self, id: PolicyId, measured: &Measured) -> Option<Number> {
+        if !self.is_active() {
+            self.retarget(id);
+            return None;
+        }
         let (sizes, now, mut value) = (self.sizes(), self.now, None);
         self.remember(id, |memory, policy| {
             let rule = policy.spec.rule.target();
@@ -52,7 +57,10 @@ impl Ledger {
         } else {
             tracking.peak(rule, self.now).map(|Wish { size, at }| {
                 let (ago, after) = (Seconds::since(at, self.now), rule.scale_in_after);
-                (size, format!("{size} were wanted {ago} ago, within its scale_in_after of {after}"))
+                (
+                    size,
+                    format!("{size} were wanted {ago} ago, within its scale_in_after of {after}"),
+                )
             })
         };
         let others = self.policies().filter(|other| other.id != id);
@@ -88,7 +96,7 @@ impl Ledger {
         Some(policy.spec.rule.target()?.wanted(reading.value?, ready, desired))
     }
 
-    /// After an edit, a tracked metric is next evaluated at the end of the period that has begun.
+    /// Makes a tracked metric due at the end of the period that has begun.
     pub(super) fn retarget(&mut self, id: PolicyId) {
         let now = self.now;
         self.remember(id, |memory, policy| {
@@ -104,8 +112,14 @@ impl Ledger {
         self.policies.get(&id).is_some_and(|it| it.spec.enabled && it.spec.rule.target().is_some())
     }
 
+    /// Until a group has taken over its service, its size says nothing about the load.
+    fn is_active(&self) -> bool {
+        self.group.status.phase == Phase::Active
+    }
+
     /// How many members are ready, and how many are desired.
     fn sizes(&self) -> (Size, Size) {
-        (self.group.ready(), self.group.state.desired)
+        let ready = self.group.capacity().map(|capacity| capacity.ready).unwrap_or_default();
+        (ready, self.group.state.desired)
     }
 }

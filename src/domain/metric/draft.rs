@@ -16,7 +16,8 @@ pub struct MetricDraft {
 }
 
 impl MetricDraft {
-    pub const EXAMPLE: &str = r#"{"name": "cpu"} for pushed datapoints, or {"source": "prom", "query": "..."}"#;
+    pub const EXAMPLE: &str =
+        r#"{"name": "cpu"} for pushed datapoints, or {"source": "prom", "query": "..."}"#;
 
     pub fn check(self) -> Result<Metric, Faults> {
         let mut faults = self.faults;

@@ -172,8 +172,11 @@ impl Metric {
             return Ok(());
         };
         let known: Vec<_> = sources.iter().map(Name::as_str).collect();
-        let other =
-            if known.is_empty() { String::new() } else { format!(", or use {}", known.join(" or ")) };
+        let other = if known.is_empty() {
+            String::new()
+        } else {
+            format!(", or use {}", known.join(" or "))
+        };
         let message = format!("is not in the server's config: add [sources.{source}] there{other}");
         Err(Faults::one("metric.source", message))
     }

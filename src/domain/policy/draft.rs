@@ -12,6 +12,7 @@ use crate::domain::{
     seconds::Seconds,
     size::Size,
     steps::{Bounds, StepDraft, StepRule, Steps},
+    target::TargetDraft,
     warning::Warning,
 };
 
@@ -41,6 +42,7 @@ pub struct RuleDraft {
     pub comparison: Field<Comparison>,
     pub escalate: Field<bool>,
     pub steps: Field<Vec<StepDraft>>,
+    pub target: TargetDraft,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -122,26 +124,40 @@ impl RuleDraft {
             let message = format!("belongs to {owner} policies, and this is a {kind} policy");
             faults.add(name, format!("{message}: remove it, or change the type"));
         }
+        match kind {
+            PolicyType::Simple => {
+                let method = self.method(base, faults);
+                let stored = base.and_then(Rule::simple).map(Adjustment::amount);
+                Adjustment::check(method, self.scaling_adjustment.over(stored), faults)
+                    .map(Rule::Simple)
+            }
+            PolicyType::Step => {
+                let method = self.method(base, faults);
+                self.check_steps(method, base.and_then(Rule::steps), faults).map(Rule::Step)
+            }
+            PolicyType::Target => {
+                for (name, set) in [
+                    ("adjustment_type", self.adjustment_type.is_set()),
+                    ("min_adjustment_magnitude", self.min_adjustment_magnitude.is_set()),
+                ] {
+                    if set {
+                        faults.add(name, "has no use in a target policy: remove it");
+                    }
+                }
+                self.target.check(base.and_then(Rule::target), faults).map(Rule::Target)
+            }
+        }
+    }
 
-        let stored = base.map(Rule::method);
+    fn method(&self, base: Option<&Rule>, faults: &mut Faults) -> Option<Method> {
+        let stored = base.and_then(Rule::method);
         let adjustment_type = self.adjustment_type.clone().over(stored.map(Method::kind));
         // An edit that leaves percentages behind also leaves their magnitude behind.
         let magnitude = stored.and_then(Method::min_magnitude);
         let magnitude =
             magnitude.filter(|_| adjustment_type == Field::Given(AdjustmentType::Percent));
         let magnitude = self.min_adjustment_magnitude.clone().over(magnitude);
-        let method = Method::check(adjustment_type, magnitude, faults);
-
-        match kind {
-            PolicyType::Simple => {
-                let stored = base.and_then(Rule::simple).map(Adjustment::amount);
-                Adjustment::check(method, self.scaling_adjustment.over(stored), faults)
-                    .map(Rule::Simple)
-            }
-            PolicyType::Step => {
-                self.check_steps(method, base.and_then(Rule::steps), faults).map(Rule::Step)
-            }
-        }
+        Method::check(adjustment_type, magnitude, faults)
     }
 
     /// The type as written, else as stored, else as the other fields tell.
@@ -164,6 +180,7 @@ impl RuleDraft {
             ("escalate", PolicyType::Step, self.escalate.is_set()),
         ]
         .into_iter()
+        .chain(self.target.written().map(|(name, set)| (name, PolicyType::Target, set)))
         .filter_map(|(name, owner, set)| set.then_some((name, owner)))
     }
 

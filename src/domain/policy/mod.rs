@@ -1,10 +1,14 @@
 //! What to do to a group when an alarm fires.
 
 mod draft;
+mod memory;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::draft::{CheckedPolicy, PolicyDraft};
+pub use self::{
+    draft::{CheckedPolicy, PolicyDraft},
+    memory::Memory,
+};
 use super::{
     Time,
     adjustment::{Adjustment, Method},
@@ -14,11 +18,13 @@ use super::{
     id::{PolicyId, Version},
     keyword::keywords,
     limits::Direction,
+    metric::Metric,
     name::Name,
     notification::Reading,
     number::Number,
     seconds::Seconds,
     steps::StepRule,
+    target::TargetRule,
     warning::{Warning, WarningCode},
 };
 
@@ -26,6 +32,7 @@ keywords! {
     pub enum PolicyType {
         Simple = "simple",
         Step = "step",
+        Target = "target",
     }
 }
 
@@ -37,6 +44,7 @@ pub struct Policy {
     pub revision: i64,
     pub spec: PolicySpec,
     pub last_change: Option<LastChange>,
+    pub memory: Memory,
 }
 
 /// What the operator defines.
@@ -57,6 +65,7 @@ pub struct PolicySpec {
 pub enum Rule {
     Simple(Adjustment),
     Step(StepRule),
+    Target(TargetRule),
 }
 
 /// How a policy holds on to alarms that keep firing.
@@ -93,6 +102,8 @@ impl PolicySpec {
         let adjustments: Vec<Adjustment> = match &self.rule {
             Rule::Simple(adjustment) => vec![*adjustment],
             Rule::Step(rule) => rule.steps.iter().map(|step| step.adjustment).collect(),
+            // It asks for a size, not for more.
+            Rule::Target(_) => Vec::new(),
         };
         let paced_by_group = |adjustment: &Adjustment| {
             let direction = if adjustment.amount() < 0 { Direction::In } else { Direction::Out };
@@ -114,28 +125,42 @@ impl Rule {
         match self {
             Self::Simple(_) => PolicyType::Simple,
             Self::Step(_) => PolicyType::Step,
+            Self::Target(_) => PolicyType::Target,
         }
     }
 
-    pub fn method(&self) -> Method {
+    pub fn method(&self) -> Option<Method> {
         match self {
-            Self::Simple(adjustment) => adjustment.method(),
-            Self::Step(rule) => rule.steps.method(),
+            Self::Simple(adjustment) => Some(adjustment.method()),
+            Self::Step(rule) => Some(rule.steps.method()),
+            Self::Target(_) => None,
         }
     }
 
     pub fn simple(&self) -> Option<Adjustment> {
         match self {
             Self::Simple(adjustment) => Some(*adjustment),
-            Self::Step(_) => None,
+            Self::Step(_) | Self::Target(_) => None,
         }
     }
 
     pub fn steps(&self) -> Option<&StepRule> {
         match self {
             Self::Step(rule) => Some(rule),
-            Self::Simple(_) => None,
+            Self::Simple(_) | Self::Target(_) => None,
         }
+    }
+
+    pub fn target(&self) -> Option<&TargetRule> {
+        match self {
+            Self::Target(rule) => Some(rule),
+            Self::Simple(_) | Self::Step(_) => None,
+        }
+    }
+
+    /// The metric that it tracks.
+    pub fn metric(&self) -> Option<&Metric> {
+        self.target()?.metric.as_ref()
     }
 
     /// The threshold in force: the sender's, else the policy's own.
@@ -148,6 +173,7 @@ impl Rule {
         let lower_is_worse = match self {
             Self::Simple(adjustment) => adjustment.amount() < 0,
             Self::Step(rule) => rule.firing_side() == Side::Lower,
+            Self::Target(_) => false,
         };
         let readings = readings.into_iter();
         if lower_is_worse {

@@ -19,10 +19,13 @@ use self::{
     pull::Registries,
     settings::Template,
 };
-use super::{Call, Error, MemberDriver, api::Api};
-use crate::domain::{
-    driver::{ObservedMember, launch::Container},
-    name::Name,
+use super::{Call, Error, MemberDriver};
+use crate::{
+    domain::{
+        driver::{ObservedMember, launch::Container},
+        name::Name,
+    },
+    outbound::Api,
 };
 
 pub struct Docker {

@@ -15,7 +15,7 @@ use crate::{
         },
         fault::Faults,
     },
-    drivers::{Error, api::Api, config::Secret},
+    outbound::{Api, Error, Secret},
 };
 
 /// Logins by the registry's host. A launch picks the image, so each goes to its own host alone.

@@ -15,7 +15,7 @@ use crate::{
         name::Name,
         seconds::Seconds,
     },
-    drivers::config::{Connection, period},
+    outbound::{Connection, period},
 };
 
 const NANO: u64 = 1_000_000_000;

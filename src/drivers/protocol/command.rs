@@ -19,7 +19,7 @@ use tokio::{
 
 use crate::{
     domain::driver::fields::Argv,
-    drivers::{Error, MAX_REPLY_BYTES},
+    outbound::{Error, MAX_REPLY_BYTES},
 };
 
 /// How much of the end of stderr is kept, to find its last line in.

@@ -3,7 +3,7 @@
 use reqwest::{Method, header::CONTENT_TYPE};
 
 use super::signature::SigningKeys;
-use crate::drivers::{Error, api::Api, config::Connection};
+use crate::outbound::{Api, Connection, Error};
 
 pub struct Http {
     api: Api,

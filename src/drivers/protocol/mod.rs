@@ -9,13 +9,16 @@ use async_trait::async_trait;
 use serde::Serialize;
 
 use self::{http::Http, signature::SigningKeys};
-use super::{Call, CountDriver, Error, LoadBalancer, MemberDriver, config::Connection};
-use crate::domain::{
-    driver::{
-        Launch, ObservedCount, ObservedMember,
-        fields::{Argv, Fields},
+use super::{Call, CountDriver, Error, LoadBalancer, MemberDriver};
+use crate::{
+    domain::{
+        driver::{
+            Launch, ObservedCount, ObservedMember,
+            fields::{Argv, Fields},
+        },
+        name::Name,
     },
-    name::Name,
+    outbound::Connection,
 };
 
 /// Where requests go.

@@ -9,7 +9,7 @@ use sha2::Sha256;
 
 use crate::{
     domain::{driver::fields::FromValue, fault::Faults},
-    drivers::config::Secret,
+    outbound::Secret,
 };
 
 /// One key, or several while a receiver moves from one to the next.

@@ -1,6 +1,8 @@
 //! The REST API: a file of handlers for each resource.
 
 mod activities;
+mod alarms;
+mod datapoints;
 mod decisions;
 mod groups;
 mod held_alarms;
@@ -29,6 +31,8 @@ pub fn routes() -> Routes {
         .merge(decisions::routes())
         .merge(activities::routes())
         .merge(held_alarms::routes())
+        .merge(alarms::routes())
+        .merge(datapoints::routes())
         .merge(tokens::routes())
 }
 

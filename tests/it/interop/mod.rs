@@ -5,6 +5,7 @@ mod engine;
 mod kubernetes;
 mod nomad;
 pub mod peer;
+mod prometheus_source;
 mod registry;
 mod swarm;
 mod zabbix;

@@ -1,4 +1,4 @@
-//! The HTTP client of every driver: no redirects, bounded replies, no secrets in errors.
+//! The HTTP client of every driver and source: no redirects, bounded replies, no secrets in errors.
 
 use std::{error::Error as _, path::Path};
 
@@ -10,10 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::{
-    Error, MAX_REPLY_BYTES,
-    config::{Connection, Endpoint, Secret, Token},
-};
+use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Secret, Token};
 
 pub struct Api {
     client: Client,
@@ -100,9 +97,10 @@ impl Reply {
             let advice = "redirects are not followed, so set url to the final address";
             return Err(Error::new(format!("HTTP {}: {advice}", self.status)));
         }
-        // Docker and Kubernetes explain themselves in `message`, and Nomad in plain text.
+        // Docker and Kubernetes explain themselves in `message`, Prometheus in `error`, and Nomad
+        // in plain text.
         let json: Value = serde_json::from_slice(&self.body).unwrap_or_default();
-        let message = json.get("message").and_then(Value::as_str);
+        let message = json.get("message").or(json.get("error")).and_then(Value::as_str);
         let theirs = message.map_or_else(|| String::from_utf8_lossy(&self.body), Into::into);
         Err(self.error(&format!("HTTP {}", self.status), &theirs))
     }

@@ -13,37 +13,37 @@ use crate::domain::fault::{Faults, excerpt};
 pub struct Error(String);
 
 impl Error {
-    pub(super) fn new(message: impl AsRef<str>) -> Self {
+    pub(crate) fn new(message: impl AsRef<str>) -> Self {
         Self(excerpt(message.as_ref(), 400))
     }
 
     /// Our account of a failure, and then the backend's, if it gave one.
-    pub(super) fn quoting(ours: impl Display, theirs: &str) -> Self {
+    pub(crate) fn quoting(ours: impl Display, theirs: &str) -> Self {
         match theirs.trim() {
             "" => Self::new(ours.to_string()),
             theirs => Self::new(format!("{ours}: {theirs}")),
         }
     }
 
-    pub(super) fn bad_launch(inner: Faults) -> Self {
+    pub(crate) fn bad_launch(inner: Faults) -> Self {
         let mut faults = Faults::default();
         faults.nest("launch", inner);
         Self::new(faults.to_string())
     }
 
-    pub(super) fn bad_reply(why: impl Display) -> Self {
+    pub(crate) fn bad_reply(why: impl Display) -> Self {
         Self::new(format!("the reply is not valid: {why}"))
     }
 
-    pub(super) fn reply_too_long() -> Self {
+    pub(crate) fn reply_too_long() -> Self {
         Self::new(format!("the reply is longer than {} MiB", MAX_REPLY_BYTES >> 20))
     }
 
-    pub(super) fn unreadable(path: &Path, error: &io::Error) -> Self {
+    pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Self {
         Self::new(format!("cannot read {}: {error}", path.display()))
     }
 
-    pub(super) fn context(self, what: impl Display) -> Self {
+    pub(crate) fn context(self, what: impl Display) -> Self {
         Self::quoting(what, &self.0)
     }
 }

@@ -1,22 +1,18 @@
 //! The `[drivers.NAME]` and `[load_balancers.NAME]` tables of the server's config.
 
-mod connection;
-mod secret;
-
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) use self::{
-    connection::{Connection, Endpoint, Tls, Token},
-    secret::Secret,
-};
 use super::{docker, kubernetes, nomad, protocol};
-use crate::domain::{
-    driver::{GroupPatterns, Mode, fields::Fields},
-    fault::Faults,
-    keyword::keywords,
-    name::Name,
-    seconds::Seconds,
+use crate::{
+    domain::{
+        driver::{GroupPatterns, Mode, fields::Fields},
+        fault::Faults,
+        keyword::keywords,
+        name::Name,
+        seconds::Seconds,
+    },
+    outbound::{Connection, period},
 };
 
 const DEFAULT_TIMEOUT: Seconds = Seconds::new(30);
@@ -120,16 +116,6 @@ impl TryFrom<Value> for LoadBalancerConfig {
 
 fn mode(fields: &mut Fields<'_>) -> Mode {
     fields.optional("mode").unwrap_or(Mode::Members)
-}
-
-/// A duration for which zero makes no sense.
-pub(super) fn period(fields: &mut Fields<'_>, key: &'static str) -> Option<Seconds> {
-    let seconds: Seconds = fields.optional(key)?;
-    if seconds.is_zero() {
-        fields.fault(key, "must be at least 1 second");
-        return None;
-    }
-    Some(seconds)
 }
 
 /// The `namespace` key. Kubernetes and Nomad have the same name for the one that always exists.

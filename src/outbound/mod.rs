@@ -1,0 +1,27 @@
+//! What drivers and sources share: an HTTP client, the config keys that set it up, and its errors.
+
+mod api;
+mod connection;
+mod error;
+mod secret;
+
+pub use self::error::Error;
+pub(crate) use self::{
+    api::{Api, Reply},
+    connection::{Connection, Endpoint, Tls, Token},
+    secret::Secret,
+};
+use crate::domain::{driver::fields::Fields, seconds::Seconds};
+
+/// The most that is read of any reply: room for a list of 100,000 members.
+pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;
+
+/// A duration for which zero makes no sense.
+pub(crate) fn period(fields: &mut Fields<'_>, key: &'static str) -> Option<Seconds> {
+    let seconds: Seconds = fields.optional(key)?;
+    if seconds.is_zero() {
+        fields.fault(key, "must be at least 1 second");
+        return None;
+    }
+    Some(seconds)
+}

@@ -1,0 +1,97 @@
+//! Pushing datapoints, and reading them back.
+
+use chrono::{TimeDelta, Utc};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{Api, Reply, TestApp, eventually_eq};
+
+async fn chart(api: &Api, group: &str) -> Reply {
+    let labels = json!({"group": group}).to_string();
+    let query = [("metric", "cpu"), ("labels", &labels), ("period", "1h")];
+    Reply::to(api.request(Method::GET, "/v1/datapoints").query(&query)).await
+}
+
+fn item(group: &str, value: &Value) -> Value {
+    json!({"metric": "cpu", "labels": {"group": group}, "value": value})
+}
+
+#[tokio::test]
+async fn values_and_statistics_add_up_within_their_own_series() {
+    let app = TestApp::start().await;
+    let statistics = json!({"sample_count": 2, "sum": 100, "minimum": 30, "maximum": 70});
+    let items = json!([
+        item("web", &json!(20)), item("web", &json!("NaN")), item("other", &json!(999)),
+        {"metric": "cpu", "labels": {"group": "web"}, "statistics": statistics},
+    ]);
+    for _ in 0..2 {
+        let pushed = app.post("/v1/datapoints", json!({"items": items})).await.ok();
+        assert_eq!(pushed, json!({"accepted": 3, "skipped": 1}));
+    }
+    let period = &chart(&app, "web").await.ok()["items"][0];
+    let found = ["average", "sum", "minimum", "maximum", "sample_count"].map(|it| &period[it]);
+    assert_eq!(json!(found), json!([40, 240, 20, 70, 6]));
+}
+
+#[tokio::test]
+async fn a_faulty_body_names_each_fault_and_stores_nothing() {
+    let app = TestApp::start().await;
+    let items = json!([
+        item("web", &json!(1)), {"metric": "cpu"}, {"metric": "", "value": 1},
+        {"metric": "cpu", "value": 1e300},
+        {"metric": "cpu", "value": 1, "at": Utc::now() - TimeDelta::days(3)},
+        {"metric": "cpu", "value": 1, "at": Utc::now() + TimeDelta::hours(1)},
+        {"metric": "cpu", "statistics": {"sample_count": 0, "sum": 1, "minimum": 1, "maximum": 1}},
+    ]);
+    let fields = app.post("/v1/datapoints", json!({"items": items})).await.faulty_fields();
+    let expected = ["value", "metric", "value", "at", "at", "statistics.sample_count"];
+    assert_eq!(
+        fields,
+        (1..).zip(expected).map(|(n, it)| format!("items[{n}].{it}")).collect::<Vec<_>>()
+    );
+    assert_eq!(app.db.count("SELECT count(*) FROM datapoints").await, 0);
+}
+
+#[tokio::test]
+async fn tokens_push_and_read_only_what_they_may() {
+    let app = TestApp::start().await;
+    let token = |role| app.as_token(json!({"name": role, "role": role, "groups": ["web"]}));
+    let (sender, viewer) = (token("sender").await, token("viewer").await);
+    let body = |group| json!({"items": [item(group, &json!(1))]});
+
+    let basic = app.anonymous(Method::POST, "/v1/datapoints").basic_auth("", Some(sender.token()));
+    Reply::to(basic.json(&body("web"))).await.ok();
+    sender.post("/v1/datapoints", body("other")).await.problem(403);
+    sender
+        .post("/v1/datapoints", json!({"items": [{"metric": "cpu", "value": 1}]}))
+        .await
+        .problem(403);
+    viewer.post("/v1/datapoints", body("web")).await.problem(403);
+
+    chart(&viewer, "web").await.ok();
+    chart(&viewer, "other").await.problem(403);
+    chart(&sender, "web").await.problem(403);
+}
+
+#[tokio::test]
+async fn series_are_limited_in_number_and_datapoints_in_age() {
+    let app = TestApp::start_with(|launch| launch.env("TIDEGATE_HISTORY_RETENTION", "1s")).await;
+    let push = |group| app.post("/v1/datapoints", json!({"items": [item(group, &json!(1))]}));
+    push("web").await.ok();
+    let fill =
+        "INSERT INTO series SELECT int8send(n), '', '{}', now() FROM generate_series(2, 50000) n";
+    app.db.execute(fill).await;
+    assert_eq!(push("new").await.faulty_fields(), ["items"]);
+
+    app.db.execute("UPDATE datapoints SET at = at - interval '2 hours'").await;
+    let widths = "SELECT coalesce(sum(width), 0) FROM datapoints";
+    eventually_eq(60, async || app.db.count(widths).await).await;
+    app.db.execute("UPDATE datapoints SET at = at - interval '2 days'").await;
+    eventually_eq(0, async || app.db.count(widths).await).await;
+
+    push("web").await.ok();
+    app.db
+        .execute("UPDATE series SET seen_at = now() - interval '50 hours' WHERE name <> ''")
+        .await;
+    eventually_eq(200, async || push("new").await.status).await;
+}

@@ -1,0 +1,130 @@
+//! One group on a fake clock, whose members take time to start.
+
+use chrono::TimeDelta;
+use serde_json::{Value, json};
+use tidegate::{
+    domain::{
+        Time,
+        activity::Actor,
+        alarm::{Alarm, AlarmDraft, Status},
+        decision::{Decision, Outcome},
+        group::{Capacity, Group, GroupDraft, GroupState, GroupStatus},
+        id::{AlarmId, GroupId, PolicyId},
+        ledger::Ledger,
+        metric::{Aggregate, MetricDraft, SeriesKey, Watcher, Window},
+        number::Number,
+        policy::{Memory, Policy, PolicyDraft},
+        size::Size,
+    },
+    wire,
+};
+
+use super::with;
+
+pub fn at(second: i64) -> Time {
+    Time::from_timestamp(1_800_000_000, 0).unwrap() + TimeDelta::seconds(second)
+}
+
+pub fn point(value: f64) -> Aggregate {
+    Aggregate::of(Number::new(value).unwrap())
+}
+
+pub fn alarm(id: i64, definition: &Value) -> Alarm {
+    let name = format!("alarm-{id}").parse().unwrap();
+    let spec = wire::read::<AlarmDraft>(definition).unwrap().check(Some(&name), None).unwrap().spec;
+    Alarm { id: AlarmId(id), name, revision: 1, status: Status::new(&spec, at(0)), spec }
+}
+
+pub struct World {
+    pub ledger: Ledger,
+    pub alarms: Vec<Alarm>,
+    pub decisions: Vec<Decision>,
+    /// How many seconds a new member takes to be ready.
+    pub start_up: i64,
+    second: i64,
+    /// When each member is ready.
+    members: Vec<i64>,
+    datapoints: Vec<(SeriesKey, Time, Aggregate)>,
+}
+
+impl World {
+    /// The group `web`, and policies named `p0`, `p1` and so on.
+    pub fn new(size: usize, policies: &[Value]) -> Self {
+        let group = json!({"name": "web", "min_size": 0, "max_size": 1000, "driver": "fleet"});
+        let group = wire::read::<GroupDraft>(&group).unwrap().create(None).unwrap();
+        let (state, status) = (GroupState::default(), GroupStatus::default());
+        let group = Group {
+            id: GroupId(1),
+            name: group.name,
+            revision: 1,
+            spec: group.spec,
+            state,
+            status,
+        };
+        let mut ledger = Ledger::open(group, [], at(0));
+        ledger.start(Some(Size::saturating(size)), Actor::tracking());
+        for (id, definition) in (0..).zip(policies) {
+            let named = with(json!({"name": format!("p{id}")}), definition);
+            let checked = wire::read::<PolicyDraft>(&named).unwrap().check(None, None).unwrap();
+            let (id, name, spec) = (PolicyId(id), checked.name, checked.spec);
+            let memory = Memory::default();
+            ledger.put_policy(Policy { id, name, revision: 1, spec, last_change: None, memory });
+        }
+        let members = vec![0; size];
+        let (alarms, decisions, datapoints) = Default::default();
+        Self { ledger, alarms, decisions, start_up: 0, second: 0, members, datapoints }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.ledger.group().state.desired.get()
+    }
+
+    /// The size after each change.
+    pub fn sizes(&self) -> Vec<u32> {
+        let applied = self.decisions.iter().filter(|it| it.outcome() == Outcome::Applied);
+        applied.map(|decision| decision.subject.as_ref().unwrap().to.get()).collect()
+    }
+
+    /// Each second, `metrics` gives the values of metrics by name, from how many members are ready.
+    pub fn run<const N: usize>(
+        &mut self,
+        seconds: i64,
+        mut metrics: impl FnMut(f64) -> [(&'static str, f64); N],
+    ) {
+        for _ in 0..seconds {
+            for (name, value) in metrics(self.observe().get().into()) {
+                let draft: MetricDraft = wire::read(&json!({"name": name})).unwrap();
+                let watcher = Watcher::Alarm(AlarmId(0));
+                let key = draft.check().unwrap().key(watcher);
+                self.datapoints.push((key, at(self.second), point(value)));
+            }
+            self.second += 1;
+            self.ledger.advance_to(at(self.second));
+            self.observe();
+            self.evaluate(at(self.second));
+            self.members.resize(self.size() as usize, self.second + self.start_up);
+        }
+    }
+
+    fn observe(&mut self) -> Size {
+        let ready = Size::saturating(self.members.iter().filter(|it| **it <= self.second).count());
+        self.ledger.observe(Capacity { total: Size::saturating(self.members.len()), ready }, true);
+        ready
+    }
+
+    fn evaluate(&mut self, now: Time) {
+        let measure = |series, window: Window| {
+            let own = self.datapoints.iter().filter(|(key, ..)| *key == series);
+            window.measure(own.map(|(_, at, aggregate)| (*at, *aggregate)))
+        };
+        let mut news = Vec::new();
+        for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
+            news.extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).news);
+        }
+        let due = self.ledger.due_targets(now);
+        let targets: Vec<_> =
+            due.map(|(id, series, window)| (id, measure(series, window))).collect();
+        let decided = self.ledger.evaluate(&news, &targets);
+        self.decisions.extend(decided.into_iter().map(|recorded| recorded.decision));
+    }
+}
