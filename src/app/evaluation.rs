@@ -108,7 +108,7 @@ async fn transact(store: &Store, due: Due, most: u32, seeds: &mut Seeds) -> stor
 
     let progress = batch.run(alarms, &seeds.groups).await?;
     let full = seeds.alarms.len() + seeds.groups.len() >= most as usize;
-    Ok(full && (progress || due == Due::Alarms))
+    Ok(full && progress)
 }
 
 struct Batch {
@@ -148,7 +148,7 @@ impl Batch {
         Ok(due)
     }
 
-    /// Evaluates, decides and commits. Says whether any group was decided.
+    /// Evaluates, decides and commits. Says whether anything was not put off.
     async fn run(mut self, mut alarms: Vec<Alarm>, tracked: &[Name]) -> store::Result<bool> {
         let wanted: Vec<_> =
             alarms.iter().map(|it| (it.series(), it.window(self.cutoff))).collect();
@@ -181,7 +181,7 @@ impl Batch {
 
         count_decisions(ledgers.iter().flat_map(Ledger::entries));
         metrics::counter!("tidegate_alarm_evaluations_total").increment(done.len() as u64);
-        Ok(!ledgers.is_empty())
+        Ok(!(done.is_empty() && ledgers.is_empty()))
     }
 
     /// Locks the groups that can be decided now, and names those that cannot: another transaction

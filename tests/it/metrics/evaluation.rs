@@ -60,7 +60,8 @@ async fn each_period_acts_once_across_replicas_and_a_crash() {
 
     // A period's evaluation may come late, but never before its end: so there cannot have been
     // more evaluations than period ends.
-    let most = |from, to: DateTime<Utc>| (to - from + TimeDelta::seconds(2)).num_seconds();
+    let most =
+        |from: DateTime<Utc>, to: DateTime<Utc>| (to - from + TimeDelta::seconds(2)).num_seconds();
     let changes = app.history("web").await;
     let span = most(time(&changes[0]["at"]), time(&changes.last().unwrap()["at"]));
     assert!(i64::try_from(changes.len()).unwrap() <= span, "{changes:#?}");
