@@ -11,6 +11,7 @@ CREATE INDEX series_by_age ON series (seen_at);
 -- Values, pushed or sampled, added up over `width` seconds from `at`.
 CREATE TABLE datapoints (
     at timestamptz NOT NULL,
+    expires_at timestamptz NOT NULL,
     count double precision NOT NULL CHECK (count > 0),
     sum double precision NOT NULL,
     min double precision NOT NULL,
@@ -19,7 +20,8 @@ CREATE TABLE datapoints (
     series bytea NOT NULL,
     PRIMARY KEY (series, width, at)
 );
-CREATE INDEX datapoints_by_age ON datapoints (width, at);
+-- Not on `at`: a plan made while the table was empty could then read every series to find one.
+CREATE INDEX datapoints_by_expiry ON datapoints (expires_at);
 
 -- An alarm's row is its lock, which is taken before that of any group.
 CREATE TABLE alarms (

@@ -3,11 +3,8 @@
 use std::time::Duration;
 
 use super::{App, Error, Result};
-use crate::{
-    domain::metric::Resolution,
-    store::{
-        PRUNE_CHUNK, activities, datapoints, installation, known_alarms, receipts, transitions,
-    },
+use crate::store::{
+    PRUNE_CHUNK, activities, datapoints, installation, known_alarms, receipts, transitions,
 };
 
 impl App {
@@ -37,8 +34,7 @@ impl App {
             receipts::prune(&mut db).await?,
             known_alarms::prune(&mut db).await?,
             transitions::prune(&mut db, history_retention).await?,
-            datapoints::prune(&mut db, Resolution::Second).await?,
-            datapoints::prune(&mut db, Resolution::Minute).await?,
+            datapoints::prune(&mut db).await?,
             datapoints::prune_series(&mut db).await?,
         ];
         Ok(deleted.contains(&PRUNE_CHUNK.into()))

@@ -50,8 +50,8 @@ pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
         return Ok(());
     }
     sqlx::query(
-        "INSERT INTO datapoints AS old (series, width, at, count, sum, min, max)
-         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7)
+        "INSERT INTO datapoints AS old (series, width, at, expires_at, count, sum, min, max)
+         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)
          ON CONFLICT (series, width, at) DO UPDATE
          SET (count, sum, min, max) = (old.count + excluded.count, old.sum + excluded.sum,
                                        least(old.min, excluded.min), greatest(old.max, excluded.max))",
@@ -59,6 +59,7 @@ pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
     .bind(column(&rows, |((series, _, _), _)| *series))
     .bind(column(&rows, |((_, resolution, _), _)| resolution.width()))
     .bind(column(&rows, |((_, _, at), _)| *at))
+    .bind(column(&rows, |((_, resolution, at), _)| *at + resolution.kept()))
     .bind(column(&rows, |(_, aggregate)| aggregate.count))
     .bind(column(&rows, |(_, aggregate)| aggregate.sum))
     .bind(column(&rows, |(_, aggregate)| aggregate.min))
@@ -105,14 +106,14 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
     Ok(measured.collect())
 }
 
-/// Deletes a chunk of the buckets of one width that are no longer kept, and says how many.
-pub async fn prune(db: &mut Session, resolution: Resolution) -> Result<u64> {
+/// Deletes a chunk of the buckets that are no longer kept, and says how many.
+pub async fn prune(db: &mut Session) -> Result<u64> {
     let query = sqlx::query(
         "DELETE FROM datapoints WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM datapoints WHERE width = $2 AND at < now() - make_interval(secs => $3)
-             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
+             SELECT ctid FROM datapoints WHERE expires_at < now()
+             ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))",
     );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(resolution.width()).bind(resolution.kept());
+    let query = query.bind(i64::from(PRUNE_CHUNK));
     Ok(query.execute(db.connection()?).await?.rows_affected())
 }
 

@@ -83,10 +83,10 @@ async fn series_are_limited_in_number_and_datapoints_in_age() {
     app.db.execute(fill).await;
     assert_eq!(push("new").await.faulty_fields(), ["items"]);
 
-    app.db.execute("UPDATE datapoints SET at = at - interval '2 hours'").await;
+    app.db.execute("UPDATE datapoints SET expires_at = expires_at - interval '2 hours'").await;
     let widths = "SELECT coalesce(sum(width), 0) FROM datapoints";
     eventually_eq(60, async || app.db.count(widths).await).await;
-    app.db.execute("UPDATE datapoints SET at = at - interval '2 days'").await;
+    app.db.execute("UPDATE datapoints SET expires_at = expires_at - interval '2 days'").await;
     eventually_eq(0, async || app.db.count(widths).await).await;
 
     push("web").await.ok();
