@@ -18,6 +18,7 @@ mod lookup;
 mod members;
 mod policies;
 mod reconciling;
+mod schedules;
 mod tokens;
 mod webhooks;
 

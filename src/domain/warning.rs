@@ -10,6 +10,7 @@ keywords! {
         UnknownPolicy = "unknown_policy",
         NoCooldown = "no_cooldown",
         UnknownDriver = "unknown_driver",
+        NeverRuns = "never_runs",
         NegativeCooldown = "negative_cooldown",
     }
 }

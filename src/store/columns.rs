@@ -23,6 +23,7 @@ use crate::domain::{
     notification::{DeliveryKey, Fingerprint},
     number::Number,
     plan::Digest,
+    schedule::{Cron, Zone},
     seconds::Seconds,
     secret::SecretHash,
     size::Size,
@@ -65,7 +66,7 @@ stored_as!(i32: Size, Seconds => |it| it.get().try_into()?, |it| i64::from(it).t
 stored_as!(f64: Number => |number| number.get(), |number| number.try_into()?);
 stored_as!([u8; 32]: DeliveryKey, Digest, SecretHash => |digest| digest.0, |digest| Self(digest));
 stored_as!([u8; 16]: SeriesKey => |digest| digest.0, |digest| Self(digest));
-stored_as!(&str: Name => |name| name.as_str(), |text| text.parse()?);
+stored_as!(&str: Cron, Name, Zone => |it| it.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
 stored_as!(&str: AlarmState, Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
     ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);

@@ -19,6 +19,7 @@ pub mod policies;
 pub mod polls;
 mod pool;
 pub mod receipts;
+pub mod schedules;
 pub mod tokens;
 pub mod transitions;
 pub mod webhooks;

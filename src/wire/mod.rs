@@ -12,6 +12,7 @@ mod metric;
 mod policy;
 mod problem;
 mod scalars;
+mod schedule;
 mod shape;
 mod token;
 mod webhook;
@@ -25,6 +26,7 @@ pub use self::{
     metric::{Chart, DatapointsInput, Metric, Pushed},
     policy::{Policy, PolicyInput, PolicyPatch},
     problem::{FieldError, Problem},
+    schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},
     shape::{Input, Params, Shape, read},
     token::{Token, TokenInput},
     webhook::{Webhook, WebhookInput},
