@@ -40,10 +40,14 @@ CREATE TABLE fleets (
     settled_on bytea,
 
     failures integer NOT NULL DEFAULT 0,
+    retry_at timestamptz,
+    idle_rounds integer NOT NULL DEFAULT 0,
     strikes integer NOT NULL DEFAULT 0,
     struck_at timestamptz,
-    -- A digest of what the load balancers were last told, and which ones may hold members.
+    -- Digests of what the load balancers hold, and of what one has failed to take since.
     published bytea,
+    refused bytea,
+    -- The load balancers that may hold members.
     attached text[] NOT NULL DEFAULT '{}'
 ) WITH (fillfactor = 70);
 CREATE INDEX fleets_due ON fleets (due_at);
@@ -58,6 +62,7 @@ CREATE TABLE members (
     protected boolean NOT NULL,
     unready_since timestamptz,
     acknowledged_at timestamptz,
+    refusals integer NOT NULL,
     listed boolean NOT NULL,
     unlisted_at timestamptz,
     leaving text,

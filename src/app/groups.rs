@@ -175,16 +175,19 @@ impl App {
         let mut open = self.edit(name).await?;
         let group = open.ledger.group();
         expect(precondition, Some(group.version()))?;
-        match (members::any(&mut open.db, group.id).await?, disposal) {
-            (true, None) => Err(Error::Conflict(format!(
+        let has_members = members::any(&mut open.db, group.id).await?;
+        // Members that have vanished may still be in a load balancer.
+        let unfinished = has_members || fleets::owes_a_reload(&mut open.db, group.id).await?;
+        match disposal.or((group.status.phase == Phase::Deleting).then_some(Disposal::Delete)) {
+            None if has_members => Err(Error::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
-            (true, Some(Disposal::Delete)) => {
+            Some(Disposal::Delete) if unfinished => {
                 open.ledger.start_deleting();
                 open.commit().await.map(|_| Deleted::AfterItsMembers)
             }
-            (true, Some(Disposal::Keep)) | (false, _) => {
+            _ => {
                 groups::delete(&mut open.db, group.id).await?;
                 open.db.finish().await?;
                 Ok(Deleted::Now)

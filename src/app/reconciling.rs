@@ -8,7 +8,7 @@ pub use crate::store::fleets::{Claim, Lease, Nudges};
 use crate::{
     domain::{
         name::Name,
-        plan::{self, Digest, Done, Fleet, Observation, Plan, Progress},
+        plan::{self, Digest, Done, Fleet, Observation, Pace, Plan, Progress},
     },
     store::{
         Transaction, fleets,
@@ -72,19 +72,26 @@ impl App {
                 it.open.db.finish().await?;
                 return Ok(None);
             }
-            Progress::Settled => {
-                plan::conclude(&mut it.open.ledger, &mut it.fleet, Done::default(), 0.0);
-                it.commit(Some(observation.digest())).await?;
-            }
+            Progress::Settled => it.commit(Some(observation.digest())).await?,
             Progress::UnderWay => it.commit(None).await?,
         }
         Ok(Some(plan))
     }
 
-    /// Stores how the calls went, and says when the next round is due. `None` if the lease is lost.
-    pub async fn conclude_round(&self, lease: Lease, done: Done) -> Result<Option<Duration>> {
+    /// Stores how the calls went, or why the group could not be observed, and says when the next
+    /// round is due. `None` if the lease is lost.
+    pub async fn conclude_round(
+        &self,
+        lease: Lease,
+        outcome: Result<Done, String>,
+        poll_interval: Duration,
+    ) -> Result<Option<Duration>> {
         let Some(mut it) = self.open_fleet(lease).await? else { return Ok(None) };
-        let wait = plan::conclude(&mut it.open.ledger, &mut it.fleet, done, rand::random());
+        let pace = Pace { poll_interval, jitter: rand::random() };
+        let wait = match outcome {
+            Ok(done) => plan::conclude(&mut it.open.ledger, &mut it.fleet, done, pace),
+            Err(error) => plan::fail(&mut it.open.ledger, &mut it.fleet, error, pace),
+        };
         it.commit(None).await?;
         Ok(Some(wait))
     }

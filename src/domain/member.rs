@@ -33,6 +33,8 @@ pub struct Member {
     pub unready_since: Option<Time>,
     /// When the driver last agreed to create it or, once it is leaving, to delete it.
     pub acknowledged_at: Option<Time>,
+    /// How many times in a row that call has failed.
+    pub refusals: u32,
     /// A load balancer may be sending it traffic.
     pub listed: bool,
     /// When every load balancer had stopped doing so.
@@ -50,6 +52,7 @@ impl Member {
             protected: false,
             unready_since: Some(now),
             acknowledged_at: None,
+            refusals: 0,
             listed: false,
             unlisted_at: None,
             leaving: None,

@@ -71,7 +71,7 @@ pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
     let query = sqlx::query(
         "WITH nudged AS (
              UPDATE fleets
-             SET nudged = true, failures = 0, strikes = 0,
+             SET nudged = true, failures = 0, retry_at = NULL, idle_rounds = 0, strikes = 0,
                  due_at = CASE WHEN leased THEN due_at ELSE least(due_at, now()) END
              WHERE group_id = ANY($1)
          )
@@ -79,6 +79,14 @@ pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
     );
     query.bind(groups).execute(db.connection()?).await?;
     Ok(())
+}
+
+/// Whether a load balancer of the group may hold an outdated list.
+pub async fn owes_a_reload(db: &mut Session, group: GroupId) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM fleets WHERE group_id = $1 AND published IS NULL AND attached <> '{}')",
+    );
+    Ok(query.bind(group).fetch_one(db.connection()?).await?)
 }
 
 /// Hears of nudges sooner than polling would. Some may be missed.
@@ -176,9 +184,12 @@ pub async fn lock(db: &mut Session, lease: Lease) -> Result<Option<Fleet>> {
         Ok(Fleet {
             members: std::collections::BTreeMap::new(),
             failures: row.try_get::<Size, _>("failures")?.get(),
+            retry_at: row.try_get("retry_at")?,
+            idle_rounds: row.try_get::<Size, _>("idle_rounds")?.get(),
             strikes: row.try_get::<Size, _>("strikes")?.get(),
             struck_at: row.try_get("struck_at")?,
             published: row.try_get("published")?,
+            refused: row.try_get("refused")?,
             attached: row.try_get::<Vec<_>, _>("attached")?.into_iter().collect(),
         })
     });
@@ -198,7 +209,9 @@ pub async fn save(
 ) -> Result<()> {
     sqlx::query(
         "UPDATE fleets
-         SET (failures, strikes, struck_at, published, attached, settled_on) = ($2, $3, $4, $5, $6, $7)
+         SET (failures, strikes, struck_at, published, attached, settled_on, retry_at, idle_rounds,
+              refused)
+           = ($2, $3, $4, $5, $6, $7, $8, $9, $10)
          WHERE group_id = $1",
     )
     .bind(group)
@@ -208,6 +221,9 @@ pub async fn save(
     .bind(fleet.published)
     .bind(fleet.attached.iter().collect::<Vec<_>>())
     .bind(settled_on)
+    .bind(fleet.retry_at)
+    .bind(Size::saturating(fleet.idle_rounds))
+    .bind(fleet.refused)
     .execute(db.connection()?)
     .await?;
 

@@ -6,7 +6,7 @@ use super::{
     Result, Session,
     columns::{column, senseless},
 };
-use crate::domain::{id::GroupId, member::Member};
+use crate::domain::{id::GroupId, member::Member, size::Size};
 
 /// Members by number, from `first`; all of them if there is no `limit`.
 pub async fn list(
@@ -35,14 +35,14 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
     }
     sqlx::query(
         "INSERT INTO members (group_id, number, created_at, state, address, protected,
-                              unready_since, acknowledged_at, listed, unlisted_at, leaving)
-         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+                              unready_since, acknowledged_at, listed, unlisted_at, leaving, refusals)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
          ON CONFLICT (group_id, number) DO UPDATE
          SET (created_at, state, address, protected, unready_since, acknowledged_at, listed,
-              unlisted_at, leaving)
+              unlisted_at, leaving, refusals)
            = (excluded.created_at, excluded.state, excluded.address, excluded.protected,
               excluded.unready_since, excluded.acknowledged_at, excluded.listed,
-              excluded.unlisted_at, excluded.leaving)",
+              excluded.unlisted_at, excluded.leaving, excluded.refusals)",
     )
     .bind(group)
     .bind(column(members, |member| i64::from(member.number)))
@@ -55,6 +55,7 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
     .bind(column(members, |member| member.listed))
     .bind(column(members, |member| member.unlisted_at))
     .bind(column(members, |member| member.leaving))
+    .bind(column(members, |member| Size::saturating(member.refusals)))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -80,6 +81,7 @@ impl FromRow<'_, PgRow> for Member {
             protected: row.try_get("protected")?,
             unready_since: row.try_get("unready_since")?,
             acknowledged_at: row.try_get("acknowledged_at")?,
+            refusals: row.try_get::<Size, _>("refusals")?.get(),
             listed: row.try_get("listed")?,
             unlisted_at: row.try_get("unlisted_at")?,
             leaving: row.try_get("leaving")?,

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
-use super::{Fleet, Plan, Progress, Reload, Step, back_off, digest};
+use super::{Fleet, Plan, Progress, Reload, Step, digest, pace::back_off};
 use crate::domain::{
     Time,
     decision::Reason,
@@ -15,14 +15,21 @@ use crate::domain::{
 };
 
 /// Rounds stay short, so that a change of mind is soon noticed.
-const MOST_STEPS: usize = 128;
+const MOST_NEW: usize = 128;
+const MOST_STEPS: usize = 2 * MOST_NEW;
 
 /// A call that the driver agreed to, but whose effect does not show, is repeated after this long.
 const REPEAT_AFTER: Seconds = Seconds::new(10);
 
-/// This long without a replacement, and earlier ones no longer count.
+/// This long without a replacement, beyond the time to start, and earlier ones no longer count.
 const FORGIVE_AFTER: Seconds = Seconds::new(15 * 60);
 const LONGEST_REPLACEMENT_DELAY: Duration = Duration::from_mins(5);
+
+/// A member that has to be replaced.
+struct Trouble {
+    what: String,
+    created_at: Time,
+}
 
 pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember]) -> Plan {
     let (group, now) = (&ledger.group().clone(), ledger.now());
@@ -34,18 +41,23 @@ pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember])
     if let Some(first) = troubles.first().filter(|_| !deleting) {
         let more = Some(troubles.len() - 1).filter(|more| *more > 0);
         let more = more.map(|more| format!(", with {more} more")).unwrap_or_default();
-        ledger.note_failure(Reason::MemberFailed, format!("{first}, and is being replaced{more}"));
-        strike(fleet, now);
+        ledger.note_failure(
+            Reason::MemberFailed,
+            format!("{}, and is being replaced{more}", first.what),
+        );
+        strike(fleet, group, &troubles, now);
     }
     retire_surplus(fleet, group, desired);
     add_missing(fleet, group, desired, now);
 
     let reload = reload(fleet, group, now);
-    let steps = fleet.members.values().filter_map(|member| step(member, group, now));
-    let (mut steps, deletes): (Vec<_>, Vec<_>) =
-        steps.partition(|step| matches!(step, Step::Create { .. }));
-    steps.truncate(MOST_STEPS);
-    steps.extend(deletes.into_iter().take(MOST_STEPS));
+    let mut steps: Vec<_> = fleet
+        .members
+        .values()
+        .filter_map(|it| Some((it.refusals, step(it, group, now)?)))
+        .collect();
+    // Calls that keep failing go last, so that they cannot crowd out the others.
+    steps.sort_by_key(|(refusals, step)| (*refusals, matches!(step, Step::Delete { .. })));
 
     let count = |test: fn(&Member) -> bool| fleet.members.values().filter(|it| test(it)).count();
     let (total, ready) = (count(|member| member.state.is_some()), count(Member::serves));
@@ -58,7 +70,14 @@ pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember])
         (true, false) => Progress::Settled,
         (true, true) => Progress::Gone,
     };
-    Plan { reload, steps, blocked: None, progress }
+    let mut plan = Plan { reload, progress, ..Plan::default() };
+    if fleet.retry_in(now).is_some() {
+        let refused = plan.reload.take_if(|reload| fleet.refused == Some(reload.digest));
+        plan.withheld = refused.is_some() || steps.iter().any(|(refusals, _)| *refusals > 0);
+        steps.retain(|(refusals, _)| *refusals == 0);
+    }
+    plan.steps = steps.into_iter().map(|(_, step)| step).take(MOST_STEPS).collect();
+    plan
 }
 
 /// Brings the records up to date with the driver's list, and tells of members that vanished.
@@ -67,7 +86,7 @@ fn take_in(
     group: &Group,
     observed: &[ObservedMember],
     now: Time,
-) -> Vec<String> {
+) -> Vec<Trouble> {
     // Whatever does not bear a name that we give is not ours to count or to touch.
     let ours = observed.iter().filter_map(|seen| Some((group.member_number(&seen.name)?, seen)));
     let ours: BTreeMap<_, _> = ours.collect();
@@ -76,7 +95,8 @@ fn take_in(
         (true, _) => true,
         (false, Some(_)) => {
             if member.leaving.is_none() {
-                lost.push(format!("{} has vanished", group.member_name(*number)));
+                let what = format!("{} has vanished", group.member_name(*number));
+                lost.push(Trouble { what, created_at: member.created_at });
             }
             false
         }
@@ -84,10 +104,14 @@ fn take_in(
         (false, None) => member.leaving.is_none() || member.acknowledged_at.is_none(),
     });
     for (number, seen) in ours {
-        // With no record it is a late creation, or from before a restore. It may be in use.
-        let found =
-            || Member { listed: seen.state == MemberState::Ready, ..Member::new(number, now) };
-        let member = fleet.members.entry(number).or_insert_with(found);
+        let member = fleet.members.entry(number).or_insert_with(|| {
+            // It is a late creation, or from before a restore, so a load balancer may know of it.
+            fleet.published = None;
+            Member { listed: true, ..Member::new(number, now) }
+        });
+        if member.leaving.is_none() {
+            member.refusals = 0;
+        }
         member.state = Some(seen.state);
         member.address.clone_from(&seen.address);
         let ready = seen.state == MemberState::Ready;
@@ -97,22 +121,24 @@ fn take_in(
 }
 
 /// Protection is from scale-in only: a broken member goes regardless.
-fn retire_broken(fleet: &mut Fleet, group: &Group, now: Time) -> Vec<String> {
+fn retire_broken(fleet: &mut Fleet, group: &Group, now: Time) -> Vec<Trouble> {
     let timeout = group.spec.provisioning.settle_timeout;
     let mut broken = Vec::new();
     for member in fleet.members.values_mut().filter(|member| member.leaving.is_none()) {
         let name = group.member_name(member.number);
         // One that the driver has refused to create is a driver error, and is tried again.
         let exists = member.state.is_some() || member.acknowledged_at.is_some();
-        if member.state == Some(MemberState::Failed) {
-            broken.push(format!("{name} has failed"));
-        } else if exists && member.unready_since.is_some_and(|since| since + timeout <= now) {
-            broken.push(format!("{name} was not ready within the settle_timeout of {timeout}"));
-        } else {
-            member.unready_since =
-                member.unready_since.map(|since| if exists { since } else { now });
+        let what = if member.state == Some(MemberState::Failed) {
+            format!("{name} has failed")
+        } else if !exists {
+            member.unready_since = Some(now);
             continue;
-        }
+        } else if member.unready_since.is_some_and(|since| since + timeout <= now) {
+            format!("{name} was not ready within the settle_timeout of {timeout}")
+        } else {
+            continue;
+        };
+        broken.push(Trouble { what, created_at: member.created_at });
         retire(member, Leaving::Broken);
     }
     broken
@@ -132,12 +158,19 @@ fn retire_surplus(fleet: &mut Fleet, group: &Group, desired: usize) {
 }
 
 fn retire(member: &mut Member, why: Leaving) {
-    (member.leaving, member.acknowledged_at) = (Some(why), None);
+    (member.leaving, member.acknowledged_at, member.refusals) = (Some(why), None, 0);
 }
 
-fn strike(fleet: &mut Fleet, now: Time) {
-    let recent = fleet.struck_at.is_some_and(|at| now < at + FORGIVE_AFTER);
-    fleet.strikes = if recent { fleet.strikes.saturating_add(1) } else { 1 };
+/// Only the failure of a member made since the last strike shows that replacing does not help.
+fn strike(fleet: &mut Fleet, group: &Group, troubles: &[Trouble], now: Time) {
+    let timeout = group.spec.provisioning.settle_timeout;
+    match fleet.struck_at.filter(|at| now < *at + timeout + FORGIVE_AFTER) {
+        None => fleet.strikes = 1,
+        Some(at) if troubles.iter().any(|trouble| trouble.created_at >= at) => {
+            fleet.strikes = fleet.strikes.saturating_add(1);
+        }
+        Some(_) => return,
+    }
     fleet.struck_at = Some(now);
 }
 
@@ -150,9 +183,9 @@ fn add_missing(fleet: &mut Fleet, group: &Group, desired: usize, now: Time) {
     // A broken member that is about to go keeps its place, so that its successor gets its number
     // and the group never exceeds its size. One that lingers must not hold up its successor.
     let goes_at_once = |member: &Member| {
-        let drains = member.listed || member.unlisted_at.is_some();
-        let slow = member.acknowledged_at.is_some();
-        fleet.failures == 0 && !slow && (!drains || group.spec.provisioning.drain.is_zero())
+        let unlisted_at_once = fleet.refused.is_none() && group.spec.provisioning.drain.is_zero();
+        let free = if member.listed { unlisted_at_once } else { drained(member, group, now) };
+        free && member.refusals == 0 && member.acknowledged_at.is_none()
     };
     let holds_a_place = |member: &&Member| match member.leaving {
         None => true,
@@ -163,7 +196,7 @@ fn add_missing(fleet: &mut Fleet, group: &Group, desired: usize, now: Time) {
     // Records run only a round ahead of the driver, however large the group is to become.
     let unseen =
         fleet.members.values().filter(|it| it.state.is_none() && it.acknowledged_at.is_none());
-    let room = MOST_STEPS.saturating_sub(unseen.count());
+    let room = MOST_NEW.saturating_sub(unseen.count());
     let free = (0..u32::MAX).filter(|number| !fleet.members.contains_key(number));
     let free: Vec<_> = free.take(missing.min(room)).collect();
     fleet.members.extend(free.into_iter().map(|number| (number, Member::new(number, now))));
@@ -193,7 +226,7 @@ fn reload(fleet: &mut Fleet, group: &Group, now: Time) -> Option<Reload> {
 
 /// Notes that the load balancers hold the serving members and no others. Drains start here.
 pub fn publish(fleet: &mut Fleet, reload: Reload, now: Time) {
-    (fleet.published, fleet.attached) = (Some(reload.digest), reload.current);
+    (fleet.published, fleet.refused, fleet.attached) = (Some(reload.digest), None, reload.current);
     for member in fleet.members.values_mut().filter(|member| member.listed && !member.serves()) {
         (member.listed, member.unlisted_at) = (false, Some(now));
     }
@@ -207,6 +240,10 @@ fn step(member: &Member, group: &Group, now: Time) -> Option<Step> {
     if member.leaving.is_none() {
         return member.state.is_none().then_some(Step::Create { number, name });
     }
-    let drained = member.unlisted_at.is_none_or(|at| at + group.spec.provisioning.drain <= now);
-    (!member.listed && drained).then_some(Step::Delete { number, name })
+    drained(member, group, now).then_some(Step::Delete { number, name })
+}
+
+/// Whether it gets no traffic, and has had its time to finish what it got.
+fn drained(member: &Member, group: &Group, now: Time) -> bool {
+    !member.listed && member.unlisted_at.is_none_or(|at| at + group.spec.provisioning.drain <= now)
 }

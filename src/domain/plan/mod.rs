@@ -5,14 +5,13 @@
 //! cut short at any point and the next one carries on.
 
 mod members;
+mod pace;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest as _, Sha256};
 
+pub use self::pace::{Done, Pace, conclude, fail};
 use super::{
     Time,
     driver::{ObservedCount, ObservedMember},
@@ -23,9 +22,6 @@ use super::{
     name::Name,
     size::Size,
 };
-
-/// How soon to look again at a group that is on its way.
-const WATCH: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Observation {
@@ -41,13 +37,18 @@ pub struct Digest(pub [u8; 32]);
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fleet {
     pub members: BTreeMap<u32, Member>,
-    /// Rounds in a row in which a call failed.
+    /// Attempts in a row in which a call failed, and when the next is due.
     pub failures: u32,
-    /// Recent rounds in which a member had to be replaced, and when the last was.
+    pub retry_at: Option<Time>,
+    /// Rounds in a row that only waited.
+    pub idle_rounds: u32,
+    /// How many times in a row replacements have had to be replaced, and when that last was.
     pub strikes: u32,
     pub struck_at: Option<Time>,
     /// What every load balancer is known to hold.
     pub published: Option<Digest>,
+    /// What one of them has failed to take since.
+    pub refused: Option<Digest>,
     /// The load balancers that may hold members.
     pub attached: BTreeSet<Name>,
 }
@@ -58,6 +59,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Why nothing can be done until an operator steps in.
     pub blocked: Option<String>,
+    /// A call that failed is left out, because it is backing off.
+    pub withheld: bool,
     pub progress: Progress,
 }
 
@@ -91,70 +94,34 @@ pub enum Progress {
     Gone,
 }
 
-/// How the calls of a round went.
-#[derive(Debug, Clone, Default)]
-pub struct Done {
-    pub steps: Vec<Step>,
-    /// Set if every load balancer took it.
-    pub reload: Option<Reload>,
-    /// The first thing that went wrong.
-    pub error: Option<String>,
-}
-
 pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observation: &Observation) -> Plan {
-    match observation {
+    let plan = match observation {
         Observation::Members(observed) => members::plan(ledger, fleet, observed),
-        Observation::Count(observed) => plan_count(ledger, *observed),
+        Observation::Count(observed) => plan_count(ledger, fleet, *observed),
+    };
+    if plan.progress == Progress::Settled {
+        fleet.idle_rounds = 0;
+        pace::recover(ledger, fleet);
     }
+    plan
 }
 
-fn plan_count(ledger: &mut Ledger, ObservedCount { count, ready }: ObservedCount) -> Plan {
+fn plan_count(ledger: &mut Ledger, fleet: &Fleet, observed: ObservedCount) -> Plan {
+    let ObservedCount { count, ready } = observed;
     let capacity = Capacity { total: Size::saturating(count), ready: Size::saturating(ready) };
     let blocked = ledger.adopt(capacity.total).err();
     let desired = ledger.group().state.desired.get();
     ledger.observe(capacity, count <= desired && ready <= desired);
-    let settled = count == desired && ready == desired;
-    Plan {
-        steps: (blocked.is_none() && count != desired)
-            .then_some(Step::Set(desired))
-            .into_iter()
-            .collect(),
-        progress: if settled { Progress::Settled } else { Progress::UnderWay },
-        reload: None,
-        blocked,
+    if count == desired {
+        let progress = if ready == desired { Progress::Settled } else { Progress::UnderWay };
+        Plan { progress, ..Plan::default() }
+    } else if fleet.retry_in(ledger.now()).is_some() {
+        Plan { withheld: true, ..Plan::default() }
+    } else if blocked.is_some() {
+        Plan { blocked, ..Plan::default() }
+    } else {
+        Plan { steps: vec![Step::Set(desired)], ..Plan::default() }
     }
-}
-
-/// Takes in how the calls went, and says how long to wait before the next round. `jitter` is
-/// random from 0 to 1, so that groups which failed together do not retry together.
-pub fn conclude(ledger: &mut Ledger, fleet: &mut Fleet, done: Done, jitter: f64) -> Duration {
-    let now = ledger.now();
-    let mut acted = done.reload.is_some();
-    for step in &done.steps {
-        if let Step::Create { number, .. } | Step::Delete { number, .. } = step
-            && let Some(member) = fleet.members.get_mut(number)
-        {
-            member.acknowledged_at = Some(now);
-            acted = true;
-        }
-    }
-    if let Some(reload) = done.reload {
-        members::publish(fleet, reload, now);
-    }
-    fleet.failures = if done.error.is_some() { fleet.failures.saturating_add(1) } else { 0 };
-    ledger.report(done.error);
-    match fleet.failures {
-        0 if acted => Duration::ZERO,
-        0 => WATCH,
-        failures => {
-            back_off(failures, Duration::from_mins(1)).mul_f64(0.5 + jitter.clamp(0.0, 1.0) / 2.0)
-        }
-    }
-}
-
-/// 1 s after the first attempt, and twice as long after each that follows.
-fn back_off(attempts: u32, most: Duration) -> Duration {
-    Duration::from_secs(2_u64.saturating_pow(attempts.saturating_sub(1))).min(most)
 }
 
 impl Observation {

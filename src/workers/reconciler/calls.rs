@@ -62,20 +62,22 @@ impl<'a> Calls<'a> {
     /// The two halves do not wait for each other, so a broken load balancer holds up no scale-out.
     /// A member is deleted only in a round after the one that unlisted it.
     pub async fn carry_out(&self, plan: Plan) -> Done {
-        let (reload, (steps, error)) =
-            tokio::join!(self.reload(plan.reload), self.take(plan.steps));
-        let error = plan.blocked.or(error).or_else(|| reload.clone().err());
-        Done { steps, reload: reload.ok().flatten(), error }
+        let reload = async {
+            let reload = plan.reload?;
+            let result = self.reload(&reload).await;
+            Some((reload, result))
+        };
+        let (reload, steps) = tokio::join!(reload, self.take(plan.steps));
+        Done { steps, reload, blocked: plan.blocked, withheld: plan.withheld }
     }
 
-    async fn reload(&self, reload: Option<Reload>) -> Result<Option<Reload>, String> {
-        let Some(reload) = reload else { return Ok(None) };
+    async fn reload(&self, reload: &Reload) -> Result<(), String> {
         let current = reload.current.iter().map(|name| self.tell(name, &reload.members));
         // One that has left the config as well as the group cannot be told, and need not be.
         let detached =
             reload.detached.iter().filter(|name| self.shared.drivers.load_balancer(name).is_some());
         let told = join_all(current.chain(detached.map(|name| self.tell(name, &[])))).await;
-        told.into_iter().collect::<Result<(), _>>().map(|()| Some(reload))
+        told.into_iter().collect()
     }
 
     async fn tell(&self, name: &Name, members: &[ObservedMember]) -> Result<(), String> {
@@ -86,15 +88,15 @@ impl<'a> Calls<'a> {
         told.map_err(|error| format!("load balancer {name} could not be reloaded: {error}"))
     }
 
-    /// Gives the steps that succeeded, and the first error. It starts no more once the group has
-    /// changed, or once so many have failed that the backend is probably down.
-    async fn take(&self, steps: Vec<Step>) -> (Vec<Step>, Option<String>) {
+    /// After the first few it starts no more once the group has changed, or once so many have
+    /// failed that the backend is probably down.
+    async fn take(&self, steps: Vec<Step>) -> Vec<(Step, Result<(), String>)> {
         let (mut steps, mut in_flight) = (steps.into_iter(), FuturesUnordered::new());
-        let (mut taken, mut errors) = (Vec::new(), Vec::new());
+        let (mut taken, mut failures) = (Vec::new(), 0);
         loop {
             while in_flight.len() < MOST_IN_FLIGHT
-                && errors.len() < MOST_IN_FLIGHT
-                && !self.tenure.is_outdated()
+                && failures < MOST_IN_FLIGHT
+                && (taken.is_empty() || !self.tenure.is_outdated())
             {
                 let spare = if in_flight.is_empty() {
                     Ok(None)
@@ -107,11 +109,9 @@ impl<'a> Calls<'a> {
                 };
                 in_flight.push(async move { (self.step(&step).await, step, spare) });
             }
-            match in_flight.next().await {
-                Some((Ok(()), step, _)) => taken.push(step),
-                Some((Err(error), ..)) => errors.push(error),
-                None => return (taken, errors.into_iter().next()),
-            }
+            let Some((result, step, _)) = in_flight.next().await else { return taken };
+            failures += usize::from(result.is_err());
+            taken.push((step, result));
         }
     }
 

@@ -95,6 +95,7 @@ impl Reconciler {
     }
 
     async fn work(&mut self, nudged: &Notify) {
+        let mut eager_until = Instant::now();
         loop {
             let exchanged = timeout(lease::LENGTH, self.run_once()).await;
             if exchanged.unwrap_or(Err(app::Error::Unavailable)).is_err() {
@@ -106,8 +107,16 @@ impl Reconciler {
             loop {
                 tokio::select! {
                     () = &mut tick => break,
-                    () = nudged.notified() => break,
-                    Some(result) = self.rounds.join_next_with_id() => if self.end(result) { break },
+                    () = nudged.notified() => {
+                        eager_until = Instant::now() + TICK;
+                        break;
+                    }
+                    Some(result) = self.rounds.join_next_with_id() => {
+                        // The group that was nudged may be this one, which could not be claimed then.
+                        if self.end(result) || Instant::now() < eager_until {
+                            break;
+                        }
+                    }
                 }
             }
         }

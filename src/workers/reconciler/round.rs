@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::{Shared, calls::Calls, lease::Tenure};
 use crate::{
     app::{self, Claim},
-    domain::plan::{Done, Progress},
+    domain::plan::Progress,
 };
 
 /// How long to wait after the database, and not the driver, was the trouble.
@@ -33,9 +33,7 @@ async fn steps(shared: &Shared, claim: &Claim, tenure: &Tenure) -> app::Result<O
     // A failed observation says nothing about the members, so nothing is planned from it.
     let observation = match calls.observe().await {
         Ok(observation) => observation,
-        Err(error) => {
-            return app.conclude_round(lease, Done { error: Some(error), ..Done::default() }).await;
-        }
+        Err(error) => return app.conclude_round(lease, Err(error), calls.poll_interval()).await,
     };
     if claim.settled_on == Some(observation.digest()) {
         return Ok(Some(calls.poll_interval()));
@@ -45,5 +43,5 @@ async fn steps(shared: &Shared, claim: &Claim, tenure: &Tenure) -> app::Result<O
         // Groups that were made together drift apart, and do not all poll in the same instant.
         return Ok(Some(calls.poll_interval().mul_f64(rand::random_range(0.5..1.0))));
     }
-    app.conclude_round(lease, calls.carry_out(plan).await).await
+    app.conclude_round(lease, Ok(calls.carry_out(plan).await), calls.poll_interval()).await
 }
