@@ -6,5 +6,7 @@ mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod plan;
+mod reconciler;
 mod senders;
 mod support;

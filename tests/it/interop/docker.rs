@@ -9,7 +9,10 @@ use crate::drivers::{
     conformance,
     harness::{Group, fails_with, member_driver, unique},
 };
-use crate::support::eventually_eq;
+use crate::{
+    reconciler::reaches,
+    support::{TestApp, eventually_eq},
+};
 
 const KEYS: &str = "kind = 'docker'\ntimeout = '2m'\nstop_timeout = 0\n";
 
@@ -168,4 +171,31 @@ async fn the_config_shapes_the_container_and_a_delete_lets_it_finish() {
     assert_eq!(states(&*driver, &group).await, [MemberState::Ready]);
     driver.delete(&group.call(), &member).await.unwrap();
     assert_eq!(std::fs::read_to_string(dir.path().join("last")).unwrap(), "a=b $c\n");
+}
+
+#[tokio::test]
+#[ignore = "needs real peers: scripts/test --interop"]
+async fn a_server_scales_replaces_and_deletes_containers() {
+    let (image, name) = (Image::import(), unique("web"));
+    let config = format!("[drivers.local]\n{KEYS}poll_interval = 1");
+    let app = TestApp::start_with(|launch| launch.config(&config)).await;
+    let (path, filter) = (format!("/v1/groups/{name}"), format!("label=tidegate.group={name}"));
+    let containers = |which| docker(&["ps", which, "--quiet", "--filter", &filter]).lines().count();
+    let launch = sleepers(&image).launch;
+    app.group(&name, json!({"min_size": 1, "max_size": 3, "driver": "local", "launch": launch}))
+        .await;
+    let policy = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 2});
+    app.alarm(&app.policy(&name, "up", policy).await, json!({})).await;
+    reaches(&app, &name, 3).await;
+    assert_eq!(containers("--all"), 3);
+
+    let member = format!("{name}-1");
+    let killed = docker(&["inspect", "--format={{.Id}}", &member]);
+    docker(&["kill", &killed]);
+    eventually_eq(3, async || containers("--filter=status=running")).await;
+    assert_ne!(inspect(&member)["Id"], killed);
+
+    assert_eq!(app.delete(&format!("{path}?members=delete")).await.status, 202);
+    eventually_eq(404, async || app.get(&path).await.status).await;
+    assert_eq!(containers("--all"), 0);
 }

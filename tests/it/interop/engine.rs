@@ -8,7 +8,7 @@ use super::peer::output;
 use crate::drivers::harness::unique;
 
 /// Where the drivers look for the engine by default.
-pub const SOCKET: &str = "/var/run/docker.sock";
+const SOCKET: &str = "/var/run/docker.sock";
 
 /// Runs the Docker client, and gives what it printed.
 pub fn docker(arguments: &[&str]) -> String {

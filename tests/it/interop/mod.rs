@@ -3,6 +3,7 @@
 mod docker;
 mod engine;
 mod kubernetes;
+mod nginx;
 mod nomad;
 pub mod peer;
 mod registry;

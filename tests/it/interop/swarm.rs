@@ -1,12 +1,16 @@
 //! The `swarm` driver against a real swarm of one node.
+//!
+//! A swarm listens on every address (UDP 4789) whatever it is told. So this runs an engine of its
+//! own, in a network namespace that has only loopback, which needs root.
 
-use std::process::Command;
+use std::{fs, process::Command};
 
 use serde_json::json;
+use tempfile::TempDir;
 
 use super::{
-    engine::{Image, SOCKET, Undo, docker},
-    peer::{free_ports, output},
+    engine::root_file_system,
+    peer::{Peer, output},
 };
 use crate::drivers::{
     conformance,
@@ -14,48 +18,77 @@ use crate::drivers::{
 };
 use crate::support::eventually_eq;
 
-/// Makes the engine a swarm on loopback unless it is in one, and gives what undoes that.
-fn join_swarm() -> Vec<Undo> {
-    if docker(&["info", "--format", "{{.Swarm.LocalNodeState}}"]) == "active" {
-        return vec![];
-    }
-    let had_bridge =
-        docker(&["network", "ls", "--format", "{{.Name}}"]).contains("docker_gwbridge");
-    let [port] = free_ports();
-    let address = format!("127.0.0.1:{port}");
-    docker(&["swarm", "init", "--listen-addr", &address, "--advertise-addr", &address]);
-    let mut undo = vec![Undo::new(&["swarm", "leave", "--force"])];
-    undo.extend((!had_bridge).then(|| Undo::new(&["network", "rm", "docker_gwbridge"])));
-    // The ingress network's tunnel listens on every address (UDP 4789), and `init` cannot leave
-    // it out. No port is published here, so it goes at once.
-    let remove =
-        ["-sSf", "-X", "DELETE", "--unix-socket", SOCKET, "http://localhost/networks/ingress"];
-    output(Command::new("curl").args(remove));
-    undo
+/// Its processes and mounts are in namespaces too, and end with it.
+struct Swarm {
+    _engine: Peer,
+    dir: TempDir,
+    url: String,
 }
 
-fn create_service(image: &str, mode: &str) -> (String, Undo) {
-    let name = unique("tidegate-test");
-    let mut arguments =
-        vec!["service", "create", "--detach", "--no-resolve-image", "--name", &name];
-    arguments.extend([mode, "--stop-grace-period=1s", "--env=KEPT=yes", image, "sleep", "600"]);
-    docker(&arguments);
-    let undo = Undo::new(&["service", "rm", &name]);
-    (name, undo)
+impl Swarm {
+    async fn start() -> Self {
+        let dir = TempDir::new().unwrap();
+        let state = dir.path().join("state");
+        let url = format!("unix://{}/docker.sock", dir.path().display());
+        let config = json!({
+            "hosts": [url], "data-root": state.join("data"), "exec-root": "/run/engine",
+            "pidfile": "/run/engine.pid", "storage-driver": "vfs",
+            "bridge": "none", "iptables": false, "ip-forward": false, "ip-masq": false,
+        });
+        fs::write(dir.path().join("daemon.json"), config.to_string()).unwrap();
+        fs::create_dir(&state).unwrap();
+        // A /run of its own hides the machine's engine and containerd from it.
+        let script = "mount -t tmpfs none /run && mount -t tmpfs none state && ip link set lo up \
+                      && exec dockerd --config-file daemon.json";
+        let mut command = Command::new("unshare");
+        command.args(["--net", "--mount", "--pid", "--mount-proc", "--kill-child"]);
+        let engine = Peer::start(command.args(["sh", "-c", script]).current_dir(&dir));
+
+        let swarm = Self { _engine: engine, dir, url };
+        eventually_eq(true, async || swarm.client().arg("info").output().unwrap().status.success())
+            .await;
+        let address = "127.0.0.1:2377";
+        swarm.docker(&["swarm", "init", "--listen-addr", address, "--advertise-addr", address]);
+        swarm
+    }
+
+    fn client(&self) -> Command {
+        let mut command = Command::new("docker");
+        command.args(["--host", &self.url]).current_dir(&self.dir);
+        command
+    }
+
+    fn docker(&self, arguments: &[&str]) -> String {
+        output(self.client().args(arguments))
+    }
+
+    /// Gives the image's id, with which a node does not ask a registry for it.
+    fn import_image(&self) -> String {
+        fs::write(self.dir.path().join("root.tar"), root_file_system()).unwrap();
+        self.docker(&["import", "root.tar"])
+    }
+
+    fn create_service(&self, image: &str, mode: &str) -> String {
+        let name = unique("tidegate-test");
+        let mut arguments =
+            vec!["service", "create", "--detach", "--no-resolve-image", "--name", &name];
+        arguments.extend([mode, "--stop-grace-period=1s", "--env=KEPT=yes", image, "sleep", "600"]);
+        self.docker(&arguments);
+        name
+    }
 }
 
 #[tokio::test]
 #[ignore = "needs real peers: scripts/test --interop"]
 async fn conforms_and_changes_nothing_but_the_count() {
-    let image = Image::import();
-    // Given an id, a node does not ask a registry for the image.
-    let image_id = docker(&["inspect", "--format", "{{.Id}}", &image.name]);
-    let _swarm = join_swarm();
-    let (service, _service) = create_service(&image_id, "--replicas=1");
-    let driver = count_driver("kind = 'swarm'");
+    let swarm = Swarm::start().await;
+    let image = swarm.import_image();
+    let service = swarm.create_service(&image, "--replicas=1");
+    let driver = count_driver(&format!("kind = 'swarm'\nurl = '{}'", swarm.url));
     let group = Group::new(json!({ "service": service }));
-    let inspect = |format| docker(&["service", "inspect", "--format", format, &service]);
-    let tasks = || docker(&["service", "ps", "-q", "--filter=desired-state=running", &service]);
+    let inspect = |format| swarm.docker(&["service", "inspect", "--format", format, &service]);
+    let tasks =
+        || swarm.docker(&["service", "ps", "-q", "--filter=desired-state=running", &service]);
     let ready = async || driver.get(&group.call()).await.unwrap().ready;
 
     eventually_eq(1, &ready).await;
@@ -67,7 +100,7 @@ async fn conforms_and_changes_nothing_but_the_count() {
     conformance::count(&*driver, &group, 2, async |count| count).await;
     assert_eq!(inspect("{{json .Spec}}"), spec);
 
-    let (global, _global) = create_service(&image_id, "--mode=global");
+    let global = swarm.create_service(&image, "--mode=global");
     for (name, expected) in [
         (inspect("{{.ID}}"), "is an id; give the service's name"),
         (global, "is not a replicated service"),

@@ -1,0 +1,263 @@
+//! A group, a provider and its load balancers, with rounds run as the reconciler runs them.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde_json::{Value, json};
+use tidegate::{
+    domain::{
+        Time,
+        activity::Actor,
+        decision::Decision,
+        driver::{MemberState, ObservedCount, ObservedMember},
+        group::{Group, GroupDraft, GroupState, GroupStatus},
+        id::{GroupId, PolicyId},
+        ledger::Ledger,
+        plan::{self, Done, Fleet, Observation, Pace, Plan, Progress, Reload, Step},
+        policy::{Policy, PolicyDraft},
+        request::ExecuteDraft,
+    },
+    wire,
+};
+
+pub const POLL_INTERVAL: Duration = Duration::from_secs(10);
+const PACE: Pace = Pace { poll_interval: POLL_INTERVAL, jitter: 1.0 };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Works,
+    Fails,
+    FailsButWorks,
+    /// The replica dies, before or after the call has taken effect.
+    Crashes,
+    WorksAndCrashes,
+}
+
+pub struct World {
+    pub group: Group,
+    pub fleet: Fleet,
+    pub now: Time,
+    pub history: Vec<Decision>,
+    policies: Vec<Policy>,
+
+    pub members: BTreeMap<String, ObservedMember>,
+    /// Set for a driver that scales by count.
+    pub service: Option<ObservedCount>,
+    pub born_as: MemberState,
+    /// What each load balancer holds.
+    pub lists: BTreeMap<String, Vec<ObservedMember>>,
+    /// When each address was last in a load balancer.
+    last_listed: BTreeMap<Option<String>, Time>,
+    /// Decides each call by its text, such as `create web-0`.
+    pub fate: Box<dyn FnMut(&str) -> Fate>,
+    /// All calls but observations.
+    calls: Vec<(Time, String)>,
+    made: u32,
+}
+
+impl World {
+    /// A group `web` of `size`, with the other `fields` given, before its first round.
+    pub fn new(size: u32, mut fields: Value) -> Self {
+        let base =
+            json!({"min_size": 0, "max_size": 1000, "driver": "it", "desired_capacity": size});
+        fields.as_object_mut().unwrap().extend(base.as_object().unwrap().clone());
+        let draft: GroupDraft = wire::read(&fields).unwrap();
+        let checked = draft.create(Some(&"web".parse().unwrap())).unwrap();
+        let (name, spec) = (checked.name, checked.spec);
+        let (state, status) = (GroupState::default(), GroupStatus::default());
+        let mut world = Self {
+            group: Group { id: GroupId(1), name, revision: 1, spec, state, status },
+            fleet: Fleet::default(),
+            now: Time::UNIX_EPOCH,
+            history: Vec::new(),
+            policies: Vec::new(),
+            members: BTreeMap::new(),
+            service: None,
+            born_as: MemberState::Ready,
+            lists: BTreeMap::new(),
+            last_listed: BTreeMap::new(),
+            fate: Box::new(|_| Fate::Works),
+            calls: Vec::new(),
+            made: 0,
+        };
+        world.transact(|ledger, _| ledger.start(checked.desired, Actor::reconciler()));
+        world
+    }
+
+    /// The same once it has settled, with the calls so far forgotten.
+    pub fn settled(size: u32, fields: Value) -> Self {
+        let mut world = Self::new(size, fields);
+        world.settle();
+        world.calls.clear();
+        world
+    }
+
+    pub fn transact<T>(&mut self, change: impl FnOnce(&mut Ledger, &mut Fleet) -> T) -> T {
+        let mut ledger = Ledger::open(self.group.clone(), self.policies.clone(), self.now);
+        let result = change(&mut ledger, &mut self.fleet);
+        if ledger.nudges_reconciler() {
+            let fleet = &mut self.fleet;
+            (fleet.failures, fleet.retry_at, fleet.idle_rounds, fleet.strikes) = (0, None, 0, 0);
+        }
+        self.history.extend(ledger.entries().iter().map(|entry| entry.decision.clone()));
+        self.policies = ledger.policies().cloned().collect();
+        self.group = ledger.group().clone();
+        result
+    }
+
+    pub fn patch(&mut self, fields: &Value) {
+        let draft: GroupDraft = wire::read(fields).unwrap();
+        let checked = draft.patch(&self.group.name, &self.group.spec).unwrap();
+        self.transact(|it, _| it.redefine(checked.spec, checked.desired, Actor::reconciler()));
+    }
+
+    pub fn resize(&mut self, size: u32) {
+        self.patch(&json!({ "desired_capacity": size }));
+    }
+
+    pub fn policy(&mut self, name: &str, kind: &str, amount: i64, cooldown: u32) {
+        let fields =
+            json!({"adjustment_type": kind, "scaling_adjustment": amount, "cooldown": cooldown});
+        let draft: PolicyDraft = wire::read(&fields).unwrap();
+        let checked = draft.check(Some(&name.parse().unwrap()), None).unwrap();
+        let (id, name) = (PolicyId(self.policies.len().try_into().unwrap()), checked.name);
+        self.policies.push(Policy { id, name, revision: 1, spec: checked.spec, last_change: None });
+    }
+
+    pub fn fire(&mut self, policy: &str) -> Decision {
+        let request = ExecuteDraft::default().check(policy.parse().unwrap(), Actor::reconciler());
+        self.transact(|ledger, _| ledger.handle(&request.unwrap()).unwrap().remove(0).decision)
+    }
+
+    /// From now on the calls that start with one of `calls` fail, and no others.
+    pub fn refuse(&mut self, calls: &'static [&str]) {
+        let fails = |call: &str| calls.iter().any(|start| call.starts_with(start));
+        self.fate = Box::new(move |call| if fails(call) { Fate::Fails } else { Fate::Works });
+    }
+
+    pub fn set_state(&mut self, member: &str, state: MemberState) {
+        self.members.get_mut(member).unwrap().state = state;
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.members.keys().map(String::as_str).collect()
+    }
+
+    pub fn listed(&self, load_balancer: &str) -> Vec<&str> {
+        self.lists[load_balancer].iter().map(|member| member.name.as_str()).collect()
+    }
+
+    pub fn take_calls(&mut self) -> Vec<String> {
+        self.calls.drain(..).map(|(_, call)| call).collect()
+    }
+
+    /// The whole seconds between one such call and the next.
+    pub fn gaps(&self, call: &str) -> Vec<i64> {
+        let times: Vec<_> = self.calls.iter().filter(|it| it.1 == call).map(|it| it.0).collect();
+        times.windows(2).map(|pair| (pair[1] - pair[0]).num_seconds()).collect()
+    }
+
+    pub fn plan(&mut self) -> Plan {
+        let members = || Observation::Members(self.members.values().cloned().collect());
+        let observation = self.service.map_or_else(members, Observation::Count);
+        self.transact(|ledger, fleet| plan::plan(ledger, fleet, &observation))
+    }
+
+    /// Gives the wait until the next round, or `None` if there is nothing left to do.
+    pub fn round(&mut self) -> Option<Duration> {
+        const LEASE: Option<Duration> = Some(Duration::from_secs(8));
+        if (self.fate)("list") == Fate::Fails {
+            return Some(self.transact(|it, fleet| plan::fail(it, fleet, "list".into(), PACE)));
+        }
+        let Plan { reload, steps, blocked, withheld, progress } = self.plan();
+        if progress != Progress::UnderWay {
+            return None;
+        }
+        let mut done = Done { blocked, withheld, ..Done::default() };
+        // The steps go first, which is the worse order for a member that is still listed.
+        for step in steps {
+            let Some(result) = self.take(&step) else { return LEASE };
+            done.steps.push((step, result));
+        }
+        if let Some(reload) = reload {
+            let Some(result) = self.reload(&reload) else { return LEASE };
+            done.reload = Some((reload, result));
+        }
+        Some(self.transact(|ledger, fleet| plan::conclude(ledger, fleet, done, PACE)))
+    }
+
+    /// Runs the rounds of the next `seconds`, and counts them.
+    pub fn run(&mut self, seconds: u64) -> u32 {
+        let end = self.now + Duration::from_secs(seconds);
+        for rounds in 1..100_000 {
+            let wait = self.round().unwrap_or(POLL_INTERVAL);
+            self.now += wait;
+            if self.now > end {
+                self.now = end;
+                return rounds;
+            }
+        }
+        panic!("it never waits");
+    }
+
+    pub fn settle(&mut self) {
+        for _ in 0..2000 {
+            let Some(wait) = self.round() else { return };
+            self.now += wait;
+        }
+        panic!("it never settles: {:#?}", self.fleet);
+    }
+
+    /// `None` is a crash.
+    fn call(&mut self, text: String, effect: impl FnOnce(&mut Self)) -> Option<Result<(), String>> {
+        let fate = (self.fate)(&text);
+        self.calls.push((self.now, text.clone()));
+        if !matches!(fate, Fate::Fails | Fate::Crashes) {
+            effect(self);
+        }
+        match fate {
+            Fate::Works => Some(Ok(())),
+            Fate::Fails | Fate::FailsButWorks => Some(Err(text)),
+            Fate::Crashes | Fate::WorksAndCrashes => None,
+        }
+    }
+
+    fn take(&mut self, step: &Step) -> Option<Result<(), String>> {
+        match step {
+            Step::Create { name, .. } => self.call(format!("create {name}"), |it| it.create(name)),
+            Step::Delete { name, .. } => self.call(format!("delete {name}"), |it| it.delete(name)),
+            Step::Set(count) => self.call(format!("set {count}"), |world| {
+                world.service.as_mut().unwrap().count = *count;
+            }),
+        }
+    }
+
+    pub fn create(&mut self, name: &str) {
+        self.made += 1;
+        let address = Some(format!("host-{}", self.made));
+        let member = ObservedMember { name: name.into(), state: self.born_as, address };
+        assert_eq!(self.members.insert(name.into(), member), None, "it was created twice");
+    }
+
+    /// Every test checks here that no member goes while it may have requests in hand.
+    fn delete(&mut self, name: &str) {
+        let Some(member) = self.members.remove(name) else { return };
+        let listed = self.lists.values().flatten().any(|it| it.address == member.address);
+        assert!(!listed, "{name} was deleted while a load balancer held it");
+        let drain = self.group.spec.provisioning.drain;
+        let drained =
+            self.last_listed.get(&member.address).is_none_or(|at| *at + drain <= self.now);
+        assert!(drained, "{name} was deleted before its drain was over");
+    }
+
+    fn reload(&mut self, reload: &Reload) -> Option<Result<(), String>> {
+        let current = reload.current.iter().map(|name| (name, reload.members.clone()));
+        let mut result = Ok(());
+        for (name, members) in current.chain(reload.detached.iter().map(|name| (name, vec![]))) {
+            result = result.and(self.call(format!("reload {name}"), |world| {
+                let old = world.lists.insert(name.to_string(), members).into_iter().flatten();
+                world.last_listed.extend(old.map(|member| (member.address, world.now)));
+            })?);
+        }
+        Some(result)
+    }
+}
