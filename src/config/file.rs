@@ -33,7 +33,13 @@ impl ConfigFile {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
         })?;
-        serde_path_to_error::deserialize(document)
-            .map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))
+        serde_path_to_error::deserialize(document).map_err(|error| {
+            let (path, message) = (error.path(), error.inner().message());
+            // serde's "invalid type: string ..., expected a map" quotes the value.
+            match message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) {
+                Some((_, expected)) => anyhow!("{path}: must be {expected}"),
+                None => anyhow!("{path}: {message}"),
+            }
+        })
     }
 }
