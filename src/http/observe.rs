@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use axum::{
     extract::{MatchedPath, Request},
-    http::{HeaderName, HeaderValue, Method},
+    http::{HeaderName, HeaderValue, Method, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use metrics::SharedString;
 use tracing::Instrument;
 
-use super::Problem;
+use super::{Problem, body::Unread};
 use crate::app;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -19,15 +19,18 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The last resort. Each wait inside a request has a shorter bound of its own.
 const DEADLINE: Duration = Duration::from_secs(15);
 
-pub async fn observe(request: Request, next: Next) -> Response {
+pub async fn observe(mut request: Request, next: Next) -> Response {
     let started = Instant::now();
+    let unread = Unread::watch(&mut request);
     let id = request_id(&request);
     let method = method_label(request.method());
     let matched = request.extensions().get::<MatchedPath>();
     let route: SharedString =
         matched.map_or("unknown".into(), |it| std::sync::Arc::<str>::from(it.as_str()).into());
     // Elsewhere a path may hold a webhook's secret, even when it is mistyped and matches nothing.
-    let uri = route.starts_with("/v1/groups").then(|| request.uri().clone());
+    // Somebody who revokes a webhook may also give its secret for its id.
+    let is_safe = route.starts_with("/v1/groups") && !route.ends_with("/webhooks/{id}");
+    let uri = is_safe.then(|| request.uri().clone());
 
     let span = tracing::info_span!("request", request_id = id);
     let answered = tokio::time::timeout(DEADLINE, next.run(request)).instrument(span.clone()).await;
@@ -47,6 +50,10 @@ pub async fn observe(request: Request, next: Next) -> Response {
     metrics::counter!("tidegate_http_requests_total", "method" => method, "route" => route, "status" => status)
         .increment(1);
 
+    // hyper closes such a connection without notice, and the client's next request would be lost.
+    if unread.remains() {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert(REQUEST_ID, id);
     }

@@ -2,11 +2,18 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod alerts;
+mod api;
+mod architecture;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod manual;
 mod plan;
 mod reconciler;
+mod rules;
+mod schedules;
 mod senders;
+mod serving;
 mod support;

@@ -1,5 +1,6 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
+mod alertmanager;
 mod docker;
 mod engine;
 mod kubernetes;
@@ -7,5 +8,6 @@ mod nginx;
 mod nomad;
 pub mod peer;
 mod registry;
+mod schemathesis;
 mod swarm;
 mod zabbix;
