@@ -77,7 +77,7 @@ impl Rig {
 
     pub fn edit(&mut self, fields: &Value) {
         let draft: GroupDraft = wire::read(fields).unwrap();
-        let checked = draft.patch(&self.group.name, &self.group.spec).unwrap();
+        let checked = draft.patch(&self.group).unwrap();
         self.transact(None, |ledger| ledger.redefine(checked.spec, checked.desired, actor()));
     }
 

@@ -106,7 +106,7 @@ impl World {
 
     pub fn patch(&mut self, fields: &Value) {
         let draft: GroupDraft = wire::read(fields).unwrap();
-        let checked = draft.patch(&self.group.name, &self.group.spec).unwrap();
+        let checked = draft.patch(&self.group).unwrap();
         self.transact(|it, _| it.redefine(checked.spec, checked.desired, Actor::reconciler()));
     }
 

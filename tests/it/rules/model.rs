@@ -53,7 +53,7 @@ impl Model {
 
     pub fn edit(&mut self, seconds: f64, patch: &Value) {
         let (draft, group) = (wire::read::<GroupDraft>(patch).unwrap(), self.0.group());
-        let checked = draft.patch(&group.name, &group.spec).unwrap();
+        let checked = draft.patch(group).unwrap();
         self.0.advance_to(at(seconds));
         self.0.redefine(checked.spec, checked.desired, actor());
     }
