@@ -11,6 +11,8 @@ mod interop;
 mod localdb;
 mod manual;
 mod metrics;
+mod plan;
+mod reconciler;
 mod rules;
 mod schedules;
 mod senders;

@@ -4,6 +4,7 @@ mod alertmanager;
 mod docker;
 mod engine;
 mod kubernetes;
+mod nginx;
 mod nomad;
 pub mod peer;
 mod prometheus_source;
