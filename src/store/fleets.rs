@@ -94,7 +94,7 @@ pub struct Nudges(PgListener);
 
 impl Nudges {
     pub async fn listen(store: &Store) -> Result<Self> {
-        let mut listener = PgListener::connect_with(&store.0).await?;
+        let mut listener = store.listener().await?;
         listener.listen("tidegate_fleets").await?;
         Ok(Self(listener))
     }

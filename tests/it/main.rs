@@ -5,12 +5,15 @@
 mod alerts;
 mod api;
 mod architecture;
+mod batching;
 mod drivers;
+mod faults;
 mod first_alarm;
 mod interop;
 mod localdb;
 mod manual;
 mod metrics;
+mod overload;
 mod plan;
 mod reconciler;
 mod rules;

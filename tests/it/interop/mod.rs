@@ -3,10 +3,12 @@
 mod alertmanager;
 mod docker;
 mod engine;
+mod failover;
 mod kubernetes;
 mod nginx;
 mod nomad;
 pub mod peer;
+mod pgbouncer;
 mod prometheus_source;
 mod registry;
 mod schemathesis;
