@@ -25,6 +25,7 @@ keywords! {
         Test = "test",
         Subscription = "subscription",
         Unrouted = "unrouted",
+        Expired = "expired",
         Disabled = "disabled",
         Adopting = "adopting",
         Deleting = "deleting",
@@ -54,7 +55,8 @@ impl Reason {
             | Self::NoData
             | Self::Test
             | Self::Subscription
-            | Self::Unrouted => Outcome::Ignored,
+            | Self::Unrouted
+            | Self::Expired => Outcome::Ignored,
             Self::Disabled
             | Self::Adopting
             | Self::Deleting

@@ -1,8 +1,12 @@
 //! Paths, query strings and headers as the domain's types, with problems for errors.
 
+use std::borrow::Cow;
+
 use axum::{
     extract::{FromRequestParts, path::ErrorKind, rejection::PathRejection},
     http::{HeaderName, Method, StatusCode, header, request::Parts, uri::Authority},
+    middleware::Next,
+    response::Response,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -81,6 +85,20 @@ pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Fa
             .add(excerpt(&name, 64), "is not read from the query string: put it in the JSON body");
     }
     faults.finish(Some(()))
+}
+
+/// For routes that change something and read no draft, where `?dry_run` would be done for real.
+/// Other parameters pass, since senders and proxies add their own.
+pub async fn refuse_dry_run(request: axum::extract::Request, next: Next) -> Result<Response> {
+    let query = request.uri().query().unwrap_or_default();
+    let asks =
+        |(name, _): (Cow<str>, _)| name.to_ascii_lowercase().replace(['_', '-'], "") == "dryrun";
+    if !request.method().is_safe() && url::form_urlencoded::parse(query.as_bytes()).any(asks) {
+        let mend =
+            "is not read from the query string: adjust, execute and apply take it in the body";
+        return Err(Faults::one("dry_run", mend).into());
+    }
+    Ok(next.run(request).await)
 }
 
 pub struct IfMatch(pub Precondition);

@@ -1,5 +1,6 @@
 //! One file for each scenario. To add one, write `run` and list it here.
 
+mod alarms;
 mod hot;
 mod large;
 mod latency;
@@ -20,5 +21,6 @@ pub const ALL: &[(&str, Run)] = &[
     ("latency", |bench| Box::pin(latency::run(bench))),
     ("memory", |bench| Box::pin(memory::run(bench))),
     ("reconciler", |bench| Box::pin(reconciler::run(bench))),
+    ("alarms", |bench| Box::pin(alarms::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

@@ -106,6 +106,23 @@ impl Ledger {
         Ok(answers)
     }
 
+    /// Lets go of the holds that ran out unused, and says so: no alarm is dropped without a word.
+    pub(super) fn expire_holds(&mut self) {
+        let unused = self.alarms.iter().filter_map(|((id, fingerprint), alarm)| {
+            let spec = &self.policies.get(id)?.spec;
+            let ran_out = alarm.held(spec, self.now).is_none() && alarm.hold?.changes == 0;
+            ran_out.then_some((*id, fingerprint.clone(), spec.sustain?.length))
+        });
+        for (id, fingerprint, length) in unused.collect::<Vec<_>>() {
+            self.revise(id, &fingerprint, |alarm, _| alarm.hold = None);
+            let message = format!(
+                "the held alarm {fingerprint} could not be acted on, and is dropped after {length} \
+                 without news; have its sender repeat it sooner, or lengthen sustain"
+            );
+            self.record(self.unchanged(Some(id), Reason::Expired, message), Actor::held_alarm());
+        }
+    }
+
     /// The earliest time at which [`Self::wake`] could make a change, if only time passes.
     pub(super) fn next_due(&self) -> Option<Time> {
         let due = |policy: &Policy| {

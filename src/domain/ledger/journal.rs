@@ -52,6 +52,7 @@ impl Ledger {
     /// all that happened, no edit, release or unpause needs to remember to wake anything.
     pub fn close(&mut self) {
         self.follow_schedules();
+        self.expire_holds();
         let due_at = self.next_due().into_iter().chain(self.group.state.overlay.next_edge).min();
         self.journal.group |= due_at != self.group.state.due_at;
         self.group.state.due_at = due_at;

@@ -117,3 +117,14 @@ async fn an_operator_sees_what_is_held_and_can_drop_it() {
     at_rest(&app).await;
     assert_eq!(app.history("web").await[1]["actor"], "token:admin");
 }
+
+#[tokio::test]
+async fn a_hold_that_runs_out_unused_says_so_in_the_history() {
+    let app = start(json!({"paused": ["scale_out"]})).await;
+    let up = app.policy("web", "up", change(1, json!({"cooldown": 1, "sustain": 1}))).await;
+    assert_eq!(app.alarm(&up, json!({})).await["reason"], "paused");
+    let expired = |page: &serde_json::Value| page["items"][0]["reason"] == "expired";
+    let page = app.wait_for("/v1/groups/web/activities", expired).await;
+    assert_eq!(page["items"][0]["count"], 1);
+    assert!(app.all(HELD).await.is_empty());
+}

@@ -75,3 +75,15 @@ async fn a_dry_run_asked_for_in_the_wrong_way_is_refused_and_not_carried_out() {
     }
     assert_eq!(app.size("web").await, 0);
 }
+
+#[tokio::test]
+async fn a_dry_run_in_the_query_string_neither_deletes_nor_fires() {
+    let app = crate::support::TestApp::start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 10})).await;
+    let hook = app.policy("web", "up", add(1)).await;
+    let fired = app.post(&format!("/v1/hooks/{}?dry-run=1", hook.token), json!({})).await;
+    assert_eq!(fired.faulty_fields(), ["dry_run"]);
+    let deleted = app.delete("/v1/groups/web/policies/up?dry_run=true").await;
+    assert_eq!(deleted.faulty_fields(), ["dry_run"]);
+    assert_eq!(app.alarm(&hook, json!({})).await["to"], 1);
+}
