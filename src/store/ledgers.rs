@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
-    known_alarms, policies, receipts, schedules,
+    known_alarms, memories, policies, receipts, schedules,
     writes::Writes,
 };
 use crate::domain::{
@@ -102,6 +102,8 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
         kept.extend(ledger.new_receipts().map(|(key, receipt)| (group.id, key, receipt)));
         entries.extend(ledger.entries().iter().map(|entry| (group.id, entry)));
     }
+    let remembering: Vec<_> = ledgers.iter().flat_map(|it| it.changed_memories()).collect();
+    memories::update(db, &remembering).await?;
     let moved: Vec<_> = ledgers.iter().flat_map(|ledger| ledger.moved_schedules()).collect();
     schedules::update_progress(db, &moved).await?;
     known_alarms::save(db, &alarms).await?;

@@ -10,7 +10,8 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 fn may_import(module: &str) -> Option<&'static [&'static str]> {
     Some(match module {
         "domain" | "localdb" => &[],
-        "drivers" | "senders" | "sources" | "store" | "wire" => &["domain"],
+        "outbound" | "senders" | "store" | "wire" => &["domain"],
+        "drivers" | "sources" => &["domain", "outbound"],
         "app" => &["domain", "store"],
         "workers" => &["app", "domain", "drivers", "sources"],
         "http" => &["app", "domain", "senders", "wire"],

@@ -1,9 +1,11 @@
 //! One file for each scenario. To add one, write `run` and list it here.
 
+mod alarms;
 mod hot;
 mod large;
 mod latency;
 mod memory;
+mod reconciler;
 mod spread;
 
 use futures_util::future::LocalBoxFuture;
@@ -18,5 +20,7 @@ pub const ALL: &[(&str, Run)] = &[
     ("hot", |bench| Box::pin(hot::run(bench))),
     ("latency", |bench| Box::pin(latency::run(bench))),
     ("memory", |bench| Box::pin(memory::run(bench))),
+    ("reconciler", |bench| Box::pin(reconciler::run(bench))),
+    ("alarms", |bench| Box::pin(alarms::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

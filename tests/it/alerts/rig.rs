@@ -16,7 +16,7 @@ use tidegate::{
         known_alarm::KnownAlarm,
         ledger::{HeldAlarm, Ledger, Receipt, ScopedKey},
         notification::{DeliveryKey, Fingerprint},
-        policy::{Policy, PolicyDraft},
+        policy::{Memory, Policy, PolicyDraft},
         request::{Ask, Request},
     },
     wire,
@@ -70,6 +70,7 @@ impl Rig {
             revision: 1,
             spec: checked.spec,
             last_change: old.and_then(|it| it.last_change.clone()),
+            memory: Memory::default(),
         };
         self.transact(None, |ledger| ledger.put_policy(policy.clone()));
         self.policies.insert(name.to_owned(), policy);
