@@ -24,7 +24,7 @@ async fn pgbouncer(postgres: &Postgres, mode: &str) -> (Peer, String) {
     let text = format!(
         "[databases]\ntidegate = host=127.0.0.1 port={upstream} user=tidegate\n\
          [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
-         auth_type = any\npool_mode = {mode}\ndefault_pool_size = 42\nserver_login_retry = 1\n{user}\n"
+         auth_type = any\npool_mode = {mode}\ndefault_pool_size = 48\nserver_login_retry = 1\n{user}\n"
     );
     fs::write(&config, text).unwrap();
     let peer = Peer::start(Command::new("pgbouncer").arg(config.path()));
