@@ -17,6 +17,8 @@ need_peers() {
     need_system pgbouncer               pgbouncer                pgbouncer   pgbouncer
     need_system node                    nodejs                   nodejs      node
     need_system busybox                 busybox-static           busybox     -
+    need_system chromium                chromium                 chromium    -
+    need_system chromedriver            chromium-driver          chromedriver -
     #          command        conda-forge
     need_conda kube-apiserver kubernetes-server
     need_conda etcd           etcd

@@ -1,0 +1,90 @@
+//! Looking at groups: all at a glance, one over time, and what one would do.
+
+use super::{App, Error, Result};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        alarm::AlarmView,
+        decision::Decision,
+        ledger::Ledger,
+        name::Name,
+        overview::{Overview, OverviewQuery, Summary},
+        page::Page,
+        request::{ExecuteDraft, Request},
+        seconds::Seconds,
+        timeline::Timeline,
+        view::{GroupView, PolicyView},
+    },
+    store::{
+        Transaction, alarms,
+        groups::{self, Found},
+        ledgers, overview, shifts,
+    },
+};
+
+const PAGE_LENGTH: usize = 50;
+
+impl App {
+    /// A page of the groups that the caller may see, those in trouble first.
+    pub async fn overview(&self, caller: &Grant, query: &OverviewQuery) -> Result<Overview> {
+        caller.may(Permission::Read)?;
+        let only = caller.groups.as_ref().map(|groups| groups.iter().cloned().collect::<Vec<_>>());
+        let page = Page { limit: PAGE_LENGTH, after: query.after.clone() };
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let counts = overview::count(&mut db, only.as_deref(), query.search.as_ref()).await?;
+        let found = overview::list(&mut db, only.as_deref(), query, page.fetch()).await?;
+        let names: Vec<_> = found.iter().map(|found| &found.group.name).collect();
+        let alarms = overview::alarms(&mut db, &names).await?;
+        let views: Vec<_> =
+            found.iter().map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue)).collect();
+        let ledgers = ledgers::open(&mut db, found, &[]).await?;
+        db.finish().await?;
+
+        let summarise = |view: GroupView| {
+            let policies = ledgers.get(&view.group.id).into_iter().flat_map(Ledger::policies);
+            let theirs = policies.map(|it| PolicyView::new(it.clone(), &view.group, &alarms));
+            let warnings = view.warnings.len() + theirs.map(|it| it.warnings.len()).sum::<usize>();
+            Summary { view, warnings }
+        };
+        let groups = page.cut(views, |view| (view.group.condition(), view.group.name.clone()));
+        Ok(Overview { counts, groups: groups.map(summarise) })
+    }
+
+    /// A group's last `span`.
+    pub async fn timeline(&self, caller: &Grant, name: &Name, span: Seconds) -> Result<Timeline> {
+        caller.may_on(Permission::Read, name)?;
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let found = groups::find(&mut db, name).await?;
+        let Found { group, now } = found.ok_or_else(|| Error::no_group(name))?;
+        let since = Timeline::reaches_back_to(&group, span, now);
+        let desired = shifts::of_desired(&mut db, group.id, since).await?;
+        let ready = shifts::of_ready(&mut db, group.id, since).await?;
+        db.finish().await?;
+        Ok(Timeline::new(&group, &desired, &ready, span, now))
+    }
+
+    /// The alarms that act on a group, of those that the caller may see.
+    pub async fn alarms_on(&self, caller: &Grant, group: &Name) -> Result<Vec<AlarmView>> {
+        caller.may_on(Permission::Read, group)?;
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let mut found = alarms::acting_on(&mut db, group).await?;
+        found.retain(|alarm| alarm.spec.within(caller));
+        self.alarm_views(&mut db, found).await
+    }
+
+    /// What firing a policy now would do. Unlike a dry run of `execute` it takes no lock and has
+    /// only a snapshot to work on, so it is a read, and viewers may ask.
+    pub async fn rehearse(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: ExecuteDraft,
+    ) -> Result<Decision> {
+        caller.may_on(Permission::Read, group)?;
+        let request = Request { dry_run: true, ..draft.check(policy.clone(), caller.actor())? };
+        let answers = self.inspect(group).await?.ledger.handle(&request);
+        let answer = answers.map_err(|_| Error::no_policy(group, policy))?.pop();
+        answer.map(|answer| answer.decision).ok_or(Error::Internal)
+    }
+}

@@ -1,0 +1,68 @@
+//! A group's members.
+
+use maud::{Markup, html};
+
+use super::{Scene, first};
+use crate::{
+    domain::{
+        keyword::Keyword,
+        member::{MemberStatus, MemberView},
+        page::PageDraft,
+    },
+    http::dashboard::{
+        failure::Result,
+        widgets::{Tone, badge, sentence},
+    },
+};
+
+const CURSOR: &str = "members_after";
+
+pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
+    let page = PageDraft { after: scene.params.optional(CURSOR)?.into(), ..first(25) };
+    let members = scene.app.members(scene.caller, scene.name(), page).await?;
+    let (group, params) = (&scene.view.group, scene.params);
+    Ok(html! {
+        section.card #members data-live {
+            h2 { "Members" }
+            @if members.items.is_empty() {
+                p.quiet {
+                    @if group.capacity().is_some_and(|it| it.total.get() > 0) && params.text(CURSOR).is_none() {
+                        "Its driver scales a service by count, and names no members."
+                    } @else { "No members right now." }
+                }
+            } @else if group.has_driver() {
+                ul.items.tight { @for member in &members.items { (item(member)) } }
+            } @else {
+                p.tags { @for member in &members.items { span.tag { (member.name) } } }
+                p.small.quiet { "Without a driver these are only names, for whatever polls the group." }
+            }
+            nav.pages aria-label="Pages of members" {
+                @if params.text(CURSOR).is_some() {
+                    a href=(scene.link(&params.without(CURSOR), "members")) { "First members" }
+                }
+                @if let Some(next) = members.next {
+                    a href=(scene.link(&params.with(CURSOR, &next), "members")) { "More members" }
+                }
+            }
+        }
+    })
+}
+
+fn item(member: &MemberView) -> Markup {
+    let tone = match member.status {
+        MemberStatus::Ready => Tone::Good,
+        MemberStatus::Starting => Tone::Info,
+        MemberStatus::Draining => Tone::Calm,
+        MemberStatus::Failed => Tone::Bad,
+    };
+    html! {
+        li.heading {
+            span.tags {
+                (member.name)
+                @if let Some(address) = &member.address { code.quiet { (address) } }
+                @if member.protected { span.tag { "protected" } }
+            }
+            (badge(tone, sentence(member.status.as_str())))
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! One group's page.
+
+mod axis;
+mod chart;
+mod decisions;
+mod members;
+mod policies;
+mod triggers;
+
+use axum::{
+    extract::State,
+    response::{IntoResponse, Response},
+};
+use maud::{Markup, html};
+
+use super::{
+    controls,
+    failure::Result,
+    layout::Page,
+    params::Params,
+    visitor::{GroupName, Visitor},
+    widgets::{Tone, conditions, group_path, labels, left, notice, sentence, warnings, way, when},
+};
+use crate::{
+    app::App,
+    domain::{
+        access::Grant, field::Field, keyword::Keyword, limits::Direction, name::Name,
+        page::PageDraft, view::GroupView,
+    },
+    http::Context,
+};
+
+const REFRESH_SECONDS: u32 = 3;
+
+/// Why a form did not go through, and what it held.
+pub struct Setback {
+    pub tone: Tone,
+    pub message: String,
+    pub form: Params,
+}
+
+/// What each section of the page is made from.
+struct Scene<'a> {
+    app: &'a App,
+    caller: &'a Grant,
+    view: &'a GroupView,
+    params: &'a Params,
+}
+
+impl Scene<'_> {
+    fn name(&self) -> &Name {
+        &self.view.group.name
+    }
+
+    /// A link to a section of this page, with other parameters.
+    fn link(&self, params: &Params, section: &str) -> String {
+        format!("{}#{section}", params.without("decided").link(&group_path(self.name())))
+    }
+}
+
+fn first<C>(limit: i64) -> PageDraft<C> {
+    PageDraft { limit: Field::Given(limit), ..PageDraft::default() }
+}
+
+pub async fn show(
+    State(context): State<Context>,
+    visitor: Visitor,
+    GroupName(name): GroupName,
+    params: Params,
+) -> Result<Response> {
+    page(&context.app, &visitor, &name, &params, None).await
+}
+
+pub async fn page(
+    app: &App,
+    visitor: &Visitor,
+    name: &Name,
+    params: &Params,
+    setback: Option<Setback>,
+) -> Result<Response> {
+    let view = app.group(&visitor.grant, name).await?;
+    let scene = Scene { app, caller: &visitor.grant, view: &view, params };
+    let history = decisions::read(&scene).await?;
+    let decided = history.items.iter().find(|it| params.text("decided") == Some(&it.id.to_string()));
+    let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene).await?);
+    let (members, held) = (members::card(&scene).await?, triggers::held_alarms(&scene).await?);
+    let (alarms, schedules) = (triggers::alarms(&scene).await?, triggers::schedules(&scene).await?);
+    let content = html! {
+        @if let Some(setback) = &setback { (notice(setback.tone, &setback.message)) }
+        @if let Some(decided) = decided { p.notice.good role="status" { (decided.entry.decision.message) } }
+        (summary(&view))
+        div.columns {
+            div.stack { (chart) (policies) (decisions::card(&scene, &history)) }
+            div.stack {
+                (controls::card(visitor, &view.group, setback.as_ref().map(|it| &it.form)))
+                (alarms) (held) (schedules) (members)
+            }
+        }
+    };
+    let page = Page::new(name.as_str(), content);
+    Ok(page.live(visitor, params.link(&group_path(name)), REFRESH_SECONDS).into_response())
+}
+
+fn summary(view: &GroupView) -> Markup {
+    let GroupView { group, now, .. } = view;
+    let (limits, own) = (group.limits(), group.spec.limits);
+    let overlay = &group.state.overlay;
+    let setter = Direction::ALL.iter().find_map(|direction| overlay.setter(*direction, own));
+    html! {
+        div.stack #summary data-live {
+            div.heading {
+                div.tags { h1 { (group.name) } (conditions(group)) }
+                div.tags { (labels(&group.spec.labels)) }
+            }
+            @if let Some(error) = &group.status.driver_error {
+                p.notice.bad { strong { "The driver reports: " } (error) }
+            }
+            @if let Some(schedule) = &overlay.held {
+                p.notice.info { "A pause keeps the schedule " (schedule) " from changing the size." }
+            }
+            (warnings(&view.warnings))
+            dl.tiles {
+                div.tile {
+                    dt { "Desired" }
+                    dd { strong #desired { (group.state.desired) } }
+                    dd { @if let Some(change) = &group.state.last_change {
+                        "scaled " (change.stamp.direction.word()) " " (when(change.stamp.at, *now))
+                    } @else { "never scaled" } }
+                }
+                div.tile {
+                    dt { "Ready" }
+                    dd { strong #ready { @if let Some(it) = group.capacity() { (it.ready) } @else { "Unknown" } } }
+                    dd { @if let Some(driver) = &group.spec.provisioning.driver {
+                        "by the driver " (driver)
+                    } @else { "in name only: no driver" } }
+                }
+                div.tile {
+                    dt { "Limits in force" }
+                    dd { strong #limits { (limits.min()) " to " (limits.max()) } }
+                    dd { @if let Some(schedule) = setter {
+                        "by " (schedule) "; its own are " (own.min()) " to " (own.max())
+                    } @else { "the group's own" } }
+                }
+                @for direction in Direction::ALL { (gate(view, *direction)) }
+            }
+        }
+    }
+}
+
+/// What the group itself has against a policy's change in one direction.
+fn gate(GroupView { group, now, .. }: &GroupView, direction: Direction) -> Markup {
+    let length = group.spec.cooldowns.toward(direction);
+    let (tone, state, detail) = if group.spec.paused.contains(&direction) {
+        (Tone::Info, "Paused", "until an operator resumes it".to_owned())
+    } else if group.state.desired == group.limits().toward(direction) {
+        let tone = if direction == Direction::Out { Tone::Warn } else { Tone::Calm };
+        (tone, "At its limit", group.describe_limit(direction))
+    } else if direction == Direction::Out && group.stalled(*now).is_some() {
+        (Tone::Bad, "Stalled", "members asked for have not come".to_owned())
+    } else if let Some(cooling) = group.cooling(direction, *now) {
+        let detail = if cooling.pending {
+            format!("{length} once the change is done")
+        } else {
+            format!("{} of {length} left", left(cooling.until, *now))
+        };
+        (Tone::Warn, "Cooling", detail)
+    } else if length.is_zero() {
+        (Tone::Good, "Open", "no cooldown".to_owned())
+    } else {
+        (Tone::Good, "Open", format!("cooldown of {length}"))
+    };
+    html! {
+        div.tile.(tone.class()) id=(way(direction)) {
+            dt { (sentence(way(direction))) }
+            dd { strong { (state) } }
+            dd { (detail) }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! A group's policies, each with a way to see what it would do.
+
+use maud::{Markup, html};
+
+use super::{Scene, axis::Axis, first, triggers::metric};
+use crate::{
+    app,
+    domain::{
+        decision::{Decision, Outcome},
+        field::Field,
+        keyword::Keyword,
+        limits::Direction,
+        page::PageDraft,
+        policy::Rule,
+        request::ExecuteDraft,
+        view::PolicyView,
+    },
+    http::dashboard::{
+        failure::Result,
+        params::Params,
+        widgets::{Tone, badge, group_path, left, notice, sentence, warnings},
+    },
+};
+
+/// What came of trying a value.
+type Trial = app::Result<Decision>;
+
+pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
+    let all: PageDraft<_> = first(1000);
+    let policies = scene.app.policies(scene.caller, scene.name(), all).await?.items;
+    let mut drawn = Vec::new();
+    for view in &policies {
+        let tried = scene.params.text("try") == Some(view.policy.name.as_str());
+        let trial = if tried { Some(rehearse(scene, view).await) } else { None };
+        drawn.push(policy(scene, view, trial.as_ref()));
+    }
+    // The script keeps what is being typed, so it replaces the whole card only for a new shape.
+    let shape = policies.iter().map(|it| format!("{}:{}", it.policy.name, it.policy.revision));
+    Ok(html! {
+        section.card #policies data-shape=(shape.collect::<Vec<_>>().join(" ")) {
+            h2 { "Policies" }
+            @for policy in drawn { (policy) }
+            @if policies.is_empty() {
+                p.quiet { "No policies yet, so no alarm can scale this group. Add one:" }
+                pre tabindex="0" {
+                    "curl -H \"Authorization: Bearer $TIDEGATE_TOKEN\" \\\n"
+                    "  $TIDEGATE_URL/v1/groups/" (scene.name()) "/policies -d '{\"name\": \"up\",\n"
+                    r#"  "adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1, "cooldown": 60}'"#
+                }
+            }
+        }
+    })
+}
+
+async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
+    let draft = ExecuteDraft {
+        value: scene.params.field("value"),
+        threshold: Field::over(scene.params.field("threshold"), view.threshold),
+        ..ExecuteDraft::default()
+    };
+    scene.app.rehearse(scene.caller, scene.name(), &view.policy.name, draft).await
+}
+
+fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {
+    let (policy, spec, now) = (&view.policy, &view.policy.spec, scene.view.now);
+    let decision = trial.and_then(|trial| trial.as_ref().ok());
+    let cooling = Direction::ALL.iter().filter_map(|it| policy.cooling(&scene.view.group, *it, now));
+    html! {
+        article.policy id={ "policy:" (policy.name) } {
+            div.stack id={ "rule:" (policy.name) } data-live {
+                div.heading {
+                    div.tags {
+                        h3 { (policy.name) }
+                        span.tag { (spec.rule.kind()) }
+                        @if !spec.enabled { (badge(Tone::Calm, "Disabled")) }
+                        @if let Some(until) = cooling.map(|it| it.until).max() {
+                            (badge(Tone::Warn, format!("Cooling for {}", left(until, now))))
+                        }
+                    }
+                    span.small.quiet {
+                        @if spec.cooldown.is_zero() { "No cooldown of its own" }
+                        @else { "Cooldown " (spec.cooldown) }
+                        @if let Some(sustain) = spec.sustain { " · holds alarms for " (sustain.length) }
+                    }
+                }
+                (rule(view, decision))
+                (warnings(&view.warnings))
+            }
+            (form(scene, view, trial.is_some()))
+            div id={ "trial:" (policy.name) } data-live { @if let Some(trial) = trial { (verdict(trial)) } }
+        }
+    }
+}
+
+fn rule(view: &PolicyView, tried: Option<&Decision>) -> Markup {
+    html! {
+        @match &view.policy.spec.rule {
+            Rule::Simple(adjustment) => { p { (sentence(&adjustment.to_string())) " when it is fired." } }
+            Rule::Step(rule) => {
+                @let threshold = tried.and_then(|it| it.threshold).or(view.threshold);
+                @let value = tried.and_then(|it| it.value);
+                (Axis { rule, threshold, comparison: view.comparison, value }.draw())
+                ul.steps { @for step in &view.explanation { li { (step.text) } } }
+            }
+            Rule::Target(rule) => {
+                p {
+                    "Keep "
+                    @if let Some(it) = &rule.metric { (metric(it)) } @else { "the value" }
+                    " near " strong { (rule.target_value) }
+                    @if rule.per_member { " on average. " } @else { " for each member. " }
+                    @if rule.disable_scale_in { "Never scale in." }
+                    @else { "Scale in after " (rule.scale_in_after) "." }
+                }
+            }
+        }
+    }
+}
+
+/// It is a GET, since trying a value changes nothing.
+fn form(scene: &Scene<'_>, view: &PolicyView, tried: bool) -> Markup {
+    let (name, rule) = (&view.policy.name, &view.policy.spec.rule);
+    let empty = Params::default();
+    let typed = if tried { scene.params } else { &empty };
+    let needs_threshold = rule.steps().is_some_and(|steps| steps.place(view.threshold).is_none());
+    let input = |field: &str, label: &str| {
+        html! {
+            label for={ (field) ":" (name) } { (label) }
+            input id={ (field) ":" (name) } name=(field) type="number" step="any" required
+                value=[typed.text(field)];
+        }
+    };
+    html! {
+        form.row action={ (group_path(scene.name())) "#policy:" (name) } aria-label={ "Try " (name) } {
+            input type="hidden" name="try" value=(name);
+            @if let Some(span) = scene.params.text("span") { input type="hidden" name="span" value=(span); }
+            @if rule.simple().is_none() { (input("value", "Try a value")) }
+            @if needs_threshold { (input("threshold", "with the threshold")) }
+            button id={ "try:" (name) } { "What would happen?" }
+        }
+    }
+}
+
+fn verdict(trial: &Trial) -> Markup {
+    let decision = match trial {
+        Ok(decision) => decision,
+        Err(error) => return notice(Tone::Bad, &format!("Not tried: {error}")),
+    };
+    let tone = Tone::from(decision.outcome());
+    html! {
+        p.notice.(tone.class()) {
+            strong {
+                @match decision.subject.as_ref().filter(|_| decision.outcome() == Outcome::Applied) {
+                    Some(it) => { "Would scale from " (it.from) " to " (it.to) "." }
+                    None => { "Would not scale." }
+                }
+            }
+            " The history would say: " (decision.message) " " code { (decision.reason) }
+        }
+    }
+}

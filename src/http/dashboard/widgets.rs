@@ -1,0 +1,142 @@
+//! Small pieces that several pages use.
+
+use std::fmt::Display;
+
+use maud::{Markup, html};
+
+use crate::domain::{
+    Time,
+    decision::Outcome,
+    group::{Group, Phase},
+    keyword::Keyword,
+    labels::Labels,
+    limits::Direction,
+    name::Name,
+    overview::Condition,
+    seconds::Seconds,
+    warning::Warning,
+};
+
+/// A colour. It never stands alone: words always say the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Info,
+    Warn,
+    Bad,
+    Calm,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Info => "info",
+            Self::Warn => "warn",
+            Self::Bad => "bad",
+            Self::Calm => "calm",
+        }
+    }
+}
+
+impl From<Outcome> for Tone {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Applied => Self::Good,
+            Outcome::Refused => Self::Warn,
+            Outcome::Ignored => Self::Calm,
+            Outcome::Failed => Self::Bad,
+        }
+    }
+}
+
+pub fn group_path(name: &Name) -> String {
+    format!("/groups/{name}")
+}
+
+pub fn badge(tone: Tone, text: impl Display) -> Markup {
+    html! { span.badge.(tone.class()) { (text) } }
+}
+
+pub fn notice(tone: Tone, text: &str) -> Markup {
+    html! { p.notice.(tone.class()) role="alert" { (sentence(text)) } }
+}
+
+pub fn warnings(warnings: &[Warning]) -> Markup {
+    html! {
+        @for warning in warnings {
+            p.notice.warn { (sentence(&warning.message)) " " code { (warning.code) } }
+        }
+    }
+}
+
+/// Gives a message a capital. Not for those that start with a name.
+pub fn sentence(text: &str) -> String {
+    let mut text = text.to_owned();
+    if let Some(initial) = text.get_mut(..1) {
+        initial.make_ascii_uppercase();
+    }
+    text
+}
+
+pub fn describe(condition: Condition) -> (Tone, &'static str) {
+    match condition {
+        Condition::DriverError => (Tone::Bad, "Driver error"),
+        Condition::NotReady => (Tone::Warn, "Not all ready"),
+        Condition::AtMax => (Tone::Warn, "At maximum"),
+        Condition::Paused => (Tone::Info, "Paused"),
+        Condition::Steady => (Tone::Good, "Steady"),
+    }
+}
+
+/// A badge for each thing that is amiss with a group, or one that says nothing is.
+pub fn conditions(group: &Group) -> Markup {
+    let steady = Some(group.condition()).filter(|it| *it == Condition::Steady);
+    html! {
+        @for (tone, text) in group.troubles().chain(steady).map(describe) { (badge(tone, text)) }
+        @if group.status.phase != Phase::Active {
+            (badge(Tone::Info, sentence(group.status.phase.as_str())))
+        }
+    }
+}
+
+pub fn way(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Out => "scale-out",
+        Direction::In => "scale-in",
+    }
+}
+
+pub fn labels(labels: &Labels) -> Markup {
+    html! { @for (key, value) in labels.as_map() { span.tag { (key) "=" (value) } } }
+}
+
+/// How far a time is from now, in its largest unit. The exact time is in the tooltip.
+pub fn when(time: Time, now: Time) -> Markup {
+    let length = match (time - now).num_seconds().abs() {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    };
+    let exact = time.format("%Y-%m-%dT%H:%M:%SZ").to_string();
+    html! {
+        time datetime=(exact) title=(exact) {
+            @if time > now { "in " (length) } @else { (length) " ago" }
+        }
+    }
+}
+
+pub fn left(until: Time, now: Time) -> Seconds {
+    Seconds::until(now, until)
+}
+
+/// A share from 0 to 1 as an SVG length. Styles in a page are not allowed, and attributes are.
+pub fn percent(share: f64) -> String {
+    format!("{:.2}%", share * 100.0)
+}
+
+/// One of a row of links that pick a view.
+pub fn tab(href: &str, current: bool, text: impl Display) -> Markup {
+    html! { a href=(href) aria-current=[current.then_some("true")] { (text) } }
+}

@@ -1,0 +1,54 @@
+//! How a group's counts have changed: the desired one in `activities`, and the ready one in
+//! `ready_changes`, which `groups::update_status` writes.
+
+use std::time::Duration;
+
+use sqlx::{Row, postgres::PgRow};
+
+use super::{PRUNE_CHUNK, Result, Session};
+use crate::domain::{
+    Time,
+    id::GroupId,
+    timeline::{Shift, Timeline},
+};
+
+pub async fn of_desired(db: &mut Session, group: GroupId, since: Time) -> Result<Vec<Shift>> {
+    let sql = "SELECT at, from_size, to_size FROM activities
+               WHERE group_id = $1 AND at >= $2 AND outcome = 'applied'
+               ORDER BY at DESC, id DESC LIMIT $3";
+    newest(db, sql, group, since).await
+}
+
+pub async fn of_ready(db: &mut Session, group: GroupId, since: Time) -> Result<Vec<Shift>> {
+    let sql = "SELECT at, from_size, to_size FROM ready_changes
+               WHERE group_id = $1 AND at >= $2 ORDER BY at DESC LIMIT $3";
+    newest(db, sql, group, since).await
+}
+
+/// The newest shifts, oldest first.
+async fn newest(
+    db: &mut Session,
+    sql: &'static str,
+    group: GroupId,
+    since: Time,
+) -> Result<Vec<Shift>> {
+    let most = i64::try_from(Timeline::MOST_SHIFTS).unwrap_or(i64::MAX);
+    let query = sqlx::query(sql).bind(group).bind(since).bind(most).try_map(|row: PgRow| {
+        let (from, to) = (row.try_get("from_size")?, row.try_get("to_size")?);
+        Ok(Shift { at: row.try_get("at")?, from, to })
+    });
+    let mut shifts = query.fetch_all(db.connection()?).await?;
+    shifts.reverse();
+    Ok(shifts)
+}
+
+/// Deletes a chunk of the ready counts that are older than `retention`, and says how many.
+pub async fn prune(db: &mut Session, retention: Duration) -> Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM ready_changes WHERE ctid = ANY(ARRAY(
+             SELECT ctid FROM ready_changes WHERE at < now() - make_interval(secs => $2)
+             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
+    );
+    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(retention.as_secs_f64());
+    Ok(query.execute(db.connection()?).await?.rows_affected())
+}
