@@ -2,9 +2,16 @@
 //! `#[ignore]` and run by `scripts/test --interop`.
 #![cfg(test)]
 
+mod alerts;
+mod api;
+mod architecture;
 mod drivers;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod manual;
+mod rules;
+mod schedules;
 mod senders;
+mod serving;
 mod support;
