@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::{App, Error, Result};
 use crate::store::{
-    PRUNE_CHUNK, activities, datapoints, installation, known_alarms, receipts, transitions,
+    PRUNE_CHUNK, activities, datapoints, installation, known_alarms, receipts, shifts, sign_ins,
+    transitions,
 };
 
 impl App {
@@ -31,6 +32,8 @@ impl App {
         let mut db = self.store().session().await?;
         let deleted = [
             activities::prune(&mut db, history_retention).await?,
+            shifts::prune(&mut db, history_retention).await?,
+            sign_ins::prune(&mut db).await?,
             receipts::prune(&mut db).await?,
             known_alarms::prune(&mut db).await?,
             transitions::prune(&mut db, history_retention).await?,

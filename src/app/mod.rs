@@ -16,9 +16,11 @@ mod history;
 mod housekeeping;
 mod lookup;
 mod members;
+mod overview;
 mod policies;
 mod reconciling;
 mod schedules;
+mod sign_ins;
 mod tokens;
 mod webhooks;
 

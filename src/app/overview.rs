@@ -35,8 +35,10 @@ impl App {
         let found = overview::list(&mut db, only.as_deref(), query, page.fetch()).await?;
         let names: Vec<_> = found.iter().map(|found| &found.group.name).collect();
         let alarms = overview::alarms(&mut db, &names).await?;
-        let views: Vec<_> =
-            found.iter().map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue)).collect();
+        let views: Vec<_> = found
+            .iter()
+            .map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue))
+            .collect();
         let ledgers = ledgers::open(&mut db, found, &[]).await?;
         db.finish().await?;
 

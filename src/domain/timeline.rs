@@ -52,7 +52,13 @@ impl Timeline {
     }
 
     /// The shifts run oldest first.
-    pub fn new(group: &Group, desired: &[Shift], ready: &[Shift], span: Seconds, now: Time) -> Self {
+    pub fn new(
+        group: &Group,
+        desired: &[Shift],
+        ready: &[Shift],
+        span: Seconds,
+        now: Time,
+    ) -> Self {
         let asked = before(now, span);
         let full = [desired, ready].into_iter().filter(|it| it.len() >= Self::MOST_SHIFTS);
         let start = full.filter_map(|it| Some(it.first()?.at)).fold(asked, Time::max);

@@ -3,8 +3,10 @@
 use super::{
     Time,
     alarm::Alarm,
+    comparison::Comparison,
     driver::Catalogue,
     group::Group,
+    number::Number,
     policy::Policy,
     steps::Explanation,
     warning::{Warning, WarningCode},
@@ -21,6 +23,9 @@ pub struct GroupView {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PolicyView {
     pub policy: Policy,
+    /// What the steps are spelled out under.
+    pub threshold: Option<Number>,
+    pub comparison: Option<Comparison>,
     pub explanation: Vec<Explanation>,
     pub warnings: Vec<Warning>,
 }
@@ -47,7 +52,10 @@ impl PolicyView {
             alarms.iter().filter(|it| it.fires(&group.name, &policy.name)).collect();
         let threshold = alarms.first().map(|alarm| alarm.spec.threshold);
         let steps = policy.spec.rule.steps();
-        let explanation = steps.map(|rule| rule.explain(threshold.or(rule.threshold)));
+        let threshold = steps.and_then(|rule| threshold.or(rule.threshold));
+        let comparison = alarms.first().map(|alarm| alarm.spec.comparison);
+        let comparison = steps.and_then(|rule| comparison.or(rule.comparison));
+        let explanation = steps.map(|rule| rule.explain(threshold));
 
         let mut warnings = if alarms.is_empty() { policy.spec.warnings() } else { Vec::new() };
         for alarm in &alarms {
@@ -58,6 +66,12 @@ impl PolicyView {
         }
         let repeats = group.has_driver() || !alarms.is_empty();
         warnings.extend(policy.spec.unpaced(group).filter(|_| repeats));
-        Self { policy, explanation: explanation.unwrap_or_default(), warnings }
+        Self {
+            policy,
+            threshold,
+            comparison,
+            explanation: explanation.unwrap_or_default(),
+            warnings,
+        }
     }
 }

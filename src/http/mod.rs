@@ -4,6 +4,7 @@ mod api;
 mod auth;
 mod body;
 mod connections;
+mod dashboard;
 mod extract;
 mod hooks;
 mod observe;
@@ -46,6 +47,7 @@ pub fn router(context: Context) -> Router {
     let (router, document) = all.split_for_parts();
     router
         .merge(openapi::routes(document))
+        .merge(dashboard::routes())
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; see /docs"))
         .method_not_allowed_fallback(async || {
             let detail = "this route does not take that method; the Allow header lists its own";

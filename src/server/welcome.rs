@@ -50,7 +50,7 @@ pub async fn greet(
         r#"  curl -H "Authorization: Bearer $TIDEGATE_TOKEN" $TIDEGATE_URL/v1/groups \"#.to_owned(),
         r#"    -d '{"name": "web", "min_size": 1, "max_size": 10}'"#.to_owned(),
         String::new(),
-        format!("The API is described at {url}/docs"),
+        format!("The dashboard is at {url}/ and the API is described at {url}/docs"),
     ]);
     // Nobody may be reading, and that is no reason to stop.
     let _ = writeln!(io::stdout(), "{}", lines.join("\n"));

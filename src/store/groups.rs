@@ -157,7 +157,12 @@ fn bind<'q>(
 pub async fn update_status(db: &mut Session, group: &Group) -> Result<()> {
     let GroupStatus { phase, observed, driver_error } = &group.status;
     sqlx::query(
-        "UPDATE groups SET (phase, observed_capacity, ready_capacity, driver_error) = ($2, $3, $4, $5)
+        "WITH noted AS (
+             INSERT INTO ready_changes (group_id, at, from_size, to_size)
+             SELECT id, clock_timestamp(), ready_capacity, $4 FROM groups
+             WHERE id = $1 AND ready_capacity IS DISTINCT FROM $4
+         )
+         UPDATE groups SET (phase, observed_capacity, ready_capacity, driver_error) = ($2, $3, $4, $5)
          WHERE id = $1
            AND (phase, observed_capacity, ready_capacity, driver_error) IS DISTINCT FROM ($2, $3, $4, $5)",
     )

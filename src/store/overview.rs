@@ -44,7 +44,9 @@ fn ranked(start: &str, only: Option<&[Name]>, search: Option<&Search>) -> QueryB
         sql.push(" AND name = ANY(").push_bind(only).push(")");
     }
     match search {
-        Some(Search::Name(part)) => sql.push(" AND strpos(lower(name), ").push_bind(part).push(") > 0"),
+        Some(Search::Name(part)) => {
+            sql.push(" AND strpos(lower(name), ").push_bind(part).push(") > 0")
+        }
         Some(Search::Label(key, value)) => {
             sql.push(" AND labels @> ").push_bind(Json(BTreeMap::from([(key, value)])))
         }

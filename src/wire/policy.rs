@@ -179,7 +179,7 @@ pub struct Explanation {
 }
 
 impl From<PolicyView> for Policy {
-    fn from(PolicyView { policy, explanation, warnings }: PolicyView) -> Self {
+    fn from(PolicyView { policy, explanation, warnings, .. }: PolicyView) -> Self {
         let spec = policy.spec;
         let rule = match &spec.rule {
             Rule::Simple(adjustment) => PolicyRule::Simple {

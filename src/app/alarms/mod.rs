@@ -67,7 +67,11 @@ impl App {
         self.alarm_views(db, vec![alarm]).await?.pop().ok_or(Error::Internal)
     }
 
-    async fn alarm_views(&self, db: &mut Session, alarms: Vec<Alarm>) -> Result<Vec<AlarmView>> {
+    pub(super) async fn alarm_views(
+        &self,
+        db: &mut Session,
+        alarms: Vec<Alarm>,
+    ) -> Result<Vec<AlarmView>> {
         let ledgers =
             read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
         let series: Vec<_> = alarms.iter().map(Alarm::series).collect();

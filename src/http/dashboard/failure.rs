@@ -1,9 +1,6 @@
 //! Errors as pages.
 
-use axum::{
-    http::StatusCode,
-    response::{IntoResponse, Redirect, Response},
-};
+use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 
 use super::{layout::Page, params::Params, widgets::sentence};
@@ -32,7 +29,7 @@ impl IntoResponse for Failure {
                 return Redirect::to(&query.unwrap_or_default().link("/sign-in")).into_response();
             }
         };
-        let status: StatusCode = problem.status();
+        let status = problem.status();
         let title = status.canonical_reason().unwrap_or("Error");
         let content = html! {
             section.card.narrow {

@@ -27,7 +27,7 @@ use crate::{
 const REFRESH_SECONDS: u32 = 10;
 
 pub async fn show(
-    State(context): State<Context>,
+    State(Context { app, .. }): State<Context>,
     visitor: Visitor,
     BaseUrl(base): BaseUrl,
     params: Params,
@@ -37,7 +37,7 @@ pub async fn show(
         condition: params.parsed("only", Condition::parse)?,
         after: params.parsed("after", place)?,
     };
-    let overview = context.app.overview(&visitor.grant, &query).await?;
+    let overview = app.overview(&visitor.grant, &query).await?;
     let content = html! {
         div.heading {
             h1 { "Groups" }
@@ -57,11 +57,14 @@ pub async fn show(
             }
         }
     };
-    Ok(Page::new("Groups", content).live(&visitor, params.link("/"), REFRESH_SECONDS).into_response())
+    Ok(Page::new("Groups", content)
+        .live(&visitor, params.link("/"), REFRESH_SECONDS)
+        .into_response())
 }
 
 fn place(text: &str) -> Result<Place, &'static str> {
-    let read = |(condition, name): (&str, &str)| Condition::parse(condition).ok().zip(name.parse().ok());
+    let read =
+        |(condition, name): (&str, &str)| Condition::parse(condition).ok().zip(name.parse().ok());
     text.split_once('.').and_then(read).ok_or("is not a place in the list; start at the first page")
 }
 
@@ -92,7 +95,8 @@ fn tiles(overview: &Overview, chosen: Option<Condition>, params: &Params) -> Mar
     let tile = |condition: Option<Condition>, count: i64| {
         let (tone, text) = condition.map_or((Tone::Calm, "All"), describe);
         let tone = if count == 0 { Tone::Calm } else { tone };
-        let params = condition.map_or_else(|| params.without("only"), |it| params.with("only", &it));
+        let params =
+            condition.map_or_else(|| params.without("only"), |it| params.with("only", &it));
         html! {
             a.tile.(tone.class()) href=(params.link("/"))
                 aria-current=[(condition == chosen).then_some("true")] {

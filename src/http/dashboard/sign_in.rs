@@ -21,14 +21,12 @@ use crate::{
 };
 
 pub async fn show(base: BaseUrl, headers: HeaderMap, query: Params) -> Response {
-    match Cookie::read(&headers) {
-        // A new one would spoil the forms in other tabs.
-        Some(cookie) => page(&cookie, &query, None).into_response(),
-        None => {
-            let cookie = Cookie::anonymous();
-            (cookie.header(&base), page(&cookie, &query, None)).into_response()
-        }
+    // A new one would spoil the forms in other tabs.
+    if let Some(cookie) = Cookie::read(&headers) {
+        return page(&cookie, &query, None).into_response();
     }
+    let cookie = Cookie::anonymous();
+    (cookie.header(&base), page(&cookie, &query, None)).into_response()
 }
 
 pub async fn sign_in(

@@ -13,7 +13,6 @@ use crate::domain::{
     limits::Direction,
     name::Name,
     overview::Condition,
-    seconds::Seconds,
     warning::Warning,
 };
 
@@ -125,10 +124,6 @@ pub fn when(time: Time, now: Time) -> Markup {
             @if time > now { "in " (length) } @else { (length) " ago" }
         }
     }
-}
-
-pub fn left(until: Time, now: Time) -> Seconds {
-    Seconds::until(now, until)
 }
 
 /// A share from 0 to 1 as an SVG length. Styles in a page are not allowed, and attributes are.

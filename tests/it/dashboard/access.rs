@@ -65,7 +65,9 @@ async fn every_form_needs_the_proof_of_its_own_cookie_and_our_own_site() {
             forger.form(path, fields)
         };
         let from = |site| tab.form(path, fields).header("sec-fetch-site", site);
-        for forged in [with_proof(""), with_proof(&other.proof), from("cross-site"), from("same-site")] {
+        for forged in
+            [with_proof(""), with_proof(&other.proof), from("cross-site"), from("same-site")]
+        {
             let page = tab.send(forged).await;
             assert_eq!((page.status, page.headers.get("set-cookie")), (403, None), "{path}");
         }
@@ -102,7 +104,8 @@ async fn a_sign_in_ends_with_its_token_its_time_or_a_sign_out() {
     assert_untouched(&app).await;
 
     let mut admin = Tab::signed_in(&app).await;
-    let rotated = app.launch.clone().env("TIDEGATE_ADMIN_TOKEN", "another-admin-token").start().await;
+    let rotated =
+        app.launch.clone().env("TIDEGATE_ADMIN_TOKEN", "another-admin-token").start().await;
     admin.url.clone_from(&rotated.url);
     assert_eq!(admin.get("/").await.location(), "/sign-in");
 }

@@ -12,17 +12,22 @@ async fn values_written_as_offsets_are_shown_with_the_mend() {
     app.policy("web", "cpu", misread_steps()).await;
     let page = tab.get("/groups/web?try=cpu&value=80").await;
     page.shows("140 155 threshold 70").shows("Add 2 when 140 <= value < 155");
-    page.shows("cover the values 140..155").shows(r#"set bounds to "absolute", or write the offsets 0..15"#);
+    page.shows("cover the values 140..155")
+        .shows(r#"set bounds to "absolute", or write the offsets 0..15"#);
     page.shows("Would not scale.").shows("no_matching_step");
     tab.get("/groups/web?try=cpu&value=lots").await.shows("value: must be a number");
-    tab.get("/groups/web?try=cpu&value=-1.7e308&threshold=1.7e308").await.lacks("NaN").lacks("inf%");
+    tab.get("/groups/web?try=cpu&value=-1.7e308&threshold=1.7e308")
+        .await
+        .lacks("NaN")
+        .lacks("inf%");
 }
 
 #[tokio::test]
 async fn an_operator_scales_and_is_told_why_not() {
     let app = TestApp::start().await;
     app.group("web", json!({"min_size": 1, "max_size": 10, "cooldown": "1h"})).await;
-    let mut tab = Tab::signed_in(&app.as_token(json!({"name": "ana", "role": "operator"})).await).await;
+    let mut tab =
+        Tab::signed_in(&app.as_token(json!({"name": "ana", "role": "operator"})).await).await;
 
     let page = tab.post("/groups/web/scale", &[("size", "7")]).await;
     page.shows("Not scaled: web scaled out").shows("group_cooldown");
@@ -50,7 +55,8 @@ async fn a_pause_leaves_the_other_direction_alone() {
         ("scale_out", "true", json!(["scale_out", "scale_in"])),
         ("scale_in", "false", json!(["scale_out"])),
     ] {
-        let page = tab.post("/groups/web/pause", &[("direction", direction), ("paused", paused)]).await;
+        let page =
+            tab.post("/groups/web/pause", &[("direction", direction), ("paused", paused)]).await;
         assert_eq!(page.location(), "/groups/web");
         assert_eq!(app.get("/v1/groups/web").await.ok()["paused"], expected);
     }

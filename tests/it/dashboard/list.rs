@@ -40,7 +40,8 @@ async fn pages_and_searches_miss_nothing() {
     let app = TestApp::start().await;
     for number in 0..120 {
         let labels = json!({"shard": (number % 40).to_string()});
-        let group = json!({"min_size": 0, "max_size": 1, "desired_capacity": number % 2, "labels": labels});
+        let group =
+            json!({"min_size": 0, "max_size": 1, "desired_capacity": number % 2, "labels": labels});
         app.group(&format!("Web.{number:03}"), group).await;
     }
     app.group("db_1", sized(1)).await;

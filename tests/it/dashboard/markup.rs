@@ -6,8 +6,11 @@ const MARKUP: &str = r#""><img src=x>"#;
 
 #[tokio::test]
 async fn what_others_wrote_stays_text() {
-    let member = json!({"members": [{"name": "web-0", "state": "ready", "address": format!("at{MARKUP}")}]});
-    let script = format!("if grep -q broken; then echo 'error{MARKUP}' >&2; exit 1; fi; printf %s '{member}'");
+    let member =
+        json!({"members": [{"name": "web-0", "state": "ready", "address": format!("at{MARKUP}")}]});
+    let script = format!(
+        "if grep -q broken; then echo 'error{MARKUP}' >&2; exit 1; fi; printf %s '{member}'"
+    );
     let app = with_driver(&script).await;
     let labels = json!({format!("key{MARKUP}"): format!("value{MARKUP}")});
     let group = json!({"min_size": 1, "max_size": 5, "driver": "fleet", "labels": labels});
@@ -35,10 +38,14 @@ async fn what_others_wrote_stays_text() {
         for place in places {
             page.shows(&format!("{place}{MARKUP}"));
         }
-        assert!(page.header("content-security-policy").starts_with("default-src 'none'; script-src 'self';"));
+        assert!(
+            page.header("content-security-policy")
+                .starts_with("default-src 'none'; script-src 'self';")
+        );
         assert_eq!(page.header("cache-control"), "no-store");
     }
-    let message = app.history("broken").await.pop().unwrap()["message"].as_str().unwrap().to_owned();
+    let message =
+        app.history("broken").await.pop().unwrap()["message"].as_str().unwrap().to_owned();
     assert!(message.contains(MARKUP));
     tab.get("/groups/broken").await.shows(&message);
     tab.post("/groups/web/scale", &[("size", MARKUP)]).await.lacks("<img src=x");

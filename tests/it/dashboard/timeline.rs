@@ -21,7 +21,10 @@ fn at(second: i64) -> Time {
 
 fn shifts(shifts: &[(i64, u32, u32)]) -> Vec<Shift> {
     let size = |count| Some(Size::saturating(count));
-    shifts.iter().map(|&(second, from, to)| Shift { at: at(second), from: size(from), to: size(to) }).collect()
+    shifts
+        .iter()
+        .map(|&(second, from, to)| Shift { at: at(second), from: size(from), to: size(to) })
+        .collect()
 }
 
 fn seconds(spans: &[Range<Time>]) -> Vec<(i64, i64)> {
@@ -35,11 +38,20 @@ fn cooldowns_are_shaded_by_the_rules_that_decide() {
     let draft = GroupDraft { min_size, max_size, ..GroupDraft::default() };
     let checked = draft.create(Some(&"web".parse().unwrap())).unwrap();
     let (state, status) = (GroupState::default(), GroupStatus::default());
-    let mut group = Group { id: GroupId(1), name: checked.name, revision: 1, spec: checked.spec, state, status };
+    let mut group = Group {
+        id: GroupId(1),
+        name: checked.name,
+        revision: 1,
+        spec: checked.spec,
+        state,
+        status,
+    };
     group.spec.cooldowns.shared = Seconds::new(100);
     group.spec.cooldowns.scale_out = Some(Seconds::new(30));
     let desired = shifts(&[(-10, 1, 2), (200, 2, 5), (500, 5, 0)]);
-    let draw = |group: &Group, ready: &[Shift]| Timeline::new(group, &desired, ready, Seconds::new(550), at(550));
+    let draw = |group: &Group, ready: &[Shift]| {
+        Timeline::new(group, &desired, ready, Seconds::new(550), at(550))
+    };
 
     let timeline = draw(&group, &[]);
     assert_eq!(seconds(&timeline.scale_out_held), [(0, 20), (200, 230)]);

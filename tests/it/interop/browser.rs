@@ -75,7 +75,8 @@ impl Browser {
     }
 
     pub async fn view(&self, width: u32, height: u32, scheme: &str) {
-        let size = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
         for (name, params) in [("setDeviceMetricsOverride", size), ("setEmulatedMedia", media)] {
             let command = json!({"cmd": format!("Emulation.{name}"), "params": params});
@@ -88,7 +89,8 @@ impl Browser {
     }
 
     pub async fn eval(&self, expression: &str) -> Result<Value, String> {
-        self.call("execute/sync", json!({"script": format!("return {expression}"), "args": []})).await
+        self.call("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+            .await
     }
 
     /// Waits until an element's text has these words.
@@ -103,7 +105,8 @@ impl Browser {
 
     /// Presses keys, on whatever has the focus.
     pub async fn press(&self, keys: &str) {
-        let stroke = |key: char| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key}));
+        let stroke =
+            |key: char| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key}));
         let strokes: Vec<_> = keys.chars().flat_map(stroke).collect();
         let actions = json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]});
         self.call("actions", actions).await.unwrap();
@@ -143,7 +146,8 @@ impl Browser {
 /// Chromium would outlive a driver that was only killed.
 impl Drop for Browser {
     fn drop(&mut self) {
-        let request = format!("DELETE /session/{} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", self.session);
+        let request =
+            format!("DELETE /session/{} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n", self.session);
         let _ = TcpStream::connect(("127.0.0.1", self.port)).and_then(|mut stream| {
             stream.set_read_timeout(Some(Duration::from_secs(20)))?;
             stream.write_all(request.as_bytes())?;

@@ -39,7 +39,9 @@ async fn operate(browser: &Browser, app: &TestApp) {
 
 async fn add_web(app: &TestApp) {
     app.group("web", sized(2)).await;
-    app.patch("/v1/groups/web", json!({"labels": {"note": "<img src=x onerror=alert(1)>"}})).await.ok();
+    app.patch("/v1/groups/web", json!({"labels": {"note": "<img src=x onerror=alert(1)>"}}))
+        .await
+        .ok();
     app.policy("web", "cpu", misread_steps()).await;
 }
 

@@ -1,6 +1,8 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
 mod alertmanager;
+mod browser;
+mod dashboard;
 mod docker;
 mod engine;
 mod kubernetes;

@@ -36,7 +36,8 @@ impl Axis<'_> {
         bounds.dedup();
 
         let points = || bounds.iter().copied().chain(threshold).chain(value);
-        let (low, high) = (points().min().unwrap_or(Number::ZERO), points().max().unwrap_or(Number::ZERO));
+        let (low, high) =
+            (points().min().unwrap_or(Number::ZERO), points().max().unwrap_or(Number::ZERO));
         let x = |point: Number| {
             // Halves cannot overflow when they are subtracted.
             let above_low = |point: Number| point.get() / 2.0 - low.get() / 2.0;

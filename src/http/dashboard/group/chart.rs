@@ -102,7 +102,8 @@ impl Frame<'_> {
             DAY.. => "%b %-d",
             _ => "%H:%M",
         };
-        let times = (start / gap + 1..=end / gap).filter_map(move |n| Time::from_timestamp(n * gap, 0));
+        let times =
+            (start / gap + 1..=end / gap).filter_map(move |n| Time::from_timestamp(n * gap, 0));
         times.map(move |time| (self.x(time), time.format(format).to_string()))
     }
 }

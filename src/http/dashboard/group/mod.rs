@@ -19,13 +19,13 @@ use super::{
     layout::Page,
     params::Params,
     visitor::{GroupName, Visitor},
-    widgets::{Tone, conditions, group_path, labels, left, notice, sentence, warnings, way, when},
+    widgets::{Tone, conditions, group_path, labels, notice, sentence, warnings, way, when},
 };
 use crate::{
     app::App,
     domain::{
         access::Grant, field::Field, keyword::Keyword, limits::Direction, name::Name,
-        page::PageDraft, view::GroupView,
+        page::PageDraft, seconds::Seconds, view::GroupView,
     },
     http::Context,
 };
@@ -81,7 +81,8 @@ pub async fn page(
     let view = app.group(&visitor.grant, name).await?;
     let scene = Scene { app, caller: &visitor.grant, view: &view, params };
     let history = decisions::read(&scene).await?;
-    let decided = history.items.iter().find(|it| params.text("decided") == Some(&it.id.to_string()));
+    let decided =
+        history.items.iter().find(|it| params.text("decided") == Some(&it.id.to_string()));
     let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene).await?);
     let (members, held) = (members::card(&scene).await?, triggers::held_alarms(&scene).await?);
     let (alarms, schedules) = (triggers::alarms(&scene).await?, triggers::schedules(&scene).await?);
@@ -161,7 +162,7 @@ fn gate(GroupView { group, now, .. }: &GroupView, direction: Direction) -> Marku
         let detail = if cooling.pending {
             format!("{length} once the change is done")
         } else {
-            format!("{} of {length} left", left(cooling.until, *now))
+            format!("{} of {length} left", Seconds::until(*now, cooling.until))
         };
         (Tone::Warn, "Cooling", detail)
     } else if length.is_zero() {

@@ -7,18 +7,17 @@ use crate::{
     app,
     domain::{
         decision::{Decision, Outcome},
-        field::Field,
         keyword::Keyword,
         limits::Direction,
-        page::PageDraft,
         policy::Rule,
         request::ExecuteDraft,
+        seconds::Seconds,
         view::PolicyView,
     },
     http::dashboard::{
         failure::Result,
         params::Params,
-        widgets::{Tone, badge, group_path, left, notice, sentence, warnings},
+        widgets::{Tone, badge, group_path, notice, sentence, warnings},
     },
 };
 
@@ -26,8 +25,7 @@ use crate::{
 type Trial = app::Result<Decision>;
 
 pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
-    let all: PageDraft<_> = first(1000);
-    let policies = scene.app.policies(scene.caller, scene.name(), all).await?.items;
+    let policies = scene.app.policies(scene.caller, scene.name(), first(1000)).await?.items;
     let mut drawn = Vec::new();
     for view in &policies {
         let tried = scene.params.text("try") == Some(view.policy.name.as_str());
@@ -55,7 +53,7 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
 async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
     let draft = ExecuteDraft {
         value: scene.params.field("value"),
-        threshold: Field::over(scene.params.field("threshold"), view.threshold),
+        threshold: scene.params.field("threshold").over(view.threshold),
         ..ExecuteDraft::default()
     };
     scene.app.rehearse(scene.caller, scene.name(), &view.policy.name, draft).await
@@ -64,7 +62,8 @@ async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
 fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {
     let (policy, spec, now) = (&view.policy, &view.policy.spec, scene.view.now);
     let decision = trial.and_then(|trial| trial.as_ref().ok());
-    let cooling = Direction::ALL.iter().filter_map(|it| policy.cooling(&scene.view.group, *it, now));
+    let cooling =
+        Direction::ALL.iter().filter_map(|it| policy.cooling(&scene.view.group, *it, now));
     html! {
         article.policy id={ "policy:" (policy.name) } {
             div.stack id={ "rule:" (policy.name) } data-live {
@@ -74,7 +73,7 @@ fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup
                         span.tag { (spec.rule.kind()) }
                         @if !spec.enabled { (badge(Tone::Calm, "Disabled")) }
                         @if let Some(until) = cooling.map(|it| it.until).max() {
-                            (badge(Tone::Warn, format!("Cooling for {}", left(until, now))))
+                            (badge(Tone::Warn, format!("Cooling for {}", Seconds::until(now, until))))
                         }
                     }
                     span.small.quiet {

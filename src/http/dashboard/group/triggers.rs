@@ -29,12 +29,15 @@ pub fn metric(metric: &Metric) -> Markup {
 }
 
 pub async fn alarms(scene: &Scene<'_>) -> Result<Markup> {
-    let alarms = scene.app.alarms_on(scene.caller, scene.name()).await?;
+    let mut alarms = scene.app.alarms_on(scene.caller, scene.name()).await?;
     // These stand beside the policy that they are about.
     let about_policy = |warning: &Warning| {
         use WarningCode::{BoundsLookAbsolute, NoCooldown, UncoveredRange};
         matches!(warning.code, BoundsLookAbsolute | NoCooldown | UncoveredRange)
     };
+    for view in &mut alarms {
+        view.warnings.retain(|warning| !about_policy(warning));
+    }
     Ok(html! {
         section.card #alarms data-live {
             h2 { "Alarms" }
@@ -42,8 +45,7 @@ pub async fn alarms(scene: &Scene<'_>) -> Result<Markup> {
                 p.quiet { "No built-in alarm to show. Those from your monitoring appear under Decisions." }
             } @else {
                 ul.items {
-                    @for mut view in alarms {
-                        @let () = view.warnings.retain(|warning| !about_policy(warning));
+                    @for view in &alarms {
                         li { (alarm(scene, &view.alarm)) (warnings(&view.warnings)) }
                     }
                 }
