@@ -6,6 +6,7 @@ use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
     known_alarms, memories, policies, receipts, schedules,
+    writes::Writes,
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
@@ -101,8 +102,6 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
         kept.extend(ledger.new_receipts().map(|(key, receipt)| (group.id, key, receipt)));
         entries.extend(ledger.entries().iter().map(|entry| (group.id, entry)));
     }
-    groups::update_states(db, &changed).await?;
-    policies::update_stamps(db, &stamped).await?;
     let remembering: Vec<_> = ledgers.iter().flat_map(|it| it.changed_memories()).collect();
     memories::update(db, &remembering).await?;
     let moved: Vec<_> = ledgers.iter().flat_map(|ledger| ledger.moved_schedules()).collect();
@@ -111,6 +110,10 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     receipts::insert(db, &kept).await?;
     fleets::nudge(db, &nudged).await?;
 
-    let mut ids = activities::record(db, &entries).await?.into_iter();
+    // Every change makes these three writes.
+    let mut writes = Writes::default();
+    groups::update_states(&mut writes, &changed);
+    policies::update_stamps(&mut writes, &stamped);
+    let mut ids = activities::record_with(db, writes, &entries).await?.into_iter();
     Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())
 }

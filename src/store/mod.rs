@@ -26,6 +26,7 @@ pub mod sign_ins;
 pub mod tokens;
 pub mod transitions;
 pub mod webhooks;
+mod writes;
 
 pub use self::{
     error::{Error, Result},
