@@ -123,7 +123,7 @@ pub fn card(visitor: &Visitor, group: &Group, typed: Option<&Params>) -> Markup 
                         }
                     }
                 }
-                p.small.quiet { "A pause holds policies and schedules, not operators." }
+                p.small.quiet { "A pause holds policies and schedules only." }
             } @else {
                 p.quiet { "Your token can only look. An operator's can scale and pause." }
             }

@@ -139,7 +139,7 @@ fn summary(view: &GroupView) -> Markup {
                     dt { "Limits in force" }
                     dd { strong #limits { (limits.min()) " to " (limits.max()) } }
                     dd { @if let Some(schedule) = setter {
-                        "by " (schedule) "; its own are " (own.min()) " to " (own.max())
+                        "by " (schedule) ", over " (own.min()) " to " (own.max())
                     } @else { "the group's own" } }
                 }
                 @for direction in Direction::ALL { (gate(view, *direction)) }
