@@ -6,28 +6,26 @@ const MARKUP: &str = r#""><img src=x>"#;
 
 #[tokio::test]
 async fn what_others_wrote_stays_text() {
-    let member =
-        json!({"members": [{"name": "web-0", "state": "ready", "address": format!("at{MARKUP}")}]});
-    let script = format!(
-        "if grep -q broken; then echo 'error{MARKUP}' >&2; exit 1; fi; printf %s '{member}'"
-    );
-    let app = with_driver(&script).await;
+    let app = with_driver(&format!("echo 'error{MARKUP}' >&2; exit 1")).await;
     let labels = json!({format!("key{MARKUP}"): format!("value{MARKUP}")});
     let group = json!({"min_size": 1, "max_size": 5, "driver": "fleet", "labels": labels});
-    app.group("web", group.clone()).await;
-    app.group("broken", group).await;
+    app.group("web", group).await;
     app.policy("web", "cpu", misread_steps()).await;
     let metric = json!({"name": format!("metric{MARKUP}")});
     app.policy("web", "track", json!({"target_value": 60, "metric": metric})).await;
-    app.wait_for("/v1/groups/broken", |group| group["driver_error"].is_string()).await;
-    app.wait_for("/v1/groups/web", |group| group["ready_capacity"] == 1).await;
+    app.wait_for("/v1/groups/web", |group| group["driver_error"].is_string()).await;
+    // Drivers may not report such an address, but the page must not depend on that.
+    let member = format!(
+        "INSERT INTO members (group_id, number, created_at, address, protected, listed)
+         SELECT id, 0, now(), 'at{MARKUP}', false, false FROM groups"
+    );
+    app.db.execute(member).await;
 
     let mut tab = Tab::signed_in(&app).await;
     let typed: String = url::form_urlencoded::byte_serialize(MARKUP.as_bytes()).collect();
     for (path, places) in [
         ("/".to_owned(), &["key", "value", "error"][..]),
-        ("/groups/web".to_owned(), &["key", "value", "at", "metric"]),
-        ("/groups/broken".to_owned(), &["error"]),
+        ("/groups/web".to_owned(), &["key", "value", "at", "metric", "error"]),
         (format!("/?q={typed}"), &[]),
         (format!("/groups/web?try=cpu&value={typed}&{typed}={typed}"), &[]),
         (format!("/groups/{typed}"), &[]),
@@ -44,9 +42,8 @@ async fn what_others_wrote_stays_text() {
         );
         assert_eq!(page.header("cache-control"), "no-store");
     }
-    let message =
-        app.history("broken").await.pop().unwrap()["message"].as_str().unwrap().to_owned();
+    let message = app.history("web").await.pop().unwrap()["message"].as_str().unwrap().to_owned();
     assert!(message.contains(MARKUP));
-    tab.get("/groups/broken").await.shows(&message);
+    tab.get("/groups/web").await.shows(&message);
     tab.post("/groups/web/scale", &[("size", MARKUP)]).await.lacks("<img src=x");
 }
