@@ -1,0 +1,46 @@
+//! Documents that a front end keeps beside a resource. The rules never read them.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{
+    Time,
+    id::{AlarmId, GroupId, PolicyId},
+};
+
+/// The resource that an annex belongs to, and is deleted with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Group(GroupId),
+    Policy(PolicyId),
+    Schedule(i64),
+    Alarm(AlarmId),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Annex {
+    pub document: Value,
+    pub created_at: Time,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Annexes(pub BTreeMap<Owner, Annex>);
+
+impl Annex {
+    /// One that makes no sense reads as empty, so that it cannot hide its resource.
+    pub fn read<T: DeserializeOwned + Default>(&self) -> T {
+        T::deserialize(&self.document).unwrap_or_default()
+    }
+}
+
+impl Annexes {
+    pub fn read<T: DeserializeOwned + Default>(&self, owner: Owner) -> T {
+        self.0.get(&owner).map(Annex::read).unwrap_or_default()
+    }
+
+    pub fn created_at(&self, owner: Owner) -> Option<Time> {
+        self.0.get(&owner).map(|annex| annex.created_at)
+    }
+}

@@ -1,0 +1,106 @@
+//! The policies of scalable targets.
+
+use super::{Address, Selection, identify};
+use crate::{
+    domain::{
+        annex::Owner,
+        fault::Faults,
+        field::Field,
+        policy::{PolicyType, Rule},
+    },
+    http::aws::{
+        Call, Doc, Params, Result,
+        doc::structure,
+        names::AwsName,
+        paging::Pager,
+        params::{Read, required, wanted},
+        policy::{DEFAULT_COOLDOWN, Stored, TYPES, Wanted, aggregation, step, target},
+    },
+};
+
+const STEP: &str = "StepScalingPolicyConfiguration";
+const TARGET: &str = "TargetTrackingScalingPolicyConfiguration";
+
+pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let address = Address::read(&mut params)?;
+    let name = AwsName::need(&mut params, "PolicyName")?;
+    let wanted = read(params, &address)?;
+
+    let mut revision = call.revise().await?;
+    aggregation::follow(&mut revision, &address.group, &name.native, wanted.notes.aggregation).await?;
+    let (open, _) = address.open(revision).await?;
+    wanted.put(call, open, name).await
+}
+
+fn read(mut params: Params, address: &Address) -> Read<Wanted> {
+    let implied = if params.peek(TARGET).is_some() { PolicyType::Target } else { PolicyType::Step };
+    let kind = params.choice("PolicyType", &TYPES)?.unwrap_or(implied);
+    let mut wanted = Wanted::default();
+    wanted.draft.rule.kind = Field::Given(kind);
+    let cooldown = match kind {
+        PolicyType::Simple => {
+            return Err(Faults::one("PolicyType", "must be StepScaling or TargetTrackingScaling"));
+        }
+        PolicyType::Step => {
+            let read = params.part(STEP, |part| {
+                step::read(part, &mut wanted)?;
+                part.get("Cooldown")
+            });
+            required(STEP, read?)?
+        }
+        PolicyType::Target => {
+            let read = params.part(TARGET, |part| {
+                target::read(part, target::Scaled::Target(&address.id), &mut wanted)?;
+                let written = part.get("ScaleInCooldown")?;
+                wanted.notes.default_scale_in = written.is_none().then_some(DEFAULT_COOLDOWN);
+                let after = written.unwrap_or(DEFAULT_COOLDOWN);
+                wanted.draft.rule.target.scale_in_after = Field::Given(after);
+                part.get("ScaleOutCooldown")
+            });
+            required(TARGET, read?)?
+        }
+    };
+    wanted.pace(cooldown, DEFAULT_COOLDOWN);
+    params.finish().map(|()| wanted)
+}
+
+pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let address = Address::read(&mut params)?;
+    let name = AwsName::need(&mut params, "PolicyName")?;
+    params.finish()?;
+    let (mut open, _) = address.open(call.revise().await?).await?;
+    open.delete_policy(&name.native).await?;
+    open.commit().await?;
+    Ok(structure! {})
+}
+
+pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let resource = params.text("ResourceId")?;
+    let selection = Selection::read(&mut params, resource.into_iter().collect())?;
+    let names: Vec<String> = params.list("PolicyNames")?;
+    let pager = Pager::read(&mut params, "MaxResults")?;
+    params.finish()?;
+
+    let only = selection.groups();
+    let listing = pager.in_groups(call, only.as_deref(), |dossier| {
+        let Some((id, _)) = selection.pick(dossier) else { return Vec::new() };
+        let found = Stored::all(dossier).filter(|stored| wanted(&names, stored.name()));
+        found.map(|it| (it.policy.name.to_string(), policy(call, &it).and(identify(&id)))).collect()
+    });
+    Ok(listing.await?.answer("ScalingPolicies"))
+}
+
+fn policy(call: &Call<'_>, stored: &Stored<'_>) -> Doc {
+    let created = stored.dossier.annexes.created_at(Owner::Policy(stored.policy.id));
+    let doc = stored.describe(call).with("CreationTime", created);
+    match &stored.policy.spec.rule {
+        // Only the native API can give a target one, and this service has no words for it.
+        Rule::Simple(_) => doc,
+        Rule::Step(rule) => doc.with(STEP, step::describe(stored, rule).with("Cooldown", stored.cooldown())),
+        Rule::Target(rule) => {
+            let after = Some(rule.scale_in_after).filter(|it| Some(*it) != stored.notes.default_scale_in);
+            let cooldowns = structure! { "ScaleOutCooldown": stored.cooldown(), "ScaleInCooldown": after };
+            doc.with(TARGET, target::describe(stored, rule).and(cooldowns))
+        }
+    }
+}

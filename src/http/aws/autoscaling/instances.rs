@@ -1,0 +1,127 @@
+//! Members as instances.
+
+use super::Asg;
+use crate::{
+    domain::{
+        field::Field,
+        group::Group,
+        member::{MemberStatus, MemberView},
+        name::Name,
+        page::{MAX_LIMIT, Page, PageDraft},
+    },
+    http::aws::{
+        Call, Doc, Error, Params, Result,
+        doc::structure,
+        paging::{Cursor, Pager, bad_token},
+    },
+};
+
+const MOST_IDS: usize = 50;
+
+pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let ids: Vec<String> = params.list("InstanceIds")?;
+    let pager = Pager::read(&mut params, "MaxRecords")?;
+    params.finish()?;
+    if ids.len() > MOST_IDS {
+        return Err(Error::invalid("InstanceIds", format!("must be at most {MOST_IDS}")));
+    }
+    let found = if ids.is_empty() { all(call, &pager).await? } else { named(call, &ids).await? };
+    Ok(pager.cut(found).answer("AutoScalingInstances"))
+}
+
+async fn named(call: &Call<'_>, ids: &[String]) -> Result<Vec<(Cursor, Doc)>> {
+    let mut found = Vec::new();
+    for id in ids {
+        let Some(Ok(name)) = id.rsplit_once('-').map(|(name, _)| name.parse()) else { continue };
+        let Some(asg) = call.dossier(&name).await?.as_ref().and_then(Asg::of) else { continue };
+        let Some(number) = asg.group.member_number(id) else { continue };
+        let members = members(call, &asg.group, number, 1).await?;
+        found.extend(members.iter().filter(|it| it.name == *id).map(|member| alone(&asg, member)));
+    }
+    Ok(found)
+}
+
+/// Enough instances after the cursor to fill the page, and to show whether there is another.
+async fn all(call: &Call<'_>, pager: &Pager) -> Result<Vec<(Cursor, Doc)>> {
+    let (mut found, wanted) = (Vec::new(), pager.limit() + 1);
+    let mut chunk = Page::<Name> { limit: wanted, after: None };
+    if let Some((name, key)) = pager.after() {
+        let first = key.parse::<u32>().map_err(|_| bad_token())?.saturating_add(1);
+        if let Some(asg) = call.dossier(name).await?.as_ref().and_then(Asg::of) {
+            let members = members(call, &asg.group, first, wanted).await?;
+            found.extend(members.iter().map(|member| alone(&asg, member)));
+        }
+        chunk.after = Some(name.clone());
+    }
+    loop {
+        let dossiers = call.app.dossiers(&call.caller, None, &chunk).await?;
+        for asg in dossiers.items.iter().filter_map(Asg::of) {
+            let members = members(call, &asg.group, 0, wanted.saturating_sub(found.len())).await?;
+            found.extend(members.iter().map(|member| alone(&asg, member)));
+        }
+        chunk.after = dossiers.next;
+        if found.len() >= wanted || chunk.after.is_none() {
+            return Ok(found);
+        }
+    }
+}
+
+/// Up to `most` members, from the number `first` on.
+pub(super) async fn members(
+    call: &Call<'_>,
+    group: &Group,
+    first: u32,
+    most: usize,
+) -> Result<Vec<MemberView>> {
+    if group.has_driver() && !call.app.scales_by_count(group) {
+        let (mut members, mut after) = (Vec::new(), first.checked_sub(1));
+        while members.len() < most {
+            let limit = Field::from(i64::try_from((most - members.len()).min(MAX_LIMIT)).ok());
+            let page = PageDraft { limit, after: after.into(), ..PageDraft::default() };
+            let page = call.app.members(&call.caller, &group.name, page).await?;
+            members.extend(page.items);
+            let Some(next) = page.next else { break };
+            after = Some(next);
+        }
+        return Ok(members);
+    }
+    // Terraform waits for instances, so a service that is only counted shows its count as names.
+    let (total, ready) = group.capacity().map_or((0, 0), |it| (it.total.get(), it.ready.get()));
+    let member = |number| {
+        let status = if number < ready { MemberStatus::Ready } else { MemberStatus::Starting };
+        MemberView { status, ..MemberView::nominal(group, number) }
+    };
+    Ok((first..total).take(most).map(member).collect())
+}
+
+pub(super) fn in_group(asg: &Asg, member: &MemberView) -> Doc {
+    let state = match member.status {
+        MemberStatus::Starting => "Pending",
+        MemberStatus::Ready => "InService",
+        MemberStatus::Failed | MemberStatus::Draining => "Terminating",
+    };
+    let settings = &asg.notes.settings;
+    structure! {
+        "InstanceId": &member.name,
+        "AvailabilityZone": settings.get("AvailabilityZones").and_then(|zones| zones.get(0)),
+        "LaunchConfigurationName": settings.get("LaunchConfigurationName"),
+        "LaunchTemplate": settings.get("LaunchTemplate"),
+        "LifecycleState": state,
+        "HealthStatus": health(member),
+        "ProtectedFromScaleIn": member.protected,
+    }
+}
+
+/// Outside its group, AWS writes an instance's health in capitals.
+fn alone(asg: &Asg, member: &MemberView) -> (Cursor, Doc) {
+    let number = asg.group.member_number(&member.name).unwrap_or_default();
+    let doc = in_group(asg, member).and(structure! {
+        "AutoScalingGroupName": asg.name(),
+        "HealthStatus": health(member).to_ascii_uppercase(),
+    });
+    ((asg.group.name.clone(), format!("{number:010}")), doc)
+}
+
+fn health(member: &MemberView) -> &'static str {
+    if member.status == MemberStatus::Failed { "Unhealthy" } else { "Healthy" }
+}

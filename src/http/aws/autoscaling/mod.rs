@@ -1,0 +1,98 @@
+//! EC2 Auto Scaling. Every group that is not a scalable target is an Auto Scaling group.
+
+mod activities;
+mod capacity;
+mod describe;
+mod groups;
+mod instances;
+mod launch;
+mod policies;
+mod processes;
+mod schedules;
+mod tagging;
+
+use super::{
+    Call, Doc, Error, Params, Result,
+    names::AwsName,
+    notes::{GroupNotes, shown},
+};
+use crate::{
+    app::{Dossier, GroupRevision, Revision},
+    domain::{annex::Owner, group::Group},
+};
+
+const GROUP: &str = "AutoScalingGroupName";
+
+pub(super) async fn dispatch(call: &Call<'_>, action: &str, mut params: Params) -> Result<Doc> {
+    if action.starts_with("Describe") {
+        // Nothing here is managed by another service, so there is nothing more to include.
+        params.flag("IncludeManagedResources")?;
+    }
+    match action {
+        "CreateAutoScalingGroup" => groups::create(call, params).await,
+        "UpdateAutoScalingGroup" => groups::update(call, params).await,
+        "DeleteAutoScalingGroup" => groups::delete(call, params).await,
+        "DescribeAutoScalingGroups" => describe::groups(call, params).await,
+        "DescribeAutoScalingInstances" => instances::describe(call, params).await,
+        "DescribeScalingActivities" => activities::describe(call, params).await,
+        "SetDesiredCapacity" => capacity::set(call, params).await,
+        "ExecutePolicy" => capacity::execute(call, params).await,
+        "SuspendProcesses" => processes::change(call, params, true).await,
+        "ResumeProcesses" => processes::change(call, params, false).await,
+        "CreateOrUpdateTags" => tagging::put(call, params).await,
+        "DeleteTags" => tagging::delete(call, params).await,
+        "DescribeTags" => tagging::describe(call, params).await,
+        "PutScalingPolicy" => policies::put(call, params).await,
+        "DeletePolicy" => policies::delete(call, params).await,
+        "DescribePolicies" => policies::describe(call, params).await,
+        "PutScheduledUpdateGroupAction" => schedules::put(call, params).await,
+        "DeleteScheduledAction" => schedules::delete(call, params).await,
+        "DescribeScheduledActions" => schedules::describe(call, params).await,
+        "CreateLaunchConfiguration" => launch::create(call, params).await,
+        "DeleteLaunchConfiguration" => launch::delete(call, params).await,
+        "DescribeLaunchConfigurations" => launch::describe(call, params).await,
+        _ => Err(Error::unsupported(action)),
+    }
+}
+
+/// An Auto Scaling group as it was read.
+struct Asg {
+    group: Group,
+    notes: GroupNotes,
+}
+
+impl Asg {
+    fn of(dossier: &Dossier) -> Option<Self> {
+        let group = dossier.ledger.group();
+        let notes: GroupNotes = dossier.annexes.read(Owner::Group(group.id));
+        notes.target.is_none().then(|| Self { group: group.clone(), notes })
+    }
+
+    fn name(&self) -> &str {
+        shown(self.notes.name.as_ref(), &self.group.name)
+    }
+}
+
+/// Takes an Auto Scaling group's lock.
+async fn open<'a>(revision: Revision<'a>, name: &AwsName) -> Result<(GroupRevision<'a>, GroupNotes)> {
+    let open = revision.open(&name.native).await?.map(|open| {
+        let notes: GroupNotes = open.annexes().read(open.owner());
+        (open, notes)
+    });
+    open.filter(|(_, notes)| notes.target.is_none()).ok_or_else(|| no_group(name))
+}
+
+/// Commits a group with its notes, for the many actions that have no result.
+async fn save(mut open: GroupRevision<'_>, notes: &GroupNotes) -> Result<Doc> {
+    open.attach(open.owner(), notes).await?;
+    open.commit().await?;
+    Ok(done())
+}
+
+fn done() -> Doc {
+    Doc::Structure(Vec::new())
+}
+
+fn no_group(name: &AwsName) -> Error {
+    Error::not_found("AutoScalingGroup name", &name.text)
+}

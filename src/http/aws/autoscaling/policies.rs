@@ -1,0 +1,155 @@
+//! The policies of Auto Scaling groups.
+
+use super::{Asg, GROUP, done, open};
+use crate::{
+    app::{GroupRevision, Write},
+    domain::{
+        annex::Owner,
+        field::Field,
+        id::Precondition,
+        name::Name,
+        policy::{PolicyDraft, PolicyType, Rule},
+        seconds::Seconds,
+    },
+    http::aws::{
+        Call, Doc, Error, Params, Result,
+        doc::structure,
+        names::{AwsName, policy_in},
+        notes::{GroupNotes, PolicyNotes},
+        paging::Pager,
+        params::{Read, at, required, wanted},
+        policy::{Stored, TYPES, Wanted, aggregation, step, target},
+    },
+};
+
+const POLICY: &str = "PolicyName";
+const WARMUP: &str = "EstimatedInstanceWarmup";
+const TARGET: &str = "TargetTrackingConfiguration";
+
+pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let group = AwsName::need(&mut params, GROUP)?;
+    let name = AwsName::need(&mut params, POLICY)?;
+    let kind = params.choice("PolicyType", &TYPES)?.unwrap_or(PolicyType::Simple);
+    let mut wanted = Wanted::default();
+    wanted.draft.rule.kind = Field::Given(kind);
+    wanted.draft.enabled = params.field("Enabled")?;
+    let cooldown = read_rule(&mut params, kind, &group, &mut wanted)?;
+    params.finish()?;
+
+    let mut revision = call.revise().await?;
+    aggregation::follow(&mut revision, &group.native, &name.native, wanted.notes.aggregation).await?;
+    let (open, notes) = open(revision, &group).await?;
+    // Only a simple policy with no cooldown of its own is held by the group's.
+    if kind != PolicyType::Simple || cooldown.is_some() {
+        wanted.pace(cooldown, default_warmup(&open, &notes));
+    }
+    wanted.put(call, open, name).await
+}
+
+/// Gives the policy's cooldown or warm-up.
+fn read_rule(
+    params: &mut Params,
+    kind: PolicyType,
+    group: &AwsName,
+    wanted: &mut Wanted,
+) -> Read<Option<Seconds>> {
+    // Terraform sends 0 for whichever of the two does not apply, and AWS lets that pass.
+    let (pace, other) = if kind == PolicyType::Simple { ("Cooldown", WARMUP) } else { (WARMUP, "Cooldown") };
+    params.refuse(other, Some("0"), &format!("this type of policy takes {pace}"))?;
+    params.get::<Seconds>(other)?;
+    match kind {
+        PolicyType::Simple => {
+            step::read_method(params, wanted)?;
+            wanted.draft.rule.scaling_adjustment = params.field("ScalingAdjustment")?;
+        }
+        PolicyType::Step => step::read(params, wanted)?,
+        PolicyType::Target => {
+            let scaled = target::Scaled::Group(&group.text);
+            required(TARGET, params.part(TARGET, |part| target::read(part, scaled, wanted))?)?;
+        }
+    }
+    // These make no difference to the types that have not taken them by now.
+    params.text("MetricAggregationType")?;
+    if kind == PolicyType::Target {
+        params.text("AdjustmentType")?;
+    }
+    params.get(pace)
+}
+
+fn default_warmup(open: &GroupRevision<'_>, notes: &GroupNotes) -> Seconds {
+    notes.warmup.unwrap_or(open.ledger().group().spec.cooldowns.shared)
+}
+
+/// Gives the group's warm-up to the policies that have none of their own.
+pub(super) async fn follow_defaults(open: &mut GroupRevision<'_>, group: &GroupNotes) -> Result<()> {
+    let warmup = default_warmup(open, group);
+    for policy in open.ledger().policies().cloned().collect::<Vec<_>>() {
+        let notes: PolicyNotes = open.annexes().read(Owner::Policy(policy.id));
+        if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
+            let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
+            wanted.pace(None, warmup);
+            open.write_policy(&Write::Patch(policy.name, Precondition::None), wanted.draft).await?;
+            open.attach(Owner::Policy(policy.id), &wanted.notes).await?;
+        }
+    }
+    Ok(())
+}
+
+/// The native names of the group and the policy, from an ARN or from both names.
+pub(super) fn read_address(params: &mut Params) -> Read<(Name, Name)> {
+    let (group, policy) = (AwsName::get(params, GROUP)?, params.need::<String>(POLICY)?);
+    match policy_in(&policy) {
+        Some(action) => Ok((action.group, action.policy)),
+        None => Ok((required(GROUP, group)?.native, at(POLICY, AwsName::new(policy))?.native)),
+    }
+}
+
+pub(super) fn no_policy(group: &Name, policy: &Name) -> Error {
+    Error::not_found("Policy", &format!("{policy} of {group}"))
+}
+
+pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let (group, name) = read_address(&mut params)?;
+    params.finish()?;
+    let group = AwsName { text: group.to_string(), native: group };
+    let (mut open, _) = open(call.revise().await?, &group).await?;
+    open.delete_policy(&name).await?;
+    open.commit().await?;
+    Ok(done())
+}
+
+pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {
+    let only = AwsName::get(&mut params, GROUP)?.map(|name| [name.native]);
+    let (names, types): (Vec<String>, _) = (params.list("PolicyNames")?, params.list("PolicyTypes")?);
+    let pager = Pager::read(&mut params, "MaxRecords")?;
+    params.finish()?;
+
+    let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |dossier| {
+        let Some(asg) = Asg::of(dossier) else { return Vec::new() };
+        let passes = |it: &Stored<'_>| {
+            let arn = call.policy_arn(&asg.group.name, &it.policy.name);
+            (wanted(&names, it.name()) || names.contains(&arn)) && wanted(&types, it.kind())
+        };
+        let found = Stored::all(dossier).filter(passes);
+        found.map(|it| (it.policy.name.to_string(), policy(call, &asg, &it))).collect()
+    });
+    Ok(listing.await?.answer("ScalingPolicies"))
+}
+
+fn policy(call: &Call<'_>, asg: &Asg, stored: &Stored<'_>) -> Doc {
+    let spec = &stored.policy.spec;
+    let rule = match &spec.rule {
+        Rule::Simple(adjustment) => {
+            let held_by_group = spec.honor_group_cooldown && spec.cooldown.is_zero();
+            step::describe_method(adjustment.method()).and(structure! {
+                "ScalingAdjustment": adjustment.amount(),
+                "Cooldown": (!held_by_group).then_some(spec.cooldown),
+            })
+        }
+        Rule::Step(rule) => step::describe(stored, rule).with(WARMUP, stored.cooldown()),
+        Rule::Target(rule) => {
+            structure! {}.with(TARGET, target::describe(stored, rule)).with(WARMUP, stored.cooldown())
+        }
+    };
+    stored.describe(call).and(rule).with(GROUP, asg.name()).with("Enabled", spec.enabled)
+}

@@ -1,0 +1,100 @@
+//! Suspended processes, as a group's pause.
+
+use std::collections::BTreeSet;
+
+use super::{GROUP, open, save};
+use crate::{
+    domain::{
+        fault::excerpt,
+        field::Field,
+        group::{Group, GroupDraft},
+        limits::Direction::{self, In, Out},
+    },
+    http::aws::{Call, Doc, Error, Params, Result, names::AwsName, notes::GroupNotes},
+};
+
+const NAME: &str = "ScalingProcesses";
+
+#[derive(Clone, Copy)]
+enum Process {
+    Pauses(&'static [Direction]),
+    /// Only a pause of both directions holds schedules.
+    Schedules,
+    /// The reconciler's work, which cannot be held. Without a driver there is none.
+    Upkeep,
+    /// tidegate never does it.
+    Absent,
+}
+
+const PROCESSES: [(&str, Process); 9] = [
+    ("Launch", Process::Pauses(&[Out])),
+    ("Terminate", Process::Pauses(&[In])),
+    ("AlarmNotification", Process::Pauses(&[Out, In])),
+    ("ScheduledActions", Process::Schedules),
+    ("HealthCheck", Process::Upkeep),
+    ("ReplaceUnhealthy", Process::Upkeep),
+    ("AddToLoadBalancer", Process::Upkeep),
+    ("AZRebalance", Process::Absent),
+    ("InstanceRefresh", Process::Absent),
+];
+
+impl Process {
+    fn is_held(self, group: &Group) -> bool {
+        let paused = |ways: &[Direction]| ways.iter().all(|way| group.spec.paused.contains(way));
+        match self {
+            Self::Pauses(directions) => paused(directions),
+            Self::Schedules => paused(&[Out, In]),
+            Self::Upkeep => !group.has_driver(),
+            Self::Absent => true,
+        }
+    }
+}
+
+pub(super) async fn change(call: &Call<'_>, mut params: Params, suspend: bool) -> Result<Doc> {
+    let name = AwsName::need(&mut params, GROUP)?;
+    let mut named: BTreeSet<String> = params.list(NAME)?.into_iter().collect();
+    params.finish()?;
+    let all = PROCESSES.map(|(name, _)| name);
+    if let Some(unknown) = named.iter().find(|name| !all.contains(&name.as_str())) {
+        let message = format!("{} is none of {}", excerpt(unknown, 64), all.join(", "));
+        return Err(Error::invalid(NAME, message));
+    }
+    if named.is_empty() {
+        named.extend(all.map(str::to_owned));
+    }
+
+    let (mut open, mut notes) = open(call.revise().await?, &name).await?;
+    let before = suspended(open.ledger().group(), &notes);
+    notes.suspended = if suspend { &before | &named } else { &before - &named };
+    let paused = Field::Given(pause_for(&notes.suspended).into_iter().collect());
+    open.patch(GroupDraft { paused, ..GroupDraft::default() }).await?;
+
+    let group = open.ledger().group();
+    if let Some((name, process)) = among(&notes.suspended).find(|(_, it)| !it.is_held(group)) {
+        let mend = match process {
+            Process::Schedules => "alone: suspend and resume it together with AlarmNotification",
+            _ => "in a group with a driver: name the other processes that you want",
+        };
+        return Err(Error::invalid(NAME, format!("{name} cannot be suspended {mend}")));
+    }
+    save(open, &notes).await
+}
+
+/// Those that were suspended and still are held, and those that a pause made natively amounts to.
+pub fn suspended(group: &Group, notes: &GroupNotes) -> BTreeSet<String> {
+    let held = among(&notes.suspended).filter(|(_, process)| process.is_held(group));
+    let mut names: BTreeSet<_> = held.map(|(name, _)| name.to_owned()).collect();
+    for direction in &group.spec.paused - &pause_for(&names) {
+        names.insert(if direction == Out { "Launch" } else { "Terminate" }.to_owned());
+    }
+    names
+}
+
+fn among(names: &BTreeSet<String>) -> impl Iterator<Item = (&'static str, Process)> {
+    PROCESSES.into_iter().filter(|(name, _)| names.contains(*name))
+}
+
+fn pause_for(names: &BTreeSet<String>) -> BTreeSet<Direction> {
+    let directions = |(_, process)| if let Process::Pauses(it) = process { it } else { &[] };
+    among(names).flat_map(directions).copied().collect()
+}

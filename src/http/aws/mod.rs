@@ -1,0 +1,147 @@
+//! EC2 Auto Scaling, Application Auto Scaling and CloudWatch, as AWS's clients speak them.
+//!
+//! A call is authenticated, decoded into [`Params`] and handed to its service, which translates
+//! it into use cases and answers with a [`Doc`]. So no operation knows its encoding.
+//!
+//! Whatever a native field can say is read back from that field, and an edit over the REST API
+//! shows as drift. The rest is in `notes`, which are written in the same transaction.
+
+mod application;
+mod autoscaling;
+mod cloudwatch;
+mod doc;
+mod encoding;
+mod error;
+mod metrics;
+mod names;
+mod notes;
+mod paging;
+mod params;
+mod policy;
+mod signature;
+mod tags;
+
+use axum::{
+    Router,
+    extract::{Request, State},
+    http::HeaderMap,
+    response::Response,
+    routing::post,
+};
+use chrono::Utc;
+
+use self::{
+    doc::Doc,
+    encoding::{Encoding, Operation},
+    error::{Code, Error, Result},
+    params::Params,
+    signature::Claim,
+};
+use super::{
+    Context,
+    body::{ALARM_LIMIT, Body, DEFINITION_LIMIT},
+};
+use crate::{
+    app::{App, Revision},
+    domain::{access::Grant, fault::excerpt, notification::DeliveryKey},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Service {
+    AutoScaling,
+    Application,
+    CloudWatch,
+}
+
+impl Service {
+    /// All services share one address, so only the name in the signature tells them apart.
+    fn signed_as(name: &str) -> Option<Self> {
+        match name {
+            "autoscaling" => Some(Self::AutoScaling),
+            "application-autoscaling" => Some(Self::Application),
+            "monitoring" => Some(Self::CloudWatch),
+            _ => None,
+        }
+    }
+
+    fn body_limit(self) -> usize {
+        if self == Self::CloudWatch { ALARM_LIMIT } else { DEFINITION_LIMIT }
+    }
+}
+
+/// An authenticated call.
+struct Call<'a> {
+    app: &'a App,
+    caller: Grant,
+    /// Only echoed in ARNs: every region sees the same resources.
+    region: &'a str,
+    /// The same for an SDK's retries of one call.
+    key: Option<DeliveryKey>,
+}
+
+impl Call<'_> {
+    async fn revise(&self) -> Result<Revision<'_>> {
+        Ok(self.app.revise(&self.caller).await?)
+    }
+}
+
+pub fn routes() -> Router<Context> {
+    Router::new()
+        .route("/aws", post(serve))
+        .route("/aws/", post(serve))
+        .route("/aws/service/{service}/operation/{operation}", post(serve))
+}
+
+async fn serve(State(context): State<Context>, request: Request) -> Response {
+    let encoding = Encoding::of(request.headers());
+    let claim = Claim::read(request.headers());
+    let service = claim.as_ref().ok().and_then(|claim| Service::signed_as(&claim.service));
+    match answer(&context, encoding, claim, request).await {
+        Ok((action, doc)) => encoding.reply(&action, &doc),
+        Err(error) => encoding.refuse(service, &error),
+    }
+}
+
+async fn answer(
+    context: &Context,
+    encoding: Encoding,
+    claim: Result<Claim>,
+    request: Request,
+) -> Result<(String, Doc)> {
+    if context.aws_keys.is_empty() {
+        return Err(Code::NotEnabled.because(
+            "the AWS API is off; give the server TIDEGATE_AWS_ACCESS_KEY_ID and \
+             TIDEGATE_AWS_SECRET_ACCESS_KEY, or an [aws] table in its config file",
+        ));
+    }
+    let claim = claim?;
+    // All that can be refused without the body is, so that a stranger cannot make us read one.
+    let key = claim.admit(&context.aws_keys, Utc::now())?;
+    let service = Service::signed_as(&claim.service).ok_or_else(|| {
+        Code::InvalidAction.because(format!(
+            "tidegate serves autoscaling, application-autoscaling and CloudWatch, and not {}",
+            excerpt(&claim.service, 64)
+        ))
+    })?;
+    if request.uri().query().is_some_and(|query| !query.is_empty()) {
+        return Err(Code::Malformed.because("send the parameters in the body, not in the URL"));
+    }
+
+    let (path, headers) = (request.uri().path().to_owned(), request.headers().clone());
+    let body = Body::read(request, service.body_limit(), context).await?;
+    claim.verify(key, &path, &headers, body.bytes())?;
+    let Operation { action, params } = encoding.decode(service, &path, &headers, body.bytes())?;
+
+    let retry_key = header(&headers, "amz-sdk-invocation-id").map(|id| DeliveryKey::new(&["aws", id]));
+    let call = Call { app: &context.app, caller: key.grant(), region: &claim.region, key: retry_key };
+    let doc = match service {
+        Service::AutoScaling => autoscaling::dispatch(&call, &action, params).await,
+        Service::Application => application::dispatch(&call, &action, params).await,
+        Service::CloudWatch => cloudwatch::dispatch(&call, &action, params).await,
+    };
+    Ok((action, doc?))
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}

@@ -1,0 +1,171 @@
+//! The parameters of a call, whichever encoding brought them.
+//!
+//! Reading a parameter takes it, and any that is left at the end is an error. So a setting that
+//! AWS adds one day is refused rather than dropped.
+
+use serde_json::{Map, Value};
+
+use crate::{
+    domain::{
+        Time,
+        fault::{Faults, excerpt},
+        field::Field,
+        keyword::Keyword,
+    },
+    wire::Input,
+};
+
+pub type Read<T> = Result<T, Faults>;
+
+/// Descriptive parameters, as they were written.
+pub type Settings = Map<String, Value>;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Params(pub Map<String, Value>);
+
+impl Params {
+    pub fn get<T: Input>(&mut self, name: &str) -> Read<Option<T>> {
+        self.take(name, |value| T::read(&value))
+    }
+
+    pub fn need<T: Input>(&mut self, name: &str) -> Read<T> {
+        required(name, self.get(name)?)
+    }
+
+    /// A parameter for a draft, whose own check says whether it may be left out.
+    pub fn field<T: Input>(&mut self, name: &str) -> Read<Field<T>> {
+        self.get(name).map(Field::from)
+    }
+
+    pub fn flag(&mut self, name: &str) -> Read<bool> {
+        Ok(self.get(name)?.unwrap_or(false))
+    }
+
+    /// Text that clients leave out or send empty, to the same end.
+    pub fn text(&mut self, name: &str) -> Read<Option<String>> {
+        Ok(self.get(name)?.filter(|text: &String| !text.is_empty()))
+    }
+
+    pub fn word<T: Keyword>(&mut self, name: &str) -> Read<Option<T>> {
+        self.take(name, |value| Ok(T::parse(value.as_str().unwrap_or_default())?))
+    }
+
+    /// One of the spellings in `choices`, as what it stands for.
+    pub fn choice<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> Read<Option<T>> {
+        self.text(name)?.map(|text| at(name, choose(&text, choices))).transpose()
+    }
+
+    /// RFC 3339 in Query, and seconds since 1970 in the other encodings.
+    pub fn time(&mut self, name: &str) -> Read<Option<Time>> {
+        self.take(name, |value| match value.as_f64() {
+            Some(seconds) => {
+                let since = std::time::Duration::try_from_secs_f64(seconds).ok();
+                let millis = since.and_then(|since| i64::try_from(since.as_millis()).ok());
+                let time = millis.and_then(Time::from_timestamp_millis);
+                Time::read(&time.map(|time| time.to_rfc3339()).into())
+            }
+            None => Time::read(&value),
+        })
+    }
+
+    pub fn list<T: Input>(&mut self, name: &str) -> Read<Vec<T>> {
+        self.each(name, |value| T::read(&value))
+    }
+
+    /// A structure, which `read` must take all of.
+    pub fn part<T>(&mut self, name: &str, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<Option<T>> {
+        self.take(name, |value| Self::whole(value, read))
+    }
+
+    /// A list of structures.
+    pub fn parts<T>(&mut self, name: &str, read: impl Fn(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+        self.each(name, |value| Self::whole(value, &read))
+    }
+
+    pub fn peek(&self, name: &str) -> Option<&Value> {
+        self.0.get(name).filter(|value| !is_blank(value))
+    }
+
+    /// Moves descriptive parameters into `settings`. One that is sent empty clears its setting.
+    pub fn keep(&mut self, names: &[&str], settings: &mut Settings) {
+        for (name, value) in names.iter().filter_map(|name| self.0.remove_entry(*name)) {
+            if is_blank(&value) {
+                settings.remove(&name);
+            } else {
+                settings.insert(name, value);
+            }
+        }
+    }
+
+    /// Refuses a parameter that we cannot honour, unless it is empty or has its `harmless` value.
+    pub fn refuse(&mut self, name: &str, harmless: Option<&str>, mend: &str) -> Read<()> {
+        match self.peek(name) {
+            None => drop(self.0.remove(name)),
+            Some(value) if harmless.is_some_and(|harmless| value == harmless) => {}
+            Some(_) => return Err(Faults::one(name, format!("is not supported: {mend}"))),
+        }
+        Ok(())
+    }
+
+    /// Takes the rest. Call it before anything is changed.
+    pub fn finish(self) -> Read<()> {
+        let left = self.0.iter().find(|(_, value)| !value.is_null());
+        left.map_or(Ok(()), |(name, _)| {
+            Err(Faults::one(excerpt(name, 64), "is not a parameter that tidegate supports here"))
+        })
+    }
+
+    fn take<T>(&mut self, name: &str, read: impl FnOnce(Value) -> Read<T>) -> Read<Option<T>> {
+        let value = self.0.remove(name).filter(|value| !value.is_null());
+        value.map(|value| at(name, read(value))).transpose()
+    }
+
+    fn each<T>(&mut self, name: &str, read: impl Fn(Value) -> Read<T>) -> Read<Vec<T>> {
+        let item = |(index, item)| at(&format!("[{index}]"), read(item));
+        let list = self.take(name, |value| match value {
+            Value::Array(items) => items.into_iter().enumerate().map(item).collect(),
+            // This is how Query writes an empty list.
+            value if value == "" => Ok(Vec::new()),
+            _ => Err("must be a list".into()),
+        });
+        list.map(Option::unwrap_or_default)
+    }
+
+    fn whole<T>(value: Value, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
+        let Value::Object(members) = value else { return Err("must be a structure".into()) };
+        let mut params = Self(members);
+        let read = read(&mut params)?;
+        params.finish().map(|()| read)
+    }
+}
+
+pub fn required<T>(name: &str, value: Option<T>) -> Read<T> {
+    value.ok_or_else(|| Faults::one(name, "is required"))
+}
+
+/// Places the faults of a value at the parameter that gave it.
+pub fn at<T>(name: &str, result: Result<T, impl Into<Faults>>) -> Read<T> {
+    let mut faults = Faults::default();
+    faults.keep(name, result).ok_or(faults)
+}
+
+pub fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    choices.iter().find(|(word, _)| *word == text).map(|(_, it)| *it).ok_or_else(|| {
+        let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+        format!("{} is not supported: use one of {}", excerpt(text, 64), words.join(", "))
+    })
+}
+
+/// The way back from [`choose`].
+pub fn spell<T: PartialEq>(value: &T, choices: &[(&'static str, T)]) -> Option<&'static str> {
+    choices.iter().find(|(_, choice)| choice == value).map(|(word, _)| *word)
+}
+
+/// Whether a filter lets a value through. An empty one lets all through.
+pub fn wanted(filter: &[String], value: &str) -> bool {
+    filter.is_empty() || filter.iter().any(|wanted| wanted == value)
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+}

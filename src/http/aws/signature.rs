@@ -1,0 +1,167 @@
+//! Checking a request's Signature Version 4.
+
+use axum::http::HeaderMap;
+use chrono::{NaiveDateTime, TimeDelta};
+use hmac::{Hmac, KeyInit, Mac};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::{Digest, Sha256};
+
+use super::{Code, Error, Result, header};
+use crate::domain::{Time, access_key::AccessKey};
+
+const ALGORITHM: &str = "AWS4-HMAC-SHA256";
+const TERMINATOR: &str = "aws4_request";
+const STAMP: &str = "%Y%m%dT%H%M%SZ";
+
+/// How far from our clock a request may be dated, and so how long a captured one can be replayed.
+const WINDOW: TimeDelta = TimeDelta::minutes(15);
+
+const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+
+/// What a request says of its signature, none of it checked yet.
+pub struct Claim {
+    key_id: String,
+    day: String,
+    pub region: String,
+    pub service: String,
+    stamp: String,
+    signed_at: Time,
+    signed_headers: String,
+    signature: Vec<u8>,
+}
+
+impl Claim {
+    pub fn read(headers: &HeaderMap) -> Result<Self> {
+        let authorization = header(headers, "authorization").ok_or_else(|| {
+            Code::MissingSignature.because("sign the request with Signature Version 4")
+        })?;
+        let parts = authorization.strip_prefix(ALGORITHM);
+        let parts = parts.ok_or_else(|| incomplete(&format!("the algorithm {ALGORITHM}")))?;
+        let part = |name: &str| {
+            let mut pairs = parts.split(',').filter_map(|part| part.trim().split_once('='));
+            pairs.find(|(key, _)| *key == name).map(|(_, it)| it).ok_or_else(|| incomplete(name))
+        };
+
+        let scope: Vec<_> = part("Credential")?.split('/').collect();
+        let [key_id, day, region, service, TERMINATOR] = scope[..] else {
+            return Err(incomplete("a Credential of the form key/day/region/service/aws4_request"));
+        };
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+        if !(1..=64).contains(&region.len()) || !region.bytes().all(plain) {
+            return Err(incomplete("a region such as us-east-1"));
+        }
+        let stamp = header(headers, "x-amz-date").unwrap_or_default();
+        let signed_at = NaiveDateTime::parse_from_str(stamp, STAMP).ok();
+        let signed_at = signed_at.filter(|_| stamp.split_once('T').is_some_and(|it| it.0 == day));
+        let signed_at = signed_at.ok_or_else(|| incomplete("an X-Amz-Date on its own day"))?;
+
+        // Were the target unsigned, a captured request could be sent again as another action.
+        let signed_headers = part("SignedHeaders")?;
+        for name in ["host", "x-amz-target"] {
+            if headers.contains_key(name) && !signed_headers.split(';').any(|it| it == name) {
+                return Err(incomplete(&format!("{name} among its SignedHeaders")));
+            }
+        }
+        Ok(Self {
+            key_id: key_id.to_owned(),
+            day: day.to_owned(),
+            region: region.to_owned(),
+            service: service.to_owned(),
+            stamp: stamp.to_owned(),
+            signed_at: signed_at.and_utc(),
+            signed_headers: signed_headers.to_owned(),
+            signature: hex::decode(part("Signature")?).map_err(|_| incomplete("hex digits"))?,
+        })
+    }
+
+    /// Finds the key that it names, if it is recent enough.
+    pub fn admit<'a>(&self, keys: &'a [AccessKey], now: Time) -> Result<&'a AccessKey> {
+        let key = keys.iter().find(|key| key.id() == self.key_id);
+        let key = key.ok_or_else(|| Code::UnknownKey.because("the server has no such access key"))?;
+        if (now - self.signed_at).abs() > WINDOW {
+            return Err(Code::Expired.because(format!(
+                "Signature expired: {} is more than {} minutes from the server's {}; check both clocks",
+                self.stamp,
+                WINDOW.num_minutes(),
+                now.format(STAMP)
+            )));
+        }
+        Ok(key)
+    }
+
+    /// Checks it against a POST with no query string. `body` is as it was sent, compressed or not.
+    pub fn verify(&self, key: &AccessKey, path: &str, headers: &HeaderMap, body: &[u8]) -> Result<()> {
+        let Self { day, region, service, stamp, signed_headers, .. } = self;
+        let mut canonical = Sha256::new();
+        canonical.update(format!("POST\n{}\n\n", utf8_percent_encode(path, ESCAPED_IN_PATH)));
+        let mut previous = "";
+        for name in signed_headers.split(';') {
+            // Repeats would let a small request cost a large digest.
+            if name <= previous {
+                return Err(incomplete("its SignedHeaders in order, each once"));
+            }
+            previous = name;
+            canonical.update(format!("{name}:{}\n", canonical_value(headers, name)));
+        }
+        canonical.update(format!("\n{signed_headers}\n{}", hex::encode(Sha256::digest(body))));
+        let canonical = hex::encode(canonical.finalize());
+
+        let mut secret = format!("AWS4{}", key.secret().expose()).into_bytes();
+        for part in [day, region, service, TERMINATOR] {
+            secret = mac(&secret, part)?.finalize().into_bytes().to_vec();
+        }
+        let signed = format!("{ALGORITHM}\n{stamp}\n{day}/{region}/{service}/{TERMINATOR}\n{canonical}");
+        mac(&secret, &signed)?.verify_slice(&self.signature).map_err(|_| {
+            Code::WrongSignature.because(
+                "the signature does not match; check the secret access key, and that no proxy \
+                 changes the Host header or the path",
+            )
+        })
+    }
+}
+
+fn canonical_value(headers: &HeaderMap, name: &str) -> String {
+    let values = headers.get_all(name).iter().map(|value| {
+        String::from_utf8_lossy(value.as_bytes()).split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+    });
+    values.collect::<Vec<_>>().join(",")
+}
+
+fn mac(key: &[u8], text: &str) -> Result<Hmac<Sha256>> {
+    let mac = Hmac::new_from_slice(key).map_err(|_| crate::app::Error::Internal)?;
+    Ok(Mac::chain_update(mac, text))
+}
+
+fn incomplete(lacks: &str) -> Error {
+    Code::IncompleteSignature.because(format!("the signature needs {lacks}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::http::HeaderMap;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::{AccessKey, Claim};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_made_up_signature_panics_or_passes(
+            authorization in "AWS4-HMAC-SHA256 Credential=id/20270104/[a-z/]{1,3}/[ -~]{0,3}/aws4_request, \
+                              SignedHeaders=(host;)?[ -~]{0,9}, Signature=([0-9a-f]{64}|[ -~]{0,4})",
+            stamp in "20270104T0[0-9]0000Z|[-+0-9TZ]{0,20}",
+            path in "\\PC{0,9}",
+        ) {
+            let mut headers = HeaderMap::new();
+            headers.insert("authorization", authorization.parse().unwrap());
+            headers.insert("x-amz-date", stamp.parse().unwrap());
+            let keys = [AccessKey::new("id", "secret").unwrap()];
+            let checked = Claim::read(&headers).and_then(|claim| {
+                claim.verify(claim.admit(&keys, claim.signed_at)?, &path, &headers, b"")
+            });
+            prop_assert!(checked.is_err());
+        }
+    }
+}

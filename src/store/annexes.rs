@@ -1,0 +1,105 @@
+//! The table `annexes`.
+
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
+
+use super::{Result, Session, columns::senseless};
+use crate::domain::{
+    annex::{Annex, Annexes, Owner},
+    name::Name,
+    page::Page,
+};
+
+macro_rules! upsert {
+    ($owner:literal) => {
+        concat!(
+            "INSERT INTO annexes (", $owner, ", document) VALUES ($1, $2) ",
+            "ON CONFLICT (", $owner, ") DO UPDATE SET document = $2"
+        )
+    };
+}
+
+/// Waits for other writers of annexes to commit. It comes before every other lock.
+pub async fn take_turn(db: &mut Session) -> Result<()> {
+    let query = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate annexes'))");
+    query.execute(db.connection()?).await?;
+    Ok(())
+}
+
+pub async fn of(db: &mut Session, owners: impl IntoIterator<Item = Owner>) -> Result<Annexes> {
+    let (mut groups, mut policies, mut schedules, mut alarms) = (vec![], vec![], vec![], vec![]);
+    for owner in owners {
+        match owner {
+            Owner::Group(id) => groups.push(id),
+            Owner::Policy(id) => policies.push(id),
+            Owner::Schedule(id) => schedules.push(id),
+            Owner::Alarm(id) => alarms.push(id),
+        }
+    }
+    let query = sqlx::query(
+        "SELECT * FROM annexes
+         WHERE group_id = ANY($1) OR policy_id = ANY($2) OR schedule_id = ANY($3) OR alarm_id = ANY($4)",
+    );
+    let query = query.bind(groups).bind(policies).bind(schedules).bind(alarms);
+    let query = query.try_map(|row: PgRow| Ok((owner(&row)?, Annex::from_row(&row)?)));
+    Ok(Annexes(query.fetch_all(db.connection()?).await?.into_iter().collect()))
+}
+
+pub async fn put(db: &mut Session, owner: Owner, document: &(impl Serialize + Sync)) -> Result<()> {
+    let (sql, id) = match owner {
+        Owner::Group(id) => (upsert!("group_id"), id.0),
+        Owner::Policy(id) => (upsert!("policy_id"), id.0),
+        Owner::Schedule(id) => (upsert!("schedule_id"), id),
+        Owner::Alarm(id) => (upsert!("alarm_id"), id.0),
+    };
+    sqlx::query(sql).bind(id).bind(Json(document)).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// A page of those that stand alone, by name: of those in `only`, or of all.
+pub async fn lone(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) -> Result<Vec<(Name, Annex)>> {
+    let sql = match only {
+        Some(_) => "SELECT * FROM annexes WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2",
+        None => "SELECT * FROM annexes WHERE name > $1 ORDER BY name LIMIT $2",
+    };
+    let after = page.after.as_ref().map_or("", Name::as_str);
+    let query = sqlx::query(sql).bind(after).bind(page.fetch()).bind(only);
+    let query = query.try_map(|row: PgRow| Ok((row.try_get("name")?, Annex::from_row(&row)?)));
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+pub async fn put_lone(db: &mut Session, name: &Name, document: &(impl Serialize + Sync)) -> Result<()> {
+    sqlx::query(upsert!("name")).bind(name).bind(Json(document)).execute(db.connection()?).await?;
+    Ok(())
+}
+
+pub async fn delete_lone(db: &mut Session, name: &Name) -> Result<()> {
+    sqlx::query("DELETE FROM annexes WHERE name = $1").bind(name).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// A group whose annex contains `part`.
+pub async fn group_with(db: &mut Session, part: &Value) -> Result<Option<Name>> {
+    let query = sqlx::query_scalar(
+        "SELECT groups.name FROM annexes JOIN groups ON groups.id = group_id
+         WHERE document @> $1 LIMIT 1",
+    );
+    Ok(query.bind(part).fetch_optional(db.connection()?).await?)
+}
+
+fn owner(row: &PgRow) -> sqlx::Result<Owner> {
+    let owners = [
+        row.try_get::<Option<_>, _>("group_id")?.map(Owner::Group),
+        row.try_get::<Option<_>, _>("policy_id")?.map(Owner::Policy),
+        row.try_get::<Option<_>, _>("schedule_id")?.map(Owner::Schedule),
+        row.try_get::<Option<_>, _>("alarm_id")?.map(Owner::Alarm),
+    ];
+    owners.into_iter().flatten().next().ok_or_else(|| senseless("an annex has no owner"))
+}
+
+impl FromRow<'_, PgRow> for Annex {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self { document: row.try_get("document")?, created_at: row.try_get("created_at")? })
+    }
+}
