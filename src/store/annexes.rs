@@ -27,7 +27,7 @@ pub async fn take_turn(db: &mut Session) -> Result<()> {
     Ok(())
 }
 
-pub async fn of(db: &mut Session, owners: impl IntoIterator<Item = Owner>) -> Result<Annexes> {
+pub async fn of(db: &mut Session, owners: Vec<Owner>) -> Result<Annexes> {
     let (mut groups, mut policies, mut schedules, mut alarms) = (vec![], vec![], vec![], vec![]);
     for owner in owners {
         match owner {

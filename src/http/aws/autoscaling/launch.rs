@@ -49,7 +49,7 @@ pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
         let message = format!("the launch configuration {} already exists", notes.name);
         return Err(Code::AlreadyExists.because(message));
     }
-    revision.add_lone_annex(&native, &notes).await?;
+    revision.put_lone_annex(&native, &notes).await?;
     revision.commit().await?;
     Ok(done())
 }

@@ -1,0 +1,107 @@
+//! Resources together with their annexes: reading them here, and changing them in `revision`.
+//!
+//! An annex may describe any group, so all of this needs a grant that is not confined.
+
+mod group;
+mod revision;
+
+use std::sync::Arc;
+
+pub use self::{group::GroupRevision, revision::Revision};
+use super::{App, Result};
+use crate::{
+    domain::{
+        access::{Grant, Permission},
+        alarm::Alarm,
+        annex::{Annex, Annexes, Owner},
+        group::Group,
+        ledger::Ledger,
+        name::Name,
+        page::{Page, Paged},
+    },
+    store::{Session, Transaction, alarms, annexes, groups, ledgers},
+};
+
+/// A group with all that belongs to it or acts on it.
+#[derive(Debug, Clone)]
+pub struct Dossier {
+    pub ledger: Ledger,
+    pub alarms: Vec<Alarm>,
+    pub annexes: Arc<Annexes>,
+}
+
+/// Each gives a page by name: of those in `only`, or of all.
+impl App {
+    pub async fn dossiers(
+        &self,
+        caller: &Grant,
+        only: Option<&[Name]>,
+        page: &Page<Name>,
+    ) -> Result<Paged<Dossier, Name>> {
+        dossiers(&mut self.snapshot(caller).await?, only, page).await
+    }
+
+    pub async fn annexed_alarms(
+        &self,
+        caller: &Grant,
+        only: Option<&[Name]>,
+        page: Page<Name>,
+    ) -> Result<Paged<(Alarm, Option<Annex>), Name>> {
+        let mut db = self.snapshot(caller).await?;
+        let found = match only {
+            Some(names) => alarms::named(&mut db, names).await?,
+            None => alarms::list(&mut db, None, &page).await?,
+        };
+        let found = page.pick(found, |alarm| alarm.name.clone());
+        let owners = found.items.iter().map(|alarm| Owner::Alarm(alarm.id)).collect();
+        let Annexes(mut annexes) = annexes::of(&mut db, owners).await?;
+        Ok(found.map(|alarm| {
+            let annex = annexes.remove(&Owner::Alarm(alarm.id));
+            (alarm, annex)
+        }))
+    }
+
+    /// Annexes that belong to no resource.
+    pub async fn lone_annexes(
+        &self,
+        caller: &Grant,
+        only: Option<&[Name]>,
+        page: Page<Name>,
+    ) -> Result<Paged<(Name, Annex), Name>> {
+        let found = annexes::lone(&mut self.snapshot(caller).await?, only, &page).await?;
+        Ok(page.cut(found, |(name, _)| name.clone()))
+    }
+
+    pub fn scales_by_count(&self, group: &Group) -> bool {
+        group.spec.provisioning.service(&self.0.catalogue).is_some()
+    }
+
+    async fn snapshot(&self, caller: &Grant) -> Result<Session> {
+        caller.may_everywhere(Permission::Read)?;
+        Ok(self.store().begin(Transaction::Read).await?)
+    }
+}
+
+async fn dossiers(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) -> Result<Paged<Dossier, Name>> {
+    let found = page.cut(groups::list(db, only, page).await?, |found| found.group.name.clone());
+    let names: Vec<_> = found.items.iter().map(|found| found.group.name.clone()).collect();
+    let mut ledgers: Vec<_> = ledgers::open(db, found.items, &[]).await?.into_values().collect();
+    ledgers.sort_by(|a, b| a.group().name.cmp(&b.group().name));
+    let alarms = alarms::acting_on_any(db, &names).await?;
+
+    let of_alarms = alarms.iter().map(|alarm| Owner::Alarm(alarm.id));
+    let owners = ledgers.iter().flat_map(owners).chain(of_alarms).collect();
+    let annexes = Arc::new(annexes::of(db, owners).await?);
+    let dossier = |ledger: Ledger| {
+        let acts = |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == ledger.group().name);
+        let alarms = alarms.iter().filter(acts).cloned().collect();
+        Dossier { ledger, alarms, annexes: annexes.clone() }
+    };
+    Ok(Paged { items: ledgers.into_iter().map(dossier).collect(), next: found.next })
+}
+
+fn owners(ledger: &Ledger) -> Vec<Owner> {
+    let policies = ledger.policies().map(|policy| Owner::Policy(policy.id));
+    let schedules = ledger.schedules().map(|schedule| Owner::Schedule(schedule.version.id));
+    policies.chain(schedules).chain([Owner::Group(ledger.group().id)]).collect()
+}
