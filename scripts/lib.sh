@@ -21,8 +21,11 @@ need_peers() {
     need_conda kube-apiserver kubernetes-server
     need_conda etcd           etcd
     need_conda nomad          nomad
-    #           command      version
+    need_conda tofu           opentofu
+    need_aws_provider
+    #           command      version  packages
     need_python schemathesis 4.32.5
+    need_python aws          1.46.3   awscli==1.46.3 boto3==1.45.8
 }
 
 say() { printf 'tidegate: %s\n' "$*" >&2; }
@@ -142,14 +145,25 @@ conda_install() {
 # need_conda COMMAND PACKAGE
 need_conda() { have "$1" || conda_install "$CACHE/conda" "$2"; }
 
-# need_python COMMAND VERSION: from the package of the same name, in an environment of its own.
+# Terraform's AWS provider is installed among plugins, so a link puts it on the PATH.
+need_aws_provider() {
+    local name=terraform-provider-aws
+    ! have "$name" || return 0
+    conda_install "$CACHE/conda" "$name=6.46"
+    mkdir -p "$CACHE/bin"
+    ln -sf "$(find "$CACHE/conda/plugins" -type f -name "${name}_v*" | head -n 1)" "$CACHE/bin/$name"
+}
+
+# need_python COMMAND VERSION [PACKAGE...]: in an environment of its own. The package defaults to
+# the command's name.
 need_python() {
-    local venv=$CACHE/python/$1-$2
+    local venv=$CACHE/python/$1-$2 packages=("$1==$2")
+    [ $# -le 2 ] || packages=("${@:3}")
     if [ ! -x "$venv/bin/$1" ]; then
         python3 -c 'import ensurepip' 2>/dev/null || install_system python3-venv python3-venv python3 python
         say "installing $1 $2 into $venv"
         python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check "$1==$2" >&2
+        "$venv/bin/pip" install --quiet --disable-pip-version-check "${packages[@]}" >&2
     fi
     mkdir -p "$CACHE/bin"
     [ "$CACHE/bin/$1" -ef "$venv/bin/$1" ] || ln -sf "$venv/bin/$1" "$CACHE/bin/$1"

@@ -1,5 +1,6 @@
 //! The settings of `tidegate serve`.
 
+mod aws;
 mod file;
 
 use std::{
@@ -12,7 +13,7 @@ use anyhow::{Context, bail};
 use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
-pub use self::file::ConfigFile;
+pub use self::{aws::aws_keys, file::ConfigFile};
 use crate::domain::{name::Name, secret::Secret};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";

@@ -16,7 +16,7 @@ use crate::{
         warning::Warning,
     },
     store::{
-        Transaction, fleets,
+        Session, Transaction, fleets,
         groups::{self, Found},
         members,
     },
@@ -26,6 +26,13 @@ use crate::{
 pub enum Deleted {
     Now,
     AfterItsMembers,
+}
+
+/// A group that has been written, and has yet to be committed.
+pub(super) struct Staged {
+    pub open: OpenGroup,
+    warnings: Vec<Warning>,
+    created: bool,
 }
 
 impl App {
@@ -39,7 +46,17 @@ impl App {
         if let Some(name) = write.name().or(draft.name.given()) {
             caller.may_on(Permission::Operate, name)?;
         }
-        let mut db = self.store().begin(Transaction::Edit).await?;
+        let db = self.store().begin(Transaction::Edit).await?;
+        self.saved(self.stage_group(db, caller, write, draft).await?).await
+    }
+
+    pub(super) async fn stage_group(
+        &self,
+        mut db: Session,
+        caller: &Grant,
+        write: &Write,
+        draft: GroupDraft,
+    ) -> Result<Staged> {
         // A PUT that loses the race to create its group goes round again, and replaces it.
         loop {
             if let Some(name) = write.name()
@@ -52,7 +69,7 @@ impl App {
                     _ => draft.replace(name, &open.ledger.group().spec)?,
                 };
                 self.redefine(&mut open, &checked, caller).await?;
-                return self.saved(open, checked.warnings, false).await;
+                return Ok(Staged { open, warnings: checked.warnings, created: false });
             }
             if let Write::Patch(name, _) = write {
                 return Err(Error::no_group(name));
@@ -64,7 +81,7 @@ impl App {
                 let mut open = OpenGroup::new(db, found).await?;
                 self.provision(&mut open, &Provisioning::default(), &checked).await?;
                 open.ledger.start(checked.desired, caller.actor());
-                return self.saved(open, checked.warnings, true).await;
+                return Ok(Staged { open, warnings: checked.warnings, created: true });
             }
             if matches!(write, Write::Create) {
                 return Err(Error::Conflict(format!(
@@ -75,7 +92,7 @@ impl App {
         }
     }
 
-    async fn redefine(
+    pub(super) async fn redefine(
         &self,
         open: &mut OpenGroup,
         checked: &CheckedGroup,
@@ -130,9 +147,7 @@ impl App {
 
     async fn saved(
         &self,
-        open: OpenGroup,
-        warnings: Vec<Warning>,
-        created: bool,
+        Staged { open, warnings, created }: Staged,
     ) -> Result<Saved<GroupView>> {
         let ledger = open.commit().await?;
         let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
@@ -172,27 +187,35 @@ impl App {
     ) -> Result<Deleted> {
         caller.may_on(Permission::Operate, name)?;
         let disposal = disposal.check()?;
-        let mut open = self.edit(name).await?;
-        let group = open.ledger.group();
-        expect(precondition, Some(group.version()))?;
-        match (members::any(&mut open.db, group.id).await?, disposal) {
+        let open = self.edit(name).await?;
+        expect(precondition, Some(open.ledger.group().version()))?;
+        open.delete(disposal).await
+    }
+
+    fn view(&self, Found { group, now }: Found) -> GroupView {
+        GroupView::new(group, now, &self.0.catalogue)
+    }
+}
+
+impl OpenGroup {
+    /// Commits, too.
+    pub async fn delete(mut self, disposal: Option<Disposal>) -> Result<Deleted> {
+        let group = self.ledger.group();
+        let name = &group.name;
+        match (members::any(&mut self.db, group.id).await?, disposal) {
             (true, None) => Err(Error::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
             (true, Some(Disposal::Delete)) => {
-                open.ledger.start_deleting();
-                open.commit().await.map(|_| Deleted::AfterItsMembers)
+                self.ledger.start_deleting();
+                self.commit().await.map(|_| Deleted::AfterItsMembers)
             }
             (true, Some(Disposal::Keep)) | (false, _) => {
-                groups::delete(&mut open.db, group.id).await?;
-                open.db.finish().await?;
+                groups::delete(&mut self.db, group.id).await?;
+                self.db.finish().await?;
                 Ok(Deleted::Now)
             }
         }
-    }
-
-    fn view(&self, Found { group, now }: Found) -> GroupView {
-        GroupView::new(group, now, &self.0.catalogue)
     }
 }

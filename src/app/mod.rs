@@ -3,6 +3,7 @@
 //! Each checks the caller's grant and is one transaction. Those that write take the group's lock
 //! first, by way of `edit` or, for decisions, of `decider`.
 
+mod annexed;
 mod decider;
 mod decisions;
 mod edit;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 use self::{decider::Decider, lookup::Lookup};
 pub use self::{
+    annexed::{Dossier, GroupRevision, Revision},
     edit::{Saved, Write},
     error::{Error, Result},
     groups::Deleted,

@@ -9,13 +9,14 @@ use anyhow::{Context, anyhow};
 use serde::Deserialize;
 
 use crate::{
-    domain::name::Name,
+    domain::{access_key::AccessKey, name::Name},
     drivers::{DriverConfig, LoadBalancerConfig},
 };
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
+    pub aws: Option<AccessKey>,
     pub drivers: BTreeMap<Name, DriverConfig>,
     pub load_balancers: BTreeMap<Name, LoadBalancerConfig>,
 }

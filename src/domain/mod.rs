@@ -4,8 +4,10 @@
 //! group while requests are decided in order, and notes what must be written.
 
 pub mod access;
+pub mod access_key;
 pub mod activity;
 pub mod adjustment;
+pub mod annex;
 pub mod comparison;
 pub mod cooldown;
 pub mod decide;

@@ -27,7 +27,7 @@ pub enum Ask {
     /// An operator changes the size.
     Adjust { adjustment: Adjustment, honor_cooldown: bool },
     /// An operator fires a policy once.
-    Execute { policy: Name, reading: Reading },
+    Execute { policy: Name, reading: Reading, honor_cooldown: bool },
     /// A webhook brings alerts for its policy.
     Notify { policy: PolicyId, alerts: Vec<Alert> },
     /// A batch brings alerts whose labels name the group, and perhaps its policies.
@@ -83,6 +83,7 @@ pub struct ExecuteDraft {
     /// Holds `None` for a value that is not finite, which is no value rather than a fault.
     pub value: Field<Option<Number>>,
     pub threshold: Field<Number>,
+    pub honor_cooldown: Field<bool>,
     pub dry_run: Field<bool>,
     pub faults: Faults,
 }
@@ -96,7 +97,8 @@ impl ExecuteDraft {
             mend: None,
         };
         let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
-        let request = Request::new(Ask::Execute { policy, reading }, actor);
+        let honor_cooldown = self.honor_cooldown.optional("honor_cooldown", &mut faults).unwrap_or(true);
+        let request = Request::new(Ask::Execute { policy, reading, honor_cooldown }, actor);
         faults.finish(Some(Request { dry_run, ..request }))
     }
 }

@@ -123,6 +123,10 @@ impl Body {
         Ok(body)
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// The body as well-formed JSON, whatever `Content-Type` says. No body at all is `{}`.
     pub fn json(&self) -> Result<&str> {
         let text = str::from_utf8(&self.bytes).map_err(|_| bad_request("the body is not UTF-8"))?;

@@ -2,6 +2,7 @@
 
 mod api;
 mod auth;
+mod aws;
 mod body;
 mod connections;
 mod extract;
@@ -21,7 +22,10 @@ use utoipa_axum::router::OpenApiRouter;
 
 pub use self::connections::serve;
 use self::{body::BodyBudget, problem::Problem};
-use crate::app::{self, App};
+use crate::{
+    app::{self, App},
+    domain::access_key::AccessKey,
+};
 
 /// What every handler can reach.
 #[derive(Clone)]
@@ -31,11 +35,18 @@ pub struct Context {
     /// The base of webhook URLs, if requests do not show it.
     public_url: Option<Arc<Url>>,
     bodies: BodyBudget,
+    /// With none, the AWS API is off.
+    aws_keys: Arc<[AccessKey]>,
 }
 
 impl Context {
     pub fn new(app: App, metrics: PrometheusHandle, public_url: Option<Url>) -> Self {
-        Self { app, metrics, public_url: public_url.map(Arc::new), bodies: BodyBudget::default() }
+        let public_url = public_url.map(Arc::new);
+        Self { app, metrics, public_url, bodies: BodyBudget::default(), aws_keys: Arc::default() }
+    }
+
+    pub fn with_aws_keys(self, keys: Vec<AccessKey>) -> Self {
+        Self { aws_keys: keys.into(), ..self }
     }
 }
 
@@ -46,6 +57,7 @@ pub fn router(context: Context) -> Router {
     let (router, document) = all.split_for_parts();
     router
         .merge(openapi::routes(document))
+        .merge(aws::routes())
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route; see /docs"))
         .method_not_allowed_fallback(async || {
             let detail = "this route does not take that method; the Allow header lists its own";

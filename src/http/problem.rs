@@ -36,6 +36,10 @@ impl Problem {
         Self { challenge: r#"Basic realm="tidegate""#, ..self }
     }
 
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
     pub fn detail(&self) -> &str {
         &self.detail
     }

@@ -4,6 +4,7 @@
 //! any size is one prepared statement and one round trip.
 
 pub mod activities;
+pub mod annexes;
 mod columns;
 mod error;
 pub mod fleets;

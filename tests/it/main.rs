@@ -5,6 +5,7 @@
 mod alerts;
 mod api;
 mod architecture;
+mod aws;
 mod drivers;
 mod first_alarm;
 mod interop;

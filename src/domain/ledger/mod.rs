@@ -132,11 +132,12 @@ impl Ledger {
                 });
                 Ok(vec![self.answer(None, request, decision)])
             }
-            Ask::Execute { ref policy, reading } => {
+            Ask::Execute { ref policy, reading, honor_cooldown } => {
                 let policy = self.policy(policy.as_str()).ok_or(UnknownPolicy)?.id;
                 let decision = match self.repeat(Some(policy), request) {
                     Some(duplicate) => duplicate,
-                    None => self.fire(policy, reading)?,
+                    None if honor_cooldown => self.fire(policy, reading)?,
+                    None => self.force(policy, reading)?,
                 };
                 Ok(vec![self.answer(Some(policy), request, decision)])
             }
@@ -163,6 +164,16 @@ impl Ledger {
             self.spend_holds(id);
         }
         Ok(decision)
+    }
+
+    /// Fires a policy as if no cooldown held it. Its change still starts them.
+    fn force(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
+        let spec = &mut self.policies.get_mut(&id).ok_or(UnknownPolicy)?.spec;
+        let paced = spec.clone();
+        (spec.cooldown, spec.honor_group_cooldown) = (Seconds::ZERO, false);
+        let decision = self.fire(id, reading);
+        self.policies.entry(id).and_modify(|policy| policy.spec = paced);
+        decision
     }
 
     fn asker<'a>(&'a self, policy: &'a Policy, reading: Reading) -> Asker<'a> {

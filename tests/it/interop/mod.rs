@@ -1,6 +1,7 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
 mod alertmanager;
+mod aws;
 mod docker;
 mod engine;
 mod kubernetes;
