@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::{
     domain::{access_key::AccessKey, name::Name},
     drivers::{DriverConfig, LoadBalancerConfig},
+    sources::SourceConfig,
 };
 
 #[derive(Debug, Default, Deserialize)]
@@ -19,6 +20,7 @@ pub struct ConfigFile {
     pub aws: Option<AccessKey>,
     pub drivers: BTreeMap<Name, DriverConfig>,
     pub load_balancers: BTreeMap<Name, LoadBalancerConfig>,
+    pub sources: BTreeMap<Name, SourceConfig>,
 }
 
 impl ConfigFile {

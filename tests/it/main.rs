@@ -11,6 +11,7 @@ mod first_alarm;
 mod interop;
 mod localdb;
 mod manual;
+mod metrics;
 mod rules;
 mod schedules;
 mod senders;
