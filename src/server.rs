@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     app::{App, Stores},
     config::{self, ConfigFile, Settings},
-    domain::{driver::Catalogue, name::Name, secret::Secret},
+    domain::{access_key::AccessKey, driver::Catalogue, name::Name, secret::Secret},
     drivers::Drivers,
     http,
     localdb::LocalDb,
@@ -36,8 +36,9 @@ use crate::{
 /// How long to wait at start for a Postgres that is itself still starting.
 const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
 
-/// What the config file lets the server call.
+/// What the config lets the server call, and be called by.
 struct Outside {
+    aws_keys: Vec<AccessKey>,
     drivers: Drivers,
     sources: BTreeMap<Name, Source>,
 }
@@ -58,6 +59,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let external = settings.database()?;
     let file = settings.config.as_deref().map(ConfigFile::read).transpose()?.unwrap_or_default();
     let outside = Outside {
+        aws_keys: config::aws_keys(file.aws)?,
         drivers: Drivers::new(file.drivers, file.load_balancers)?,
         sources: sources::build(file.sources)?,
     };
@@ -105,7 +107,8 @@ async fn serve(
     let installation = app.installation_id().await?;
     let reconciler =
         Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
-    let router = http::router(http::Context::new(app, metrics, settings.public_url.clone()));
+    let context = http::Context::new(app, metrics, settings.public_url.clone());
+    let router = http::router(context.with_aws_keys(outside.aws_keys));
     tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop));
 
     background.shutdown().await;

@@ -145,10 +145,7 @@ impl App {
         Ok(())
     }
 
-    async fn saved(
-        &self,
-        Staged { open, warnings, created }: Staged,
-    ) -> Result<Saved<GroupView>> {
+    async fn saved(&self, Staged { open, warnings, created }: Staged) -> Result<Saved<GroupView>> {
         let ledger = open.commit().await?;
         let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
         view.warnings.extend(warnings);

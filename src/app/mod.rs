@@ -3,8 +3,8 @@
 //! Each checks the caller's grant and is one transaction. Those that write take the group's lock
 //! first, by way of `edit` or, for decisions, of `decider`.
 
-mod annexed;
 mod alarms;
+mod annexed;
 mod datapoints;
 mod decider;
 mod decisions;
@@ -25,7 +25,6 @@ mod webhooks;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use self::{decider::Decider, lookup::Lookup};
 pub use self::{
     annexed::{Dossier, GroupRevision, Revision},
     edit::{Saved, Write},
@@ -36,6 +35,7 @@ pub use self::{
     tokens::FirstToken,
     webhooks::Hook,
 };
+use self::{decider::Decider, lookup::Lookup};
 use crate::{
     domain::{access::Grant, driver::Catalogue, id::GroupId, name::Name, secret::SecretHash},
     store::{self, Store},

@@ -29,7 +29,8 @@ struct Written {
 impl AccessKey {
     pub fn new(id: &str, secret: &str) -> Result<Self, &'static str> {
         let actor = format!("aws-{id}").parse().ok().filter(|_| !id.is_empty());
-        let actor = actor.ok_or("the access key's id must be 1 to 124 letters, digits, '.', '_' or '-'")?;
+        let actor =
+            actor.ok_or("the access key's id must be 1 to 124 letters, digits, '.', '_' or '-'")?;
         if secret.is_empty() {
             return Err("the secret access key must be text that is not empty");
         }

@@ -97,7 +97,8 @@ impl ExecuteDraft {
             mend: None,
         };
         let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
-        let honor_cooldown = self.honor_cooldown.optional("honor_cooldown", &mut faults).unwrap_or(true);
+        let honor_cooldown =
+            self.honor_cooldown.optional("honor_cooldown", &mut faults).unwrap_or(true);
         let request = Request::new(Ask::Execute { policy, reading, honor_cooldown }, actor);
         faults.finish(Some(Request { dry_run, ..request }))
     }

@@ -59,6 +59,20 @@ pub async fn acting_on(db: &mut Session, group: &Name) -> Result<Vec<Alarm>> {
     Ok(query.bind(group).fetch_all(db.connection()?).await?)
 }
 
+/// The alarms that act on some of `groups`, by name.
+pub async fn acting_on_any(db: &mut Session, groups: &[Name]) -> Result<Vec<Alarm>> {
+    let query = sqlx::query_as(
+        "SELECT * FROM alarms
+         WHERE id IN (SELECT alarm_id FROM alarm_groups WHERE group_name = ANY($1)) ORDER BY name",
+    );
+    Ok(query.bind(groups).fetch_all(db.connection()?).await?)
+}
+
+pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Alarm>> {
+    let query = sqlx::query_as("SELECT * FROM alarms WHERE name = ANY($1)");
+    Ok(query.bind(names).fetch_all(db.connection()?).await?)
+}
+
 /// Locks up to `most` of the alarms that are due by `now`, the longest overdue first.
 pub async fn claim(db: &mut Session, now: Time, most: u32) -> Result<Vec<Claimed>> {
     let query = sqlx::query_as(

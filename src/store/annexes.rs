@@ -14,8 +14,12 @@ use crate::domain::{
 macro_rules! upsert {
     ($owner:literal) => {
         concat!(
-            "INSERT INTO annexes (", $owner, ", document) VALUES ($1, $2) ",
-            "ON CONFLICT (", $owner, ") DO UPDATE SET document = $2"
+            "INSERT INTO annexes (",
+            $owner,
+            ", document) VALUES ($1, $2) ",
+            "ON CONFLICT (",
+            $owner,
+            ") DO UPDATE SET document = $2"
         )
     };
 }
@@ -58,9 +62,15 @@ pub async fn put(db: &mut Session, owner: Owner, document: &(impl Serialize + Sy
 }
 
 /// A page of those that stand alone, by name: of those in `only`, or of all.
-pub async fn lone(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) -> Result<Vec<(Name, Annex)>> {
+pub async fn lone(
+    db: &mut Session,
+    only: Option<&[Name]>,
+    page: &Page<Name>,
+) -> Result<Vec<(Name, Annex)>> {
     let sql = match only {
-        Some(_) => "SELECT * FROM annexes WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2",
+        Some(_) => {
+            "SELECT * FROM annexes WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2"
+        }
         None => "SELECT * FROM annexes WHERE name > $1 ORDER BY name LIMIT $2",
     };
     let after = page.after.as_ref().map_or("", Name::as_str);
@@ -69,7 +79,11 @@ pub async fn lone(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) ->
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-pub async fn put_lone(db: &mut Session, name: &Name, document: &(impl Serialize + Sync)) -> Result<()> {
+pub async fn put_lone(
+    db: &mut Session,
+    name: &Name,
+    document: &(impl Serialize + Sync),
+) -> Result<()> {
     sqlx::query(upsert!("name")).bind(name).bind(Json(document)).execute(db.connection()?).await?;
     Ok(())
 }

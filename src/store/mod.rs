@@ -4,8 +4,8 @@
 //! any size is one prepared statement and one round trip.
 
 pub mod activities;
-pub mod annexes;
 pub mod alarms;
+pub mod annexes;
 mod columns;
 pub mod datapoints;
 mod error;

@@ -64,7 +64,8 @@ impl<'a> GroupRevision<'a> {
     }
 
     pub async fn write_policy(&mut self, write: &Write, draft: PolicyDraft) -> Result<PolicyId> {
-        let (saved, _) = self.app.write_policy_in(&mut self.open, self.caller, write, draft).await?;
+        let (saved, _) =
+            self.app.write_policy_in(&mut self.open, self.caller, write, draft).await?;
         Ok(saved.view.id)
     }
 
@@ -72,7 +73,11 @@ impl<'a> GroupRevision<'a> {
         self.open.delete_policy(name, &Precondition::None).await
     }
 
-    pub async fn write_schedule(&mut self, write: &Write, draft: ScheduleDraft) -> Result<Schedule> {
+    pub async fn write_schedule(
+        &mut self,
+        write: &Write,
+        draft: ScheduleDraft,
+    ) -> Result<Schedule> {
         let name = self.open.write_schedule(write, draft).await?.view;
         self.ledger().schedule(&name).cloned().ok_or(Error::Internal)
     }

@@ -82,7 +82,11 @@ impl App {
     }
 }
 
-async fn dossiers(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) -> Result<Paged<Dossier, Name>> {
+async fn dossiers(
+    db: &mut Session,
+    only: Option<&[Name]>,
+    page: &Page<Name>,
+) -> Result<Paged<Dossier, Name>> {
     let found = page.cut(groups::list(db, only, page).await?, |found| found.group.name.clone());
     let names: Vec<_> = found.items.iter().map(|found| found.group.name.clone()).collect();
     let mut ledgers: Vec<_> = ledgers::open(db, found.items, &[]).await?.into_values().collect();
@@ -93,7 +97,8 @@ async fn dossiers(db: &mut Session, only: Option<&[Name]>, page: &Page<Name>) ->
     let owners = ledgers.iter().flat_map(owners).chain(of_alarms).collect();
     let annexes = Arc::new(annexes::of(db, owners).await?);
     let dossier = |ledger: Ledger| {
-        let acts = |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == ledger.group().name);
+        let acts =
+            |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == ledger.group().name);
         let alarms = alarms.iter().filter(acts).cloned().collect();
         Dossier { ledger, alarms, annexes: annexes.clone() }
     };

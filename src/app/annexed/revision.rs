@@ -71,7 +71,11 @@ impl<'a> Revision<'a> {
         Ok(found.pop().map(|(_, annex)| annex))
     }
 
-    pub async fn put_lone_annex(&mut self, name: &Name, document: &(impl Serialize + Sync)) -> Result<()> {
+    pub async fn put_lone_annex(
+        &mut self,
+        name: &Name,
+        document: &(impl Serialize + Sync),
+    ) -> Result<()> {
         Ok(annexes::put_lone(&mut self.db, name, document).await?)
     }
 

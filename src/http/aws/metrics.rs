@@ -19,8 +19,9 @@ const BARE: &str = "tidegate";
 /// Reads `MetricName` and `Dimensions`.
 pub fn read(namespace: &str, params: &mut Params) -> Read<Series> {
     let name = at("MetricName", name(namespace, &params.need::<String>("MetricName")?))?;
-    let pairs = params.parts("Dimensions", |it| Ok((it.need("Name")?, it.need("Value")?)))?;
-    let mut labels = BTreeMap::<String, String>::new();
+    let pairs: Vec<(String, String)> =
+        params.parts("Dimensions", |it| Ok((it.need("Name")?, it.need("Value")?)))?;
+    let mut labels = BTreeMap::new();
     for (key, value) in pairs {
         if labels.contains_key(&key) {
             return Err(Faults::one("Dimensions", format!("name {} twice", excerpt(&key, 64))));

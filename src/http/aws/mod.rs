@@ -132,8 +132,10 @@ async fn answer(
     claim.verify(key, &path, &headers, body.bytes())?;
     let Operation { action, params } = encoding.decode(service, &path, &headers, body.bytes())?;
 
-    let retry_key = header(&headers, "amz-sdk-invocation-id").map(|id| DeliveryKey::new(&["aws", id]));
-    let call = Call { app: &context.app, caller: key.grant(), region: &claim.region, key: retry_key };
+    let retry_key =
+        header(&headers, "amz-sdk-invocation-id").map(|id| DeliveryKey::new(&["aws", id]));
+    let call =
+        Call { app: &context.app, caller: key.grant(), region: &claim.region, key: retry_key };
     let doc = match service {
         Service::AutoScaling => autoscaling::dispatch(&call, &action, params).await,
         Service::Application => application::dispatch(&call, &action, params).await,

@@ -64,7 +64,8 @@ fn derive(text: &str, qualifiers: &[&str]) -> String {
 }
 
 fn looks_derived(text: &str) -> bool {
-    let is_digest = |end: &str| end.len() == DIGEST_LEN && end.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_digest =
+        |end: &str| end.len() == DIGEST_LEN && end.bytes().all(|it| it.is_ascii_hexdigit());
     text.rsplit_once(MARK).is_some_and(|(_, end)| is_digest(end))
 }
 
@@ -95,7 +96,10 @@ impl Call<'_> {
     }
 
     pub fn policy_arn(&self, group: &Name, policy: &Name) -> String {
-        self.scaling_arn("scalingPolicy", &[("autoScalingGroupName", group), ("policyName", policy)])
+        self.scaling_arn(
+            "scalingPolicy",
+            &[("autoScalingGroupName", group), ("policyName", policy)],
+        )
     }
 
     pub fn alarm_arn(&self, alarm: &Name) -> String {
@@ -113,7 +117,8 @@ pub fn resource<'a>(arn: &'a str, service: &str) -> Option<&'a str> {
 
 pub fn policy_in(arn: &str) -> Option<Action> {
     let path = resource(arn, "autoscaling")?.strip_prefix("scalingPolicy:")?;
-    let (group, policy) = path.split_once(":autoScalingGroupName/")?.1.split_once(":policyName/")?;
+    let (group, policy) =
+        path.split_once(":autoScalingGroupName/")?.1.split_once(":policyName/")?;
     Some(Action { group: group.parse().ok()?, policy: policy.parse().ok()? })
 }
 

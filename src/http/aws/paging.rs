@@ -62,7 +62,8 @@ impl Pager {
         };
         // The last page may have ended in the middle of a group.
         let mut chunk = self.first_chunk();
-        if let Some(name) = chunk.after.clone().filter(|it| only.is_none_or(|all| all.contains(it))) {
+        if let Some(name) = chunk.after.clone().filter(|it| only.is_none_or(|all| all.contains(it)))
+        {
             gather(call.dossier(&name).await?.into_iter().collect());
         }
         loop {
@@ -106,7 +107,8 @@ impl Pager {
 
 impl Listing<Doc> {
     pub fn answer(self, member: &str) -> Doc {
-        let token = self.0.next.map(|(name, key)| BASE64_URL_SAFE_NO_PAD.encode(format!("{name}/{key}")));
+        let token =
+            self.0.next.map(|(name, key)| BASE64_URL_SAFE_NO_PAD.encode(format!("{name}/{key}")));
         let items: Doc = self.0.items.into_iter().map(|(_, item)| item).collect();
         structure! { "NextToken": token }.with(member, items)
     }

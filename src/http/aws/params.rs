@@ -73,7 +73,11 @@ impl Params {
     }
 
     /// A structure, which `read` must take all of.
-    pub fn part<T>(&mut self, name: &str, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<Option<T>> {
+    pub fn part<T>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&mut Self) -> Read<T>,
+    ) -> Read<Option<T>> {
         self.take(name, |value| Self::whole(value, read))
     }
 

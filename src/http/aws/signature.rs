@@ -78,7 +78,8 @@ impl Claim {
     /// Finds the key that it names, if it is recent enough.
     pub fn admit<'a>(&self, keys: &'a [AccessKey], now: Time) -> Result<&'a AccessKey> {
         let key = keys.iter().find(|key| key.id() == self.key_id);
-        let key = key.ok_or_else(|| Code::UnknownKey.because("the server has no such access key"))?;
+        let key =
+            key.ok_or_else(|| Code::UnknownKey.because("the server has no such access key"))?;
         if (now - self.signed_at).abs() > WINDOW {
             return Err(Code::Expired.because(format!(
                 "Signature expired: {} is more than {} minutes from the server's {}; check both clocks",
@@ -91,7 +92,13 @@ impl Claim {
     }
 
     /// Checks it against a POST with no query string. `body` is as it was sent, compressed or not.
-    pub fn verify(&self, key: &AccessKey, path: &str, headers: &HeaderMap, body: &[u8]) -> Result<()> {
+    pub fn verify(
+        &self,
+        key: &AccessKey,
+        path: &str,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<()> {
         let Self { day, region, service, stamp, signed_headers, .. } = self;
         let mut canonical = Sha256::new();
         canonical.update(format!("POST\n{}\n\n", utf8_percent_encode(path, ESCAPED_IN_PATH)));
@@ -111,7 +118,8 @@ impl Claim {
         for part in [day, region, service, TERMINATOR] {
             secret = mac(&secret, part)?.finalize().into_bytes().to_vec();
         }
-        let signed = format!("{ALGORITHM}\n{stamp}\n{day}/{region}/{service}/{TERMINATOR}\n{canonical}");
+        let signed =
+            format!("{ALGORITHM}\n{stamp}\n{day}/{region}/{service}/{TERMINATOR}\n{canonical}");
         mac(&secret, &signed)?.verify_slice(&self.signature).map_err(|_| {
             Code::WrongSignature.because(
                 "the signature does not match; check the secret access key, and that no proxy \
@@ -123,7 +131,10 @@ impl Claim {
 
 fn canonical_value(headers: &HeaderMap, name: &str) -> String {
     let values = headers.get_all(name).iter().map(|value| {
-        String::from_utf8_lossy(value.as_bytes()).split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+        String::from_utf8_lossy(value.as_bytes())
+            .split_ascii_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     });
     values.collect::<Vec<_>>().join(",")
 }

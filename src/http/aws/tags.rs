@@ -41,12 +41,15 @@ pub fn write(tags: Tags, stored: Option<&GroupSpec>, draft: &mut GroupDraft) -> 
         if key == DRIVER {
             draft.provisioning.driver = Field::Given(at(&tag, value.parse())?);
         } else if key == LOAD_BALANCERS {
-            balancers = at(&tag, value.split_whitespace().map(str::parse).collect::<Result<_, _>>())?;
+            balancers =
+                at(&tag, value.split_whitespace().map(str::parse).collect::<Result<_, _>>())?;
         } else if let Some(key) = key.strip_prefix(LAUNCH) {
             let old = stored.and_then(|stored| stored.provisioning.launch.get(key));
             let same = old.filter(|old| text(old) == value).cloned();
             launch.insert(key.to_owned(), same.map_or_else(|| at(&tag, setting(value)), Ok)?);
-        } else if key.starts_with(OURS) && !stored.is_some_and(|it| it.labels.as_map().contains_key(&key)) {
+        } else if key.starts_with(OURS)
+            && !stored.is_some_and(|it| it.labels.as_map().contains_key(&key))
+        {
             let message = format!("is not known: use {DRIVER}, {LAUNCH}KEY or {LOAD_BALANCERS}");
             return Err(Faults::one(tag, message));
         } else {

@@ -20,9 +20,13 @@ fn alarm(more: Value) -> Value {
 #[tokio::test]
 async fn an_alarm_is_the_same_in_every_encoding() {
     let aws = Aws::start().await;
-    let written = alarm(json!({"AlarmName": "shop/busy", "AlarmDescription": "<b> & \r\n", "DatapointsToAlarm": 3}));
+    let written = alarm(
+        json!({"AlarmName": "shop/busy", "AlarmDescription": "<b> & \r\n", "DatapointsToAlarm": 3}),
+    );
     for encoding in [Encoding::Query, Encoding::Json, Encoding::Cbor] {
-        let call = async |action, params| aws.send(Call::new("monitoring", encoding, action, &params)).await;
+        let call = async |action, params| {
+            aws.send(Call::new("monitoring", encoding, action, &params)).await
+        };
         call("PutMetricAlarm", written.clone()).await.ok();
         has(&aws.cloudwatch("DescribeAlarms", json!({})).await.ok()["MetricAlarms"][0], &written);
         let found = call("DescribeAlarms", json!({"AlarmNamePrefix": "shop/"})).await.ok();
@@ -31,7 +35,8 @@ async fn an_alarm_is_the_same_in_every_encoding() {
         assert_eq!(found["Threshold"].to_string().trim_matches('"'), "70.5");
 
         call("DeleteAlarms", json!({"AlarmNames": ["missing", "shop/busy"]})).await.ok();
-        let gone = call("SetAlarmState", json!({"AlarmName": "shop/busy", "StateValue": "OK"})).await;
+        let gone =
+            call("SetAlarmState", json!({"AlarmName": "shop/busy", "StateValue": "OK"})).await;
         gone.fails("ResourceNotFound", "shop-busy");
         assert_eq!(gone.query_error.unwrap(), "ResourceNotFound;Sender");
     }
@@ -40,19 +45,24 @@ async fn an_alarm_is_the_same_in_every_encoding() {
 #[tokio::test]
 async fn datapoints_in_every_form_add_up() {
     let aws = Aws::start().await;
-    let sum = alarm(json!({"Statistic": "Sum", "Period": 1, "EvaluationPeriods": 60, "DatapointsToAlarm": 1, "Threshold": 100}));
+    let sum = alarm(
+        json!({"Statistic": "Sum", "Period": 1, "EvaluationPeriods": 60, "DatapointsToAlarm": 1, "Threshold": 100}),
+    );
     aws.cloudwatch("PutMetricAlarm", sum).await.ok();
     let now = Utc::now();
     let statistics = json!({"SampleCount": 2, "Sum": 100, "Minimum": 40, "Maximum": 60});
     let push = async |encoding, data: &[Value]| {
-        let series = json!({"MetricName": "Load/s", "Dimensions": [{"Name": "zone", "Value": "a"}]});
+        let series =
+            json!({"MetricName": "Load/s", "Dimensions": [{"Name": "zone", "Value": "a"}]});
         let data: Value = data.iter().map(|datum| merged(series.clone(), datum.clone())).collect();
         let params = json!({"Namespace": "Shop/Web", "MetricData": data});
         aws.send(Call::new("monitoring", encoding, "PutMetricData", &params)).await
     };
     let spoilt = [json!({"Value": 1000, "Timestamp": now}), json!({"Value": 1, "Timestamp": 5})];
     push(Encoding::Json, &spoilt).await.fails("InvalidParameterValue", "MetricData[1].Timestamp");
-    push(Encoding::Query, &[json!({"Value": "NaN"})]).await.fails("InvalidParameterValue", "finite");
+    push(Encoding::Query, &[json!({"Value": "NaN"})])
+        .await
+        .fails("InvalidParameterValue", "finite");
     for (encoding, datum) in [
         (Encoding::Query, json!({"Timestamp": now, "Value": 1})),
         (Encoding::Json, json!({"Timestamp": now.timestamp(), "Values": [2, 4], "Counts": [3, 1]})),
@@ -87,7 +97,11 @@ async fn the_aggregation_type_reaches_the_alarm_whichever_is_written_last() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
     let put = async |name, aggregation| {
-        aws.web("PutScalingPolicy", steps(json!({"PolicyName": name, "MetricAggregationType": aggregation}))).await
+        aws.web(
+            "PutScalingPolicy",
+            steps(json!({"PolicyName": name, "MetricAggregationType": aggregation})),
+        )
+        .await
     };
     let in_force = async || aws.get("/v1/alarms/busy").await.ok()["action_value"].take();
     let first = put("a", "Maximum").await.ok()["PolicyARN"].take();
@@ -102,7 +116,8 @@ async fn the_aggregation_type_reaches_the_alarm_whichever_is_written_last() {
     assert_eq!(in_force().await, "minimum");
 
     let second = put("b", "Average").await.ok()["PolicyARN"].take();
-    let both = aws.cloudwatch("PutMetricAlarm", alarm(json!({"AlarmActions": [first, second]}))).await;
+    let both =
+        aws.cloudwatch("PutMetricAlarm", alarm(json!({"AlarmActions": [first, second]}))).await;
     both.fails("ValidationError", "MetricAggregationType");
     aws.patch("/v1/alarms/busy", json!({"action_value": "average"})).await.ok();
     assert_eq!(described(&aws, "a").await["MetricAggregationType"], "Average");
@@ -122,7 +137,9 @@ async fn an_alarm_that_cannot_be_honoured_is_refused() {
         ("ComparisonOperator", json!("GreaterThanUpperThreshold")),
         ("DatapointsToAlarm", json!(4)),
     ] {
-        aws.cloudwatch("PutMetricAlarm", alarm(json!({name: value}))).await.fails("ValidationError", name);
+        aws.cloudwatch("PutMetricAlarm", alarm(json!({name: value})))
+            .await
+            .fails("ValidationError", name);
     }
     assert!(aws.all("/v1/alarms").await.is_empty());
 }
@@ -142,5 +159,8 @@ async fn alarms_page_and_keep_their_tags_through_an_update() {
     let next = json!({"MaxRecords": 1, "NextToken": first["NextToken"]});
     let last = aws.cloudwatch("DescribeAlarms", next).await.ok();
     assert_eq!(last["NextToken"], Value::Null);
-    has(&last["MetricAlarms"][0], &json!({"AlarmName": "idle", "ComparisonOperator": "LessThanThreshold"}));
+    has(
+        &last["MetricAlarms"][0],
+        &json!({"AlarmName": "idle", "ComparisonOperator": "LessThanThreshold"}),
+    );
 }

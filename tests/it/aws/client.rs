@@ -124,7 +124,11 @@ impl Call {
         match encoding {
             Encoding::Query => {
                 let mut form = url::form_urlencoded::Serializer::new(String::new());
-                body = form.append_pair("Action", action).extend_pairs(flatten("", params)).finish().into();
+                body = form
+                    .append_pair("Action", action)
+                    .extend_pairs(flatten("", params))
+                    .finish()
+                    .into();
             }
             Encoding::Json => {
                 headers.push(("x-amz-target", format!("Service.{action}")));
@@ -148,10 +152,12 @@ impl Call {
         let stamp = self.at.format("%Y%m%dT%H%M%SZ").to_string();
         let mut call = self.header("host", host).header("x-amz-date", &stamp);
         call.headers.sort();
-        let lines: Vec<_> = call.headers.iter().map(|(name, it)| format!("{name}:{it}\n")).collect();
+        let lines: Vec<_> =
+            call.headers.iter().map(|(name, it)| format!("{name}:{it}\n")).collect();
         let names = call.headers.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(";");
         let digest = |bytes: &[u8]| hex::encode(Sha256::digest(bytes));
-        let canonical = format!("POST\n{}\n\n{}\n{names}\n{}", call.path, lines.concat(), digest(&call.body));
+        let canonical =
+            format!("POST\n{}\n\n{}\n{names}\n{}", call.path, lines.concat(), digest(&call.body));
         let scope = format!("{}/us-east-1/{}/aws4_request", &stamp[..8], call.service);
         let text = format!("AWS4-HMAC-SHA256\n{stamp}\n{scope}\n{}", digest(canonical.as_bytes()));
         let mut key = format!("AWS4{}", call.secret).into_bytes();
@@ -160,7 +166,8 @@ impl Call {
             key = mac.finalize().into_bytes().to_vec();
         }
         let (id, signature) = (call.key_id, hex::encode(key));
-        let parts = format!("Credential={id}/{scope}, SignedHeaders={names}, Signature={signature}");
+        let parts =
+            format!("Credential={id}/{scope}, SignedHeaders={names}, Signature={signature}");
         call.header("authorization", &format!("AWS4-HMAC-SHA256 {parts}"))
     }
 }
@@ -204,7 +211,8 @@ pub fn column(list: &Value, member: &str) -> Vec<String> {
 
 /// The code block of the manual that is marked as `language`.
 pub fn example(language: &str) -> String {
-    let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/aws.md")).unwrap();
+    let page =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/aws.md")).unwrap();
     let fence = format!("{language}\n");
     page.split("```").find_map(|block| block.strip_prefix(&fence)).unwrap().to_owned()
 }
@@ -212,8 +220,12 @@ pub fn example(language: &str) -> String {
 fn flatten(path: &str, value: &Value) -> Vec<(String, String)> {
     let inner = |(name, value): (String, _)| flatten(&format!("{path}.{name}"), value);
     match value {
-        Value::Array(items) => (1..).map(|index| format!("member.{index}")).zip(items).flat_map(inner).collect(),
-        Value::Object(members) => members.keys().cloned().zip(members.values()).flat_map(inner).collect(),
+        Value::Array(items) => {
+            (1..).map(|index| format!("member.{index}")).zip(items).flat_map(inner).collect()
+        }
+        Value::Object(members) => {
+            members.keys().cloned().zip(members.values()).flat_map(inner).collect()
+        }
         Value::Null => Vec::new(),
         Value::String(text) => vec![(path[1..].to_owned(), text.clone())],
         other => vec![(path[1..].to_owned(), other.to_string())],
@@ -224,7 +236,9 @@ fn from_xml(node: roxmltree::Node) -> Value {
     match node.first_element_child() {
         None => node.text().unwrap_or_default().into(),
         Some(first) if first.has_tag_name("member") => node.children().map(from_xml).collect(),
-        Some(_) => node.children().map(|child| (child.tag_name().name(), from_xml(child))).collect(),
+        Some(_) => {
+            node.children().map(|child| (child.tag_name().name(), from_xml(child))).collect()
+        }
     }
 }
 
@@ -232,9 +246,10 @@ fn from_cbor(value: ciborium::Value) -> Value {
     match value {
         ciborium::Value::Tag(1, seconds) => from_cbor(*seconds),
         ciborium::Value::Array(items) => items.into_iter().map(from_cbor).collect(),
-        ciborium::Value::Map(members) => {
-            members.into_iter().map(|(name, it)| (name.into_text().unwrap(), from_cbor(it))).collect()
-        }
+        ciborium::Value::Map(members) => members
+            .into_iter()
+            .map(|(name, it)| (name.into_text().unwrap(), from_cbor(it)))
+            .collect(),
         scalar => serde_json::to_value(scalar).unwrap(),
     }
 }

@@ -41,7 +41,10 @@ async fn a_group_is_native_and_native_edits_show_as_drift() {
     let edit = json!({"max_size": 5, "labels": {"team": "ops"}, "scale_in_order": "newest", "paused": ["scale_in"]});
     aws.patch("/v1/groups/web", edit).await.ok();
     let group = aws.described("web").await;
-    has(&group, &json!({"MaxSize": "5", "DesiredCapacity": "5", "TerminationPolicies": ["Default"]}));
+    has(
+        &group,
+        &json!({"MaxSize": "5", "DesiredCapacity": "5", "TerminationPolicies": ["Default"]}),
+    );
     assert_eq!(column(&group["Tags"], "Value"), ["ops"]);
     assert_eq!(column(&group["SuspendedProcesses"], "ProcessName"), ["Terminate"]);
 
@@ -86,7 +89,11 @@ async fn names_that_differ_only_where_we_cannot_stay_apart() {
     }
     let native = column(&aws.all("/v1/groups").await.into(), "name");
     assert_eq!(native.iter().filter(|name| name.starts_with("prod-web-cpu")).count(), 3);
-    assert!(native.iter().any(|name| include_str!("../../../docs/aws.md").contains(&format!("`{name}`"))));
+    assert!(
+        native
+            .iter()
+            .any(|name| include_str!("../../../docs/aws.md").contains(&format!("`{name}`")))
+    );
     // Not even a name that copies a derived one reaches its group.
     assert_eq!(aws.described(&native[1]).await, Value::Null);
 }
@@ -96,17 +103,38 @@ async fn every_list_pages_without_gaps_or_repeats() {
     let aws = Aws::start().await;
     let tags: Value = ["x", "y", "z"].iter().map(|key| json!({"Key": key})).collect();
     for name in ["a", "b", "c"] {
-        aws.create_web(json!({"AutoScalingGroupName": name, "DesiredCapacity": 3, "Tags": tags})).await;
-        aws.scaling("CreateLaunchConfiguration", json!({"LaunchConfigurationName": name})).await.ok();
+        aws.create_web(json!({"AutoScalingGroupName": name, "DesiredCapacity": 3, "Tags": tags}))
+            .await;
+        aws.scaling("CreateLaunchConfiguration", json!({"LaunchConfigurationName": name}))
+            .await
+            .ok();
     }
     let abc = ["a", "b", "c"];
-    assert_eq!(paged(&aws, "DescribeAutoScalingGroups", "AutoScalingGroups", "AutoScalingGroupName").await, abc);
-    assert_eq!(paged(&aws, "DescribeLaunchConfigurations", "LaunchConfigurations", "LaunchConfigurationName").await, abc);
-    assert_eq!(paged(&aws, "DescribeScalingActivities", "Activities", "AutoScalingGroupName").await, ["c", "b", "a"]);
+    assert_eq!(
+        paged(&aws, "DescribeAutoScalingGroups", "AutoScalingGroups", "AutoScalingGroupName").await,
+        abc
+    );
+    assert_eq!(
+        paged(
+            &aws,
+            "DescribeLaunchConfigurations",
+            "LaunchConfigurations",
+            "LaunchConfigurationName"
+        )
+        .await,
+        abc
+    );
+    assert_eq!(
+        paged(&aws, "DescribeScalingActivities", "Activities", "AutoScalingGroupName").await,
+        ["c", "b", "a"]
+    );
     assert_eq!(paged(&aws, "DescribeTags", "Tags", "Key").await.concat(), "xyzxyzxyz");
-    let instances = paged(&aws, "DescribeAutoScalingInstances", "AutoScalingInstances", "InstanceId").await;
+    let instances =
+        paged(&aws, "DescribeAutoScalingInstances", "AutoScalingInstances", "InstanceId").await;
     assert_eq!(instances.join(" "), "a-0 a-1 a-2 b-0 b-1 b-2 c-0 c-1 c-2");
-    aws.scaling("DescribeTags", json!({"NextToken": "?"})).await.fails("InvalidNextToken", "NextToken");
+    aws.scaling("DescribeTags", json!({"NextToken": "?"}))
+        .await
+        .fails("InvalidNextToken", "NextToken");
 
     let some = json!({"InstanceIds": ["b-1", "b-3", "nothing"]});
     let found = aws.scaling("DescribeAutoScalingInstances", some).await.ok();
@@ -124,11 +152,19 @@ async fn a_launch_configuration_is_kept_while_a_group_uses_it() {
     let whole = merged(name.clone(), json!({"ImageId": "ami-1", "UserData": "A".repeat(20_000)}));
     aws.scaling("CreateLaunchConfiguration", whole.clone()).await.ok();
     aws.scaling("CreateLaunchConfiguration", name.clone()).await.fails("AlreadyExists", "web v1");
-    has(&aws.scaling("DescribeLaunchConfigurations", json!({})).await.ok()["LaunchConfigurations"][0], &whole);
+    has(
+        &aws.scaling("DescribeLaunchConfigurations", json!({})).await.ok()["LaunchConfigurations"]
+            [0],
+        &whole,
+    );
 
     aws.create_web(name.clone()).await;
-    aws.scaling("DeleteLaunchConfiguration", name.clone()).await.fails("ResourceInUse", "group web");
-    aws.web("UpdateAutoScalingGroup", json!({"LaunchTemplate": {"LaunchTemplateName": "t"}})).await.ok();
+    aws.scaling("DeleteLaunchConfiguration", name.clone())
+        .await
+        .fails("ResourceInUse", "group web");
+    aws.web("UpdateAutoScalingGroup", json!({"LaunchTemplate": {"LaunchTemplateName": "t"}}))
+        .await
+        .ok();
     aws.scaling("DeleteLaunchConfiguration", name.clone()).await.ok();
     aws.scaling("DeleteLaunchConfiguration", name).await.fails("ValidationError", "not found");
 }
@@ -151,11 +187,13 @@ async fn tags_pick_a_driver_and_instances_show_what_it_reports() {
     aws.create_web(json!({"DesiredCapacity": 2, "Tags": tags})).await;
     let native = aws.get("/v1/groups/web").await.ok();
     has(&native, &json!({"driver": "counted", "launch": {"ports": [80]}, "labels": {}}));
-    let states = async |group| column(&aws.described(group).await["Instances"], "LifecycleState").join(" ");
+    let states =
+        async |group| column(&aws.described(group).await["Instances"], "LifecycleState").join(" ");
     eventually_eq("InService Pending".to_owned(), async || states("web").await).await;
 
     let tags = [tag("tidegate:driver", "listed")];
-    aws.create_web(json!({"AutoScalingGroupName": "api", "DesiredCapacity": 1, "Tags": tags})).await;
+    aws.create_web(json!({"AutoScalingGroupName": "api", "DesiredCapacity": 1, "Tags": tags}))
+        .await;
     eventually_eq("InService".to_owned(), async || states("api").await).await;
 
     // A tag edit must not turn a number that was set natively into text.

@@ -6,7 +6,10 @@ use super::client::{Aws, Call, Encoding, column, has, merged};
 use crate::support::eventually_eq;
 
 pub fn simple(more: Value) -> Value {
-    merged(json!({"PolicyName": "up", "AdjustmentType": "ChangeInCapacity", "ScalingAdjustment": 1}), more)
+    merged(
+        json!({"PolicyName": "up", "AdjustmentType": "ChangeInCapacity", "ScalingAdjustment": 1}),
+        more,
+    )
 }
 
 /// Its steps are out of order, as Terraform sends them.
@@ -22,7 +25,8 @@ pub fn steps(more: Value) -> Value {
 }
 
 pub async fn described(aws: &Aws, name: &str) -> Value {
-    aws.web("DescribePolicies", json!({"PolicyNames": [name]})).await.ok()["ScalingPolicies"][0].take()
+    aws.web("DescribePolicies", json!({"PolicyNames": [name]})).await.ok()["ScalingPolicies"][0]
+        .take()
 }
 
 #[tokio::test]
@@ -30,7 +34,8 @@ async fn set_desired_capacity_honours_the_cooldown_only_when_asked_and_never_cla
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
     let set = async |size, honor| {
-        aws.web("SetDesiredCapacity", json!({"DesiredCapacity": size, "HonorCooldown": honor})).await
+        aws.web("SetDesiredCapacity", json!({"DesiredCapacity": size, "HonorCooldown": honor}))
+            .await
     };
     set(30, true).await.fails("ScalingActivityInProgress", "cooldown");
     set(101, false).await.fails("ValidationError", "0..100");
@@ -47,12 +52,15 @@ async fn set_desired_capacity_honours_the_cooldown_only_when_asked_and_never_cla
 async fn a_simple_policys_own_cooldown_replaces_the_groups() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
-    let execute = async |honor| aws.web("ExecutePolicy", json!({"PolicyName": "up", "HonorCooldown": honor})).await;
+    let execute = async |honor| {
+        aws.web("ExecutePolicy", json!({"PolicyName": "up", "HonorCooldown": honor})).await
+    };
     aws.web("PutScalingPolicy", simple(json!({}))).await.ok();
     has(&described(&aws, "up").await, &json!({"Cooldown": null, "Enabled": "true"}));
     execute(true).await.fails("ScalingActivityInProgress", "cooldown");
 
-    let arn = aws.web("PutScalingPolicy", simple(json!({"Cooldown": 600}))).await.ok()["PolicyARN"].take();
+    let arn = aws.web("PutScalingPolicy", simple(json!({"Cooldown": 600}))).await.ok()["PolicyARN"]
+        .take();
     execute(true).await.ok();
     execute(true).await.fails("ScalingActivityInProgress", "cooldown");
     execute(false).await.ok();
@@ -84,7 +92,11 @@ async fn a_step_policy_ignores_the_groups_cooldown_and_tops_up_in_its_warm_up() 
     aws.create_web(json!({})).await;
     aws.web("PutScalingPolicy", steps(json!({}))).await.ok();
     let execute = async |value| {
-        aws.web("ExecutePolicy", json!({"PolicyName": "cpu", "MetricValue": value, "BreachThreshold": 70})).await
+        aws.web(
+            "ExecutePolicy",
+            json!({"PolicyName": "cpu", "MetricValue": value, "BreachThreshold": 70}),
+        )
+        .await
     };
     execute(80).await.ok();
     assert_eq!(aws.size("web").await, 23);
@@ -97,7 +109,10 @@ async fn a_step_policy_ignores_the_groups_cooldown_and_tops_up_in_its_warm_up() 
     assert_eq!(aws.get(path).await.ok()["cooldown"], 45);
     let policy = described(&aws, "cpu").await;
     assert_eq!(policy["EstimatedInstanceWarmup"], Value::Null);
-    assert_eq!(policy["StepAdjustments"][1], json!({"MetricIntervalLowerBound": "15", "ScalingAdjustment": "30"}));
+    assert_eq!(
+        policy["StepAdjustments"][1],
+        json!({"MetricIntervalLowerBound": "15", "ScalingAdjustment": "30"})
+    );
 
     aws.patch(path, json!({"cooldown": 9, "bounds": "absolute", "threshold": 10})).await.ok();
     let policy = described(&aws, "cpu").await;
@@ -127,22 +142,33 @@ async fn a_target_policy_follows_pushed_datapoints() {
     aws.create_web(json!({"DesiredCapacity": 10})).await;
     let put = async |configuration: &Value| {
         let policy = json!({"PolicyName": "track", "PolicyType": "TargetTrackingScaling"});
-        aws.web("PutScalingPolicy", merged(policy, json!({"TargetTrackingConfiguration": configuration}))).await.ok();
+        aws.web(
+            "PutScalingPolicy",
+            merged(policy, json!({"TargetTrackingConfiguration": configuration})),
+        )
+        .await
+        .ok();
         has(&described(&aws, "track").await["TargetTrackingConfiguration"], configuration);
     };
     let predefined = json!({"PredefinedMetricType": "ASGAverageCPUUtilization"});
     put(&json!({"TargetValue": "50", "PredefinedMetricSpecification": predefined})).await;
     let path = "/v1/groups/web/policies/track";
-    let series = json!({"name": "AWS/EC2/CPUUtilization", "labels": {"AutoScalingGroupName": "web"}});
+    let series =
+        json!({"name": "AWS/EC2/CPUUtilization", "labels": {"AutoScalingGroupName": "web"}});
     has(&aws.get(path).await.ok()["metric"], &series);
     aws.patch(path, json!({"metric": {"name": "cpu"}})).await.ok();
     let drifted = described(&aws, "track").await["TargetTrackingConfiguration"].take();
-    has(&drifted["CustomizedMetricSpecification"], &json!({"Namespace": "tidegate", "MetricName": "cpu"}));
+    has(
+        &drifted["CustomizedMetricSpecification"],
+        &json!({"Namespace": "tidegate", "MetricName": "cpu"}),
+    );
 
-    let custom = json!({"Namespace": "Shop", "MetricName": "Load", "Statistic": "Average", "Period": "1"});
+    let custom =
+        json!({"Namespace": "Shop", "MetricName": "Load", "Statistic": "Average", "Period": "1"});
     put(&json!({"TargetValue": "100", "CustomizedMetricSpecification": custom})).await;
     eventually_eq(15, async || {
-        let data = json!({"Namespace": "Shop", "MetricData": [{"MetricName": "Load", "Value": 150}]});
+        let data =
+            json!({"Namespace": "Shop", "MetricData": [{"MetricName": "Load", "Value": 150}]});
         aws.cloudwatch("PutMetricData", data).await.ok();
         aws.size("web").await
     })

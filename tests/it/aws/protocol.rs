@@ -31,7 +31,10 @@ fn half_a_key_stops_the_server() {
     let launch = Launch::on("postgres://unused").env("TIDEGATE_AWS_SECRET_ACCESS_KEY", SECRET);
     let output = launch.command().arg("serve").output().unwrap();
     let said = String::from_utf8(output.stderr).unwrap();
-    assert!(!output.status.success() && said.contains("set both") && !said.contains(SECRET), "{said}");
+    assert!(
+        !output.status.success() && said.contains("set both") && !said.contains(SECRET),
+        "{said}"
+    );
 }
 
 #[tokio::test]
@@ -41,7 +44,10 @@ async fn the_manuals_key_works_beside_the_environments() {
     aws.send(Call { key_id: "terraform", secret, ..create() }).await.ok();
     aws.web("SetDesiredCapacity", json!({"DesiredCapacity": 2})).await.ok();
     let history = aws.history("web").await;
-    assert_eq!([&history[0]["actor"], &history[1]["actor"]], ["token:aws-terraform", "token:aws-tests"]);
+    assert_eq!(
+        [&history[0]["actor"], &history[1]["actor"]],
+        ["token:aws-terraform", "token:aws-tests"]
+    );
     assert!(!aws.log().contains(secret) && !aws.log().contains(SECRET));
 }
 
@@ -53,7 +59,9 @@ async fn only_a_fresh_signature_of_the_whole_request_passes() {
     aws.send_signed(create()).await.fails("MissingAuthenticationToken", "sign");
     let bearer = create().header("authorization", &format!("Bearer {}", aws.token()));
     aws.send_signed(bearer).await.fails("IncompleteSignature", "AWS4-HMAC-SHA256");
-    aws.send(Call { key_id: "other", ..create() }).await.fails("InvalidClientTokenId", "access key");
+    aws.send(Call { key_id: "other", ..create() })
+        .await
+        .fails("InvalidClientTokenId", "access key");
     aws.send(Call { secret: "wrong", ..create() }).await.fails("SignatureDoesNotMatch", "secret");
     aws.send(dated(-20)).await.fails("RequestExpired", "15 minutes");
     aws.send(dated(20)).await.fails("RequestExpired", "15 minutes");
@@ -98,18 +106,23 @@ async fn gzip_is_read_up_to_the_body_limit() {
     let mut bomb = zipped(padded(4 << 20));
     bomb.body = bomb.body.repeat(100.min((4 << 20) / bomb.body.len()));
     aws.send(bomb).await.fails("RequestEntityTooLarge", "unzipped");
-    aws.send(padded(100).header("content-encoding", "gzip")).await.fails("MalformedInput", "not gzip");
+    aws.send(padded(100).header("content-encoding", "gzip"))
+        .await
+        .fails("MalformedInput", "not gzip");
 }
 
 #[tokio::test]
 async fn what_cannot_be_served_is_an_error_in_the_services_own_words() {
     let aws = Aws::start().await;
     aws.scaling("PutWarmPool", json!({})).await.fails("InvalidAction", "PutWarmPool");
-    aws.application("PutScheduledAction", json!({})).await.fails("UnknownOperationException", "PutSch");
+    aws.application("PutScheduledAction", json!({}))
+        .await
+        .fails("UnknownOperationException", "PutSch");
     let sts = Call::new("sts", Encoding::Query, "GetCallerIdentity", &json!({}));
     aws.send(sts).await.fails("InvalidAction", "not sts");
     for encoding in [Encoding::Query, Encoding::Json, Encoding::Cbor] {
-        let call = Call::new("monitoring", encoding, "DescribeAlarms", &json!({"AlarmNames": ["a\0"]}));
+        let call =
+            Call::new("monitoring", encoding, "DescribeAlarms", &json!({"AlarmNames": ["a\0"]}));
         aws.send(call.clone()).await.fails("MalformedInput", "NUL");
         let answer = aws.send(Call { body: vec![0xff; 9], ..call }).await;
         assert_eq!(answer.query_error.unwrap(), "MalformedInput;Sender");

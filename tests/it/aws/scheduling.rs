@@ -18,7 +18,10 @@ async fn a_scheduled_action_comes_back_as_written_and_runs() {
         "MinSize": "4", "MaxSize": null, "EndTime": "2099-01-01T00:00:00.000Z",
     });
     aws.web("PutScheduledUpdateGroupAction", office.clone()).await.ok();
-    let list = async || aws.web("DescribeScheduledActions", json!({})).await.ok()["ScheduledUpdateGroupActions"].take();
+    let list = async || {
+        aws.web("DescribeScheduledActions", json!({})).await.ok()["ScheduledUpdateGroupActions"]
+            .take()
+    };
     has(&list().await[0], &office);
 
     let once = async |seconds| {
@@ -41,15 +44,21 @@ async fn suspended_processes_pause_the_group() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
     aws.web("PutScalingPolicy", simple(json!({}))).await.ok();
-    let change = async |action, names: &[&str]| aws.web(action, json!({"ScalingProcesses": names})).await;
-    let suspended = async || column(&aws.described("web").await["SuspendedProcesses"], "ProcessName");
+    let change =
+        async |action, names: &[&str]| aws.web(action, json!({"ScalingProcesses": names})).await;
+    let suspended =
+        async || column(&aws.described("web").await["SuspendedProcesses"], "ProcessName");
     let paused = async || aws.get("/v1/groups/web").await.ok()["paused"].take();
 
-    change("SuspendProcesses", &["ScheduledActions"]).await.fails("ValidationError", "AlarmNotification");
+    change("SuspendProcesses", &["ScheduledActions"])
+        .await
+        .fails("ValidationError", "AlarmNotification");
     change("SuspendProcesses", &["Lunch"]).await.fails("ValidationError", "Lunch");
     change("SuspendProcesses", &["Launch", "AZRebalance"]).await.ok();
     assert_eq!(suspended().await, ["AZRebalance", "Launch"]);
-    aws.web("ExecutePolicy", json!({"PolicyName": "up"})).await.fails("ScalingActivityInProgress", "paused");
+    aws.web("ExecutePolicy", json!({"PolicyName": "up"}))
+        .await
+        .fails("ScalingActivityInProgress", "paused");
 
     aws.patch("/v1/groups/web", json!({"paused": []})).await.ok();
     assert_eq!(suspended().await, ["AZRebalance"]);

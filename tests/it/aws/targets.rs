@@ -17,13 +17,22 @@ async fn a_target_is_a_group_that_ec2_auto_scaling_does_not_see() {
     let aws = Aws::start().await;
     let register = async |more| aws.application("RegisterScalableTarget", service(more)).await;
     register(json!({"MinCapacity": 2})).await.fails("ValidationException", "MaxCapacity");
-    let made = register(json!({"MinCapacity": 2, "MaxCapacity": 9, "Tags": {"team": "shop"}})).await.ok();
-    register(json!({"MinCapacity": 3, "SuspendedState": {"DynamicScalingInSuspended": true}})).await.ok();
+    let made =
+        register(json!({"MinCapacity": 2, "MaxCapacity": 9, "Tags": {"team": "shop"}})).await.ok();
+    register(json!({"MinCapacity": 3, "SuspendedState": {"DynamicScalingInSuspended": true}}))
+        .await
+        .ok();
 
     let group = aws.all("/v1/groups").await.remove(0);
     assert!(group["name"].as_str().unwrap().starts_with("service-prod-api--"));
-    has(&group, &json!({"desired_capacity": 3, "max_size": 9, "paused": ["scale_in"], "labels": {"team": "shop"}}));
-    assert_eq!(aws.scaling("DescribeAutoScalingGroups", json!({})).await.ok()["AutoScalingGroups"], "");
+    has(
+        &group,
+        &json!({"desired_capacity": 3, "max_size": 9, "paused": ["scale_in"], "labels": {"team": "shop"}}),
+    );
+    assert_eq!(
+        aws.scaling("DescribeAutoScalingGroups", json!({})).await.ok()["AutoScalingGroups"],
+        ""
+    );
     let list = async |namespace| {
         let params = json!({"ServiceNamespace": namespace});
         aws.application("DescribeScalableTargets", params).await.ok()["ScalableTargets"].take()
@@ -47,8 +56,11 @@ async fn a_target_never_takes_over_another_group() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
     let sizes = json!({"ResourceId": "web", "MinCapacity": 1, "MaxCapacity": 2});
-    aws.application("RegisterScalableTarget", service(sizes)).await.fails("ValidationException", "another group");
-    let answer = aws.application("DeregisterScalableTarget", service(json!({"ResourceId": "web"}))).await;
+    aws.application("RegisterScalableTarget", service(sizes))
+        .await
+        .fails("ValidationException", "another group");
+    let answer =
+        aws.application("DeregisterScalableTarget", service(json!({"ResourceId": "web"}))).await;
     answer.fails("ObjectNotFoundException", "web");
     assert_eq!(aws.size("web").await, 20);
 }
@@ -56,7 +68,9 @@ async fn a_target_never_takes_over_another_group() {
 #[tokio::test]
 async fn policies_come_back_as_written_and_have_aws_defaults() {
     let aws = Aws::start().await;
-    aws.application("RegisterScalableTarget", service(json!({"MinCapacity": 2, "MaxCapacity": 9}))).await.ok();
+    aws.application("RegisterScalableTarget", service(json!({"MinCapacity": 2, "MaxCapacity": 9})))
+        .await
+        .ok();
     let step = json!({
         "PolicyName": "in", "PolicyType": "StepScaling",
         "StepScalingPolicyConfiguration": {
@@ -89,5 +103,7 @@ async fn policies_come_back_as_written_and_have_aws_defaults() {
 
     let name = service(json!({"PolicyName": "in"}));
     aws.application("DeleteScalingPolicy", name.clone()).await.ok();
-    aws.application("DeleteScalingPolicy", name).await.fails("ObjectNotFoundException", "no policy in");
+    aws.application("DeleteScalingPolicy", name)
+        .await
+        .fails("ObjectNotFoundException", "no policy in");
 }

@@ -38,7 +38,8 @@ impl Clients {
             ("CHECKPOINT_DISABLE", "1"),
         ]);
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let (out, err) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         assert!(output.status.success(), "{:?}: {out}{err}", command.get_args());
         out.into()
     }
@@ -48,14 +49,20 @@ impl Clients {
         let folder = installed("terraform-provider-aws").parent().unwrap().display().to_string();
         let source = format!("\"registry.terraform.io/hashicorp/aws\" = \"{folder}\"");
         let settings = format!("provider_installation {{\ndev_overrides {{\n{source}\n}}\n}}\n");
-        for (name, text) in [(".tofurc", &*settings), ("provider.tf", &example("hcl")), ("main.tf", resources)] {
+        for (name, text) in
+            [(".tofurc", &*settings), ("provider.tf", &example("hcl")), ("main.tf", resources)]
+        {
             fs::write(self.home.path().join(name), text).unwrap();
         }
     }
 
     fn tofu(&self, arguments: [&str; 2], updated: bool) -> String {
         let variable = format!("-var=updated={updated}");
-        self.run(Command::new("tofu").args(arguments).args(["-no-color", "-input=false", &variable]))
+        self.run(Command::new("tofu").args(arguments).args([
+            "-no-color",
+            "-input=false",
+            &variable,
+        ]))
     }
 
     /// Applies, and then checks that a second plan is empty.
@@ -83,7 +90,8 @@ impl Clients {
 
 /// Where a program on the PATH really is.
 fn installed(name: &str) -> PathBuf {
-    let found = env::split_paths(&env::var_os("PATH").unwrap()).find_map(|it| it.join(name).canonicalize().ok());
+    let found = env::split_paths(&env::var_os("PATH").unwrap())
+        .find_map(|it| it.join(name).canonicalize().ok());
     found.unwrap_or_else(|| panic!("{name} is not on the PATH"))
 }
 
@@ -154,9 +162,21 @@ async fn the_manuals_commands_scale_a_group() {
     eventually_eq(5, async || clients.aws.size("web").await).await;
 
     let instances = clients.cli("autoscaling describe-auto-scaling-instances --page-size 2");
-    assert_eq!(column(&instances["AutoScalingInstances"], "InstanceId").join(" "), "web-0 web-1 web-2 web-3 web-4");
+    assert_eq!(
+        column(&instances["AutoScalingInstances"], "InstanceId").join(" "),
+        "web-0 web-1 web-2 web-3 web-4"
+    );
     let activities = clients.cli("autoscaling describe-scaling-activities --page-size 1");
-    assert_eq!(column(&activities["Activities"], "StatusCode").iter().filter(|it| *it == "Successful").count(), 2);
+    assert_eq!(
+        column(&activities["Activities"], "StatusCode")
+            .iter()
+            .filter(|it| *it == "Successful")
+            .count(),
+        2
+    );
     let alarms = clients.cli("cloudwatch describe-alarms");
-    has(&alarms["MetricAlarms"][0], &json!({"AlarmName": "web-busy", "Threshold": 70.0, "Period": 10}));
+    has(
+        &alarms["MetricAlarms"][0],
+        &json!({"AlarmName": "web-busy", "Threshold": 70.0, "Period": 10}),
+    );
 }

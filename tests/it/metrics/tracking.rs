@@ -21,7 +21,7 @@ fn target(metric: &str, more: &Value) -> Value {
 
 fn execute(world: &mut World, value: f64) -> Decision {
     let reading = Reading { value: Number::new(value), ..Reading::default() };
-    let ask = Ask::Execute { policy: "p0".parse().unwrap(), reading };
+    let ask = Ask::Execute { policy: "p0".parse().unwrap(), reading, honor_cooldown: true };
     world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap().remove(0).decision
 }
 

@@ -45,7 +45,10 @@ impl Address {
 
     fn new(id: TargetId) -> Read<Self> {
         if id.dimension.split_once(':').is_none_or(|(start, _)| start != id.namespace) {
-            return Err(Faults::one("ScalableDimension", "must start with the ServiceNamespace and a colon"));
+            return Err(Faults::one(
+                "ScalableDimension",
+                "must start with the ServiceNamespace and a colon",
+            ));
         }
         let name = at("ResourceId", AwsName::qualified(id.resource.clone(), &[&id.dimension]))?;
         Ok(Self { id, group: name.native })

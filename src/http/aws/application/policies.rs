@@ -27,7 +27,8 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let wanted = read(params, &address)?;
 
     let mut revision = call.revise().await?;
-    aggregation::follow(&mut revision, &address.group, &name.native, wanted.notes.aggregation).await?;
+    aggregation::follow(&mut revision, &address.group, &name.native, wanted.notes.aggregation)
+        .await?;
     let (open, _) = address.open(revision).await?;
     wanted.put(call, open, name).await
 }
@@ -96,10 +97,14 @@ fn policy(call: &Call<'_>, stored: &Stored<'_>) -> Doc {
     match &stored.policy.spec.rule {
         // Only the native API can give a target one, and this service has no words for it.
         Rule::Simple(_) => doc,
-        Rule::Step(rule) => doc.with(STEP, step::describe(stored, rule).with("Cooldown", stored.cooldown())),
+        Rule::Step(rule) => {
+            doc.with(STEP, step::describe(stored, rule).with("Cooldown", stored.cooldown()))
+        }
         Rule::Target(rule) => {
-            let after = Some(rule.scale_in_after).filter(|it| Some(*it) != stored.notes.default_scale_in);
-            let cooldowns = structure! { "ScaleOutCooldown": stored.cooldown(), "ScaleInCooldown": after };
+            let after =
+                Some(rule.scale_in_after).filter(|it| Some(*it) != stored.notes.default_scale_in);
+            let cooldowns =
+                structure! { "ScaleOutCooldown": stored.cooldown(), "ScaleInCooldown": after };
             doc.with(TARGET, target::describe(stored, rule).and(cooldowns))
         }
     }

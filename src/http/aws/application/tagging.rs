@@ -27,7 +27,8 @@ pub(super) fn read(params: &mut Params) -> Read<Tags> {
         let value = at(&excerpt(&key, 128), String::read(&value))?;
         Ok((key, value))
     };
-    let tags = params.part("Tags", |tags| std::mem::take(&mut tags.0).into_iter().map(tag).collect());
+    let tags =
+        params.part("Tags", |tags| std::mem::take(&mut tags.0).into_iter().map(tag).collect());
     tags.map(Option::unwrap_or_default)
 }
 

@@ -4,13 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Address, Selection, identify, tagging};
 use crate::{
-    domain::{
-        annex::Owner,
-        field::Field,
-        group::GroupDraft,
-        limits::Direction,
-        member::Disposal,
-    },
+    domain::{annex::Owner, field::Field, group::GroupDraft, limits::Direction, member::Disposal},
     http::aws::{
         Call, Code, Doc, Error, Params, Result,
         doc::structure,
@@ -32,12 +26,14 @@ pub(super) async fn register(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let address = Address::read(&mut params)?;
     let mut revision = call.revise().await?;
     let (mut open, notes) = if revision.dossier(&address.group).await?.is_some() {
-        let (mut open, mut notes) = address.open(revision).await.map_err(|error| match error.code {
-            Code::NotFound => {
-                Error::invalid("ResourceId", format!("is the name of another group, {}", address.group))
-            }
-            _ => error,
-        })?;
+        let (mut open, mut notes) =
+            address.open(revision).await.map_err(|error| match error.code {
+                Code::NotFound => Error::invalid(
+                    "ResourceId",
+                    format!("is the name of another group, {}", address.group),
+                ),
+                _ => error,
+            })?;
         let spec = &open.ledger().group().spec;
         let mut all = tags::of(spec);
         all.extend(tagging::read(&mut params)?);
@@ -60,7 +56,11 @@ pub(super) async fn register(call: &Call<'_>, mut params: Params) -> Result<Doc>
     Ok(structure! { "ScalableTargetARN": tagging::arn(call, &address.group) })
 }
 
-fn read(mut params: Params, mut paused: BTreeSet<Direction>, notes: &mut GroupNotes) -> Read<GroupDraft> {
+fn read(
+    mut params: Params,
+    mut paused: BTreeSet<Direction>,
+    notes: &mut GroupNotes,
+) -> Read<GroupDraft> {
     let GroupNotes { settings, suspended, .. } = notes;
     params.part("SuspendedState", |state| {
         for (name, direction) in SUSPENSIONS {

@@ -33,7 +33,8 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let query = ActivityQueryDraft { page, ..ActivityQueryDraft::default() };
     let page = call.app.activities(&call.caller, group.as_ref(), query).await?;
 
-    let group_of = |activity: &Activity| Some(activity.entry.decision.subject.as_ref()?.group.clone());
+    let group_of =
+        |activity: &Activity| Some(activity.entry.decision.subject.as_ref()?.group.clone());
     let names: Vec<_> = page.items.iter().filter_map(group_of).collect();
     let all = Page { limit: names.len(), after: None };
     let dossiers = call.app.dossiers(&call.caller, Some(&names), &all).await?;
@@ -60,7 +61,8 @@ fn entry(asg: &Asg, activity: &Activity) -> Doc {
         Outcome::Refused | Outcome::Ignored => "Cancelled",
     };
     let policy = decision.policy.as_ref().map(|policy| format!(" through the policy {policy}"));
-    let cause = format!("{}{}: {}", activity.entry.actor, policy.unwrap_or_default(), decision.reason);
+    let cause =
+        format!("{}{}: {}", activity.entry.actor, policy.unwrap_or_default(), decision.reason);
     structure! {
         "ActivityId": id(activity),
         "AutoScalingGroupName": asg.name(),

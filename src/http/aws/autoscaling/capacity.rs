@@ -23,7 +23,10 @@ pub(super) async fn set(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     // An adjustment would be cut to the limit, and AWS's callers expect that size or an error.
     let limits = open.ledger().group().limits();
     if !limits.contains(size) {
-        return Err(Error::invalid("DesiredCapacity", format!("must be within the limits {limits}")));
+        return Err(Error::invalid(
+            "DesiredCapacity",
+            format!("must be within the limits {limits}"),
+        ));
     }
     let decision = open.adjust(Adjustment::exact(size), honor_cooldown)?;
     open.commit().await?;
@@ -40,7 +43,8 @@ pub(super) async fn execute(call: &Call<'_>, mut params: Params) -> Result<Doc> 
     let policy = dossier.as_ref().and_then(|dossier| dossier.ledger.policy(name.as_str()));
     let policy = policy.ok_or_else(|| policies::no_policy(&group, &name))?;
     // For the other types the cooldown stands for the warm-up, which no caller can skip.
-    let honor_cooldown = Field::Given(honor_cooldown || policy.spec.rule.kind() != PolicyType::Simple);
+    let honor_cooldown =
+        Field::Given(honor_cooldown || policy.spec.rule.kind() != PolicyType::Simple);
     let draft = ExecuteDraft { value, threshold, honor_cooldown, ..ExecuteDraft::default() };
     answer(call.app.execute(&call.caller, &group, &name, draft, call.key).await?.decision)
 }
@@ -49,7 +53,9 @@ pub(super) async fn execute(call: &Call<'_>, mut params: Params) -> Result<Doc> 
 fn answer(decision: Decision) -> Result<Doc> {
     let code = match decision.reason {
         Reason::NoChange | Reason::AtLimit | Reason::NoMatchingStep => return Ok(done()),
-        Reason::Disabled | Reason::Deleting | Reason::NoValue | Reason::NoThreshold => Code::Validation,
+        Reason::Disabled | Reason::Deleting | Reason::NoValue | Reason::NoThreshold => {
+            Code::Validation
+        }
         reason if reason.outcome() == Outcome::Refused => Code::ActivityInProgress,
         _ => return Ok(done()),
     };

@@ -76,7 +76,9 @@ pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 
     let mut revision = call.revise().await?;
     if revision.dossier(&name.native).await?.is_some() {
-        return Err(Code::AlreadyExists.because(format!("the group {} already exists", name.native)));
+        return Err(
+            Code::AlreadyExists.because(format!("the group {} already exists", name.native))
+        );
     }
     launch::expect(&mut revision, launch).await?;
     save(revision.create_group(draft).await?, &notes).await
@@ -98,9 +100,11 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.finish()?;
     let (open, _) = open(call.revise().await?, &name).await?;
     let group = open.ledger().group();
-    let running = group.capacity().map_or(group.state.desired, |it| it.total.max(group.state.desired));
+    let running =
+        group.capacity().map_or(group.state.desired, |it| it.total.max(group.state.desired));
     if running.get() > 0 && !force {
-        let message = format!("{} still has instances; scale it to 0, or set ForceDelete", name.native);
+        let message =
+            format!("{} still has instances; scale it to 0, or set ForceDelete", name.native);
         return Err(Code::InUse.because(message));
     }
     open.delete(Disposal::Delete).await?;
@@ -134,11 +138,15 @@ fn read_settings(params: &mut Params, settings: &mut Settings) -> Read<()> {
         params.refuse(name, harmless, mend)?;
         params.keep(&[name], settings);
     }
-    let overrides = params.peek("MixedInstancesPolicy").and_then(|it| it.pointer("/LaunchTemplate/Overrides"));
+    let overrides =
+        params.peek("MixedInstancesPolicy").and_then(|it| it.pointer("/LaunchTemplate/Overrides"));
     let mut overrides = overrides.and_then(Value::as_array).into_iter().flatten();
     if overrides.any(|it| it.get("WeightedCapacity").is_some_and(|weight| weight != "1")) {
         let message = "is not supported: every member counts as 1";
-        return Err(Faults::one("MixedInstancesPolicy.LaunchTemplate.Overrides.WeightedCapacity", message));
+        return Err(Faults::one(
+            "MixedInstancesPolicy.LaunchTemplate.Overrides.WeightedCapacity",
+            message,
+        ));
     }
     if LAUNCH_SOURCES.iter().any(|name| params.peek(name).is_some()) {
         settings.retain(|name, _| !LAUNCH_SOURCES.contains(&name.as_str()));

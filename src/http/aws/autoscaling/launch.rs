@@ -7,12 +7,8 @@ use crate::{
     app::Revision,
     domain::{annex::Annex, name::Name},
     http::aws::{
-        Call, Code, Doc, Error, Params, Result,
-        doc::structure,
-        names::AwsName,
-        notes::LaunchNotes,
-        paging::Pager,
-        params::Read,
+        Call, Code, Doc, Error, Params, Result, doc::structure, names::AwsName, notes::LaunchNotes,
+        paging::Pager, params::Read,
     },
 };
 

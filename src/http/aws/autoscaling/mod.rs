@@ -74,7 +74,10 @@ impl Asg {
 }
 
 /// Takes an Auto Scaling group's lock.
-async fn open<'a>(revision: Revision<'a>, name: &AwsName) -> Result<(GroupRevision<'a>, GroupNotes)> {
+async fn open<'a>(
+    revision: Revision<'a>,
+    name: &AwsName,
+) -> Result<(GroupRevision<'a>, GroupNotes)> {
     let open = revision.open(&name.native).await?.map(|open| {
         let notes: GroupNotes = open.annexes().read(open.owner());
         (open, notes)

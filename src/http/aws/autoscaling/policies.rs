@@ -37,7 +37,8 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.finish()?;
 
     let mut revision = call.revise().await?;
-    aggregation::follow(&mut revision, &group.native, &name.native, wanted.notes.aggregation).await?;
+    aggregation::follow(&mut revision, &group.native, &name.native, wanted.notes.aggregation)
+        .await?;
     let (open, notes) = open(revision, &group).await?;
     // Only a simple policy with no cooldown of its own is held by the group's.
     if kind != PolicyType::Simple || cooldown.is_some() {
@@ -54,7 +55,8 @@ fn read_rule(
     wanted: &mut Wanted,
 ) -> Read<Option<Seconds>> {
     // Terraform sends 0 for whichever of the two does not apply, and AWS lets that pass.
-    let (pace, other) = if kind == PolicyType::Simple { ("Cooldown", WARMUP) } else { (WARMUP, "Cooldown") };
+    let (pace, other) =
+        if kind == PolicyType::Simple { ("Cooldown", WARMUP) } else { (WARMUP, "Cooldown") };
     params.refuse(other, Some("0"), &format!("this type of policy takes {pace}"))?;
     params.get::<Seconds>(other)?;
     match kind {
@@ -81,7 +83,10 @@ fn default_warmup(open: &GroupRevision<'_>, notes: &GroupNotes) -> Seconds {
 }
 
 /// Gives the group's warm-up to the policies that have none of their own.
-pub(super) async fn follow_defaults(open: &mut GroupRevision<'_>, group: &GroupNotes) -> Result<()> {
+pub(super) async fn follow_defaults(
+    open: &mut GroupRevision<'_>,
+    group: &GroupNotes,
+) -> Result<()> {
     let warmup = default_warmup(open, group);
     for policy in open.ledger().policies().cloned().collect::<Vec<_>>() {
         let notes: PolicyNotes = open.annexes().read(Owner::Policy(policy.id));
@@ -120,7 +125,8 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 
 pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let only = AwsName::get(&mut params, GROUP)?.map(|name| [name.native]);
-    let (names, types): (Vec<String>, _) = (params.list("PolicyNames")?, params.list("PolicyTypes")?);
+    let (names, types): (Vec<String>, _) =
+        (params.list("PolicyNames")?, params.list("PolicyTypes")?);
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
@@ -147,9 +153,9 @@ fn policy(call: &Call<'_>, asg: &Asg, stored: &Stored<'_>) -> Doc {
             })
         }
         Rule::Step(rule) => step::describe(stored, rule).with(WARMUP, stored.cooldown()),
-        Rule::Target(rule) => {
-            structure! {}.with(TARGET, target::describe(stored, rule)).with(WARMUP, stored.cooldown())
-        }
+        Rule::Target(rule) => structure! {}
+            .with(TARGET, target::describe(stored, rule))
+            .with(WARMUP, stored.cooldown()),
     };
     stored.describe(call).and(rule).with(GROUP, asg.name()).with("Enabled", spec.enabled)
 }

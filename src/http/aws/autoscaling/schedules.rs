@@ -31,7 +31,10 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let schedule = open.write_schedule(&Write::Put(name, Precondition::None), draft).await?;
     // The native API only warns of this, and here a warning would reach nobody.
     if schedule.progress == Progress::default() {
-        return Err(Error::invalid("StartTime", "leaves no run in the future: move it, or EndTime"));
+        return Err(Error::invalid(
+            "StartTime",
+            "leaves no run in the future: move it, or EndTime",
+        ));
     }
     open.attach(Owner::Schedule(schedule.version.id), &notes).await?;
     open.commit().await?;

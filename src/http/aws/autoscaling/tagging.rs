@@ -76,7 +76,11 @@ pub(super) async fn delete(call: &Call<'_>, params: Params) -> Result<Doc> {
     edit(call, params, Tag::unset).await
 }
 
-async fn edit(call: &Call<'_>, mut params: Params, apply: fn(Tag, &mut Tags, &mut GroupNotes)) -> Result<Doc> {
+async fn edit(
+    call: &Call<'_>,
+    mut params: Params,
+    apply: fn(Tag, &mut Tags, &mut GroupNotes),
+) -> Result<Doc> {
     let written = params.parts("Tags", Tag::read)?;
     params.finish()?;
     let group = written.first().and_then(|tag| tag.group.clone());

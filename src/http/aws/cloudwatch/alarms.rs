@@ -50,7 +50,8 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     // As on AWS, the tags in this call count only for a new alarm.
     let stored = revision.alarm(&name).await?;
     draft.labels = Field::Given(stored.map_or(labels, |alarm| alarm.spec.labels));
-    draft.action_value = aggregation::choose(&mut revision, &name, periods, &actions, None).await?.into();
+    draft.action_value =
+        aggregation::choose(&mut revision, &name, periods, &actions, None).await?.into();
     draft.actions = Field::Given(actions.iter().map(Into::into).collect());
     draft.evaluation_periods = Field::Given(periods);
     let alarm = revision.write_alarm(&Write::Put(name, Precondition::None), draft).await?;
@@ -61,8 +62,16 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 
 fn read(params: &mut Params) -> Read<AlarmDraft> {
     params.refuse("Metrics", None, "there is no metric math, so name one metric")?;
-    params.refuse("ThresholdMetricId", None, "there is no anomaly detection, so set a Threshold")?;
-    params.refuse("ExtendedStatistic", None, "percentiles are not kept, so push one as a metric")?;
+    params.refuse(
+        "ThresholdMetricId",
+        None,
+        "there is no anomaly detection, so set a Threshold",
+    )?;
+    params.refuse(
+        "ExtendedStatistic",
+        None,
+        "percentiles are not kept, so push one as a metric",
+    )?;
     let series = metrics::read(&params.need::<String>("Namespace")?, params)?;
     let comparison = params.choice("ComparisonOperator", &COMPARISONS)?;
     Ok(AlarmDraft {
@@ -114,7 +123,10 @@ pub(super) async fn enable_actions(call: &Call<'_>, params: Params, enabled: boo
 
 /// Locks all of `AlarmNames` before any change takes a group's lock. As on AWS, it passes over
 /// those that do not exist.
-async fn lock_named<'a>(call: &'a Call<'_>, mut params: Params) -> Result<(Revision<'a>, Vec<Name>)> {
+async fn lock_named<'a>(
+    call: &'a Call<'_>,
+    mut params: Params,
+) -> Result<(Revision<'a>, Vec<Name>)> {
     let mut names = required("AlarmNames", AwsName::only(&mut params, "AlarmNames")?)?;
     params.finish()?;
     if names.len() > MOST_NAMES {

@@ -64,8 +64,11 @@ fn read_datum(namespace: &str, params: &mut Params) -> Read<DatapointDraft> {
 
 /// `Values`, each seen as often as `Counts` says, added up.
 fn read_values(params: &mut Params) -> Read<Option<AggregateDraft>> {
-    let (values, counts): (Vec<Number>, Vec<Number>) = (params.list("Values")?, params.list("Counts")?);
-    if !counts.is_empty() && (counts.len() != values.len() || counts.iter().any(|it| it.get() <= 0.0)) {
+    let (values, counts): (Vec<Number>, Vec<Number>) =
+        (params.list("Values")?, params.list("Counts")?);
+    if !counts.is_empty()
+        && (counts.len() != values.len() || counts.iter().any(|it| it.get() <= 0.0))
+    {
         return Err(Faults::one("Counts", "must have a number above 0 for each of Values"));
     }
     let counts = counts.iter().map(|count| count.get()).chain(std::iter::repeat(1.0));

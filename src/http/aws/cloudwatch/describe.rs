@@ -2,11 +2,7 @@
 
 use super::{COMPARISONS, MISSING_DATA, STATES};
 use crate::{
-    domain::{
-        alarm::Alarm,
-        annex::Annex,
-        keyword::Keyword,
-    },
+    domain::{alarm::Alarm, annex::Annex, keyword::Keyword},
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,

@@ -2,7 +2,9 @@
 
 use crate::{
     app::Write,
-    domain::{alarm::AlarmDraft, field::Field, id::Precondition, labels::Labels, name::Name, page::Page},
+    domain::{
+        alarm::AlarmDraft, field::Field, id::Precondition, labels::Labels, name::Name, page::Page,
+    },
     http::aws::{
         Call, Code, Doc, Error, Params, Result,
         doc::structure,
@@ -22,7 +24,12 @@ pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.finish()?;
     let found = call.app.annexed_alarms(&call.caller, Some(&only), Page { limit: 1, after: None });
     let (alarm, _) = found.await?.items.pop().ok_or_else(unknown)?;
-    let tags = alarm.spec.labels.as_map().iter().map(|(key, value)| structure! { "Key": key, "Value": value });
+    let tags = alarm
+        .spec
+        .labels
+        .as_map()
+        .iter()
+        .map(|(key, value)| structure! { "Key": key, "Value": value });
     Ok(structure! { "Tags": tags.collect::<Doc>() })
 }
 
@@ -42,7 +49,10 @@ async fn edit(call: &Call<'_>, mut params: Params, change: impl FnOnce(&mut Tags
     let mut revision = call.revise().await?;
     let mut tags = revision.alarm(&name).await?.ok_or_else(unknown)?.spec.labels.as_map().clone();
     change(&mut tags);
-    let draft = AlarmDraft { labels: Field::Given(at("Tags", Labels::new(tags))?), ..AlarmDraft::default() };
+    let draft = AlarmDraft {
+        labels: Field::Given(at("Tags", Labels::new(tags))?),
+        ..AlarmDraft::default()
+    };
     revision.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
     revision.commit().await?;
     Ok(structure! {})

@@ -30,7 +30,9 @@ fn tree(cbor: Cbor) -> Option<Value> {
         Cbor::Text(text) => text.into(),
         Cbor::Tag(EPOCH_TIME, seconds) => tree(*seconds)?,
         Cbor::Array(items) => items.into_iter().map(tree).collect::<Option<_>>()?,
-        Cbor::Map(members) => members.into_iter().map(member).collect::<Option<Map<_, _>>>()?.into(),
+        Cbor::Map(members) => {
+            members.into_iter().map(member).collect::<Option<Map<_, _>>>()?.into()
+        }
         _ => return None,
     })
 }

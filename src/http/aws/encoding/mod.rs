@@ -83,7 +83,8 @@ impl Encoding {
         if self == Self::Query {
             params.text("Version")?;
         }
-        let action = action.map_or_else(|| params.need("Action"), |action| Ok(action.to_owned()))?;
+        let action =
+            action.map_or_else(|| params.need("Action"), |action| Ok(action.to_owned()))?;
         Ok(Operation { action, params })
     }
 
@@ -116,7 +117,8 @@ impl Encoding {
         };
         let mut response = self.respond(status, &id, body);
         // CloudWatch's clients keep to the codes of its Query days, and look for them here.
-        if let (Some(Service::CloudWatch), Ok(value)) = (service, format!("{code};{fault}").parse()) {
+        if let (Some(Service::CloudWatch), Ok(value)) = (service, format!("{code};{fault}").parse())
+        {
             response.headers_mut().insert("x-amzn-query-error", value);
         }
         response
@@ -128,10 +130,12 @@ impl Encoding {
             Self::Json(media_type) => media_type,
             Self::Cbor => "application/cbor",
         };
-        let mut response =
-            (status, [(CONTENT_TYPE, media_type)], [("x-amzn-requestid", id)], body).into_response();
+        let mut response = (status, [(CONTENT_TYPE, media_type)], [("x-amzn-requestid", id)], body)
+            .into_response();
         if self == Self::Cbor {
-            response.headers_mut().insert("smithy-protocol", HeaderValue::from_static(CBOR_PROTOCOL));
+            response
+                .headers_mut()
+                .insert("smithy-protocol", HeaderValue::from_static(CBOR_PROTOCOL));
         }
         response
     }

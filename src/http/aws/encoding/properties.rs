@@ -50,7 +50,7 @@ proptest! {
         let document = roxmltree::Document::parse(&xml).unwrap();
         let read = document.root_element().text().unwrap_or_default();
         prop_assert_eq!(read.chars().count(), text.chars().count());
-        prop_assert!(read.chars().zip(text.chars()).all(|(a, b)| a == b || a == '\u{fffd}'));
+        prop_assert!(read.chars().zip(text.chars()).all(|(a, b)| a == b || a == char::REPLACEMENT_CHARACTER));
     }
 
     #[test]

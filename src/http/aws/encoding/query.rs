@@ -56,7 +56,9 @@ impl Node {
         match members.remove("member") {
             Some(Self::Branch(items)) if members.is_empty() => list(items),
             Some(_) => Err("write a list as Name.member.1, Name.member.2 and so on".to_owned()),
-            None => members.into_iter().map(member).collect::<Result<Map<_, _>, _>>().map(Into::into),
+            None => {
+                members.into_iter().map(member).collect::<Result<Map<_, _>, _>>().map(Into::into)
+            }
         }
     }
 }
@@ -65,7 +67,8 @@ impl Node {
 fn list(items: BTreeMap<String, Node>) -> Result<Value, String> {
     let mut ordered = Vec::new();
     for (index, item) in items {
-        let index: u32 = index.parse().map_err(|_| "the index of a list's member must be a number")?;
+        let index: u32 =
+            index.parse().map_err(|_| "the index of a list's member must be a number")?;
         ordered.push((index, item.into_value()?));
     }
     ordered.sort_by_key(|(index, _)| *index);

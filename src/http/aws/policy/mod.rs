@@ -56,7 +56,8 @@ impl Wanted {
     ) -> Result<Doc> {
         let arn = call.policy_arn(&open.ledger().group().name, &name.native);
         self.notes.name = Some(name.text);
-        let id = open.write_policy(&Write::Put(name.native, Precondition::None), self.draft).await?;
+        let id =
+            open.write_policy(&Write::Put(name.native, Precondition::None), self.draft).await?;
         open.attach(Owner::Policy(id), &self.notes).await?;
         open.commit().await?;
         Ok(structure! { "PolicyARN": arn, "Alarms": Doc::List(Vec::new()) })
@@ -94,13 +95,14 @@ impl<'a> Stored<'a> {
 
     pub(super) fn describe(&self, call: &Call<'_>) -> Doc {
         let (group, name) = (&self.dossier.ledger.group().name, &self.policy.name);
-        let alarms = self.dossier.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
-            let notes: AlarmNotes = self.dossier.annexes.read(Owner::Alarm(alarm.id));
-            structure! {
-                "AlarmName": shown(notes.name.as_ref(), &alarm.name),
-                "AlarmARN": call.alarm_arn(&alarm.name),
-            }
-        });
+        let alarms =
+            self.dossier.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
+                let notes: AlarmNotes = self.dossier.annexes.read(Owner::Alarm(alarm.id));
+                structure! {
+                    "AlarmName": shown(notes.name.as_ref(), &alarm.name),
+                    "AlarmARN": call.alarm_arn(&alarm.name),
+                }
+            });
         structure! {
             "PolicyName": self.name(),
             "PolicyARN": call.policy_arn(group, name),

@@ -35,7 +35,8 @@ pub fn read(params: &mut Params, scaled: Scaled<'_>, wanted: &mut Wanted) -> Rea
     let copy = |name: &str| Some((name.to_owned(), params.peek(name)?.clone()));
     let written: Settings = [PREDEFINED, CUSTOMIZED].into_iter().filter_map(copy).collect();
     let predefined = params.part(PREDEFINED, |part| predefined(part, scaled))?;
-    let ((Some(means), None) | (None, Some(means))) = (predefined, params.part(CUSTOMIZED, customized)?)
+    let ((Some(means), None) | (None, Some(means))) =
+        (predefined, params.part(CUSTOMIZED, customized)?)
     else {
         return Err(format!("needs one of {PREDEFINED} and {CUSTOMIZED}").into());
     };
@@ -78,13 +79,15 @@ fn predefined(params: &mut Params, scaled: Scaled<'_>) -> Read<(Metric, Statisti
         }
         _ => {
             let kind = excerpt(&kind, 64);
-            let message = format!("{kind} is not supported here: name the metric in a {CUSTOMIZED}");
+            let message =
+                format!("{kind} is not supported here: name the metric in a {CUSTOMIZED}");
             return Err(Faults::one(TYPE, message));
         }
     };
     let labels = dimensions.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned()));
     let labels = at(TYPE, Labels::new(labels.collect()))?;
-    let statistic = if metric == "RequestCountPerTarget" { Statistic::Sum } else { Statistic::Average };
+    let statistic =
+        if metric == "RequestCountPerTarget" { Statistic::Sum } else { Statistic::Average };
     let series = Series { name: metrics::name(namespace, metric)?, labels };
     Ok((Metric::Pushed(series), statistic, DEFAULT_PERIOD))
 }
@@ -104,7 +107,8 @@ fn target_group(label: &str) -> Read<Vec<(&'static str, &str)>> {
 }
 
 pub fn describe(stored: &Stored<'_>, rule: &TargetRule) -> Doc {
-    let doc = structure! { "TargetValue": rule.target_value, "DisableScaleIn": rule.disable_scale_in };
+    let doc =
+        structure! { "TargetValue": rule.target_value, "DisableScaleIn": rule.disable_scale_in };
     let Some(metric) = &rule.metric else { return doc };
     match &stored.notes.metric {
         Some(notes) if notes.means == (metric.clone(), rule.statistic, rule.period) => {
