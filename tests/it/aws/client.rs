@@ -71,7 +71,7 @@ impl Aws {
 
     pub async fn described(&self, group: &str) -> Value {
         let only = json!({"AutoScalingGroupNames": [group]});
-        self.scaling("DescribeAutoScalingGroups", only).await.ok()["AutoScalingGroups"][0].take()
+        self.scaling("DescribeAutoScalingGroups", only).await.ok()["AutoScalingGroups"][0].clone()
     }
 
     pub async fn application(&self, action: &str, params: Value) -> Answer {

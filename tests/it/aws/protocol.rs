@@ -14,10 +14,10 @@ fn create() -> Call {
     Call::new("autoscaling", Encoding::Query, "CreateAutoScalingGroup", &params)
 }
 
-fn zipped(call: Call) -> Call {
+fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(&call.body).unwrap();
-    Call { body: encoder.finish().unwrap(), ..call }.header("content-encoding", "gzip")
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 #[tokio::test]
@@ -94,21 +94,20 @@ async fn a_signature_made_by_curl_passes() {
 async fn gzip_is_read_up_to_the_body_limit() {
     let aws = Aws::start().await;
     let params = json!({"Namespace": "Shop", "MetricData": [{"MetricName": "Load", "Value": 1}]});
-    let padded = |length| {
-        let mut call = Call::new("monitoring", Encoding::Json, "PutMetricData", &params);
-        call.body.resize(length, b' ');
-        call
-    };
-    aws.send(zipped(padded(4 << 20))).await.ok();
-    aws.send(zipped(padded((4 << 20) + 1))).await.fails("RequestEntityTooLarge", "unzipped");
+    let plain = Call::new("monitoring", Encoding::Json, "PutMetricData", &params);
+    let plain = plain.header("content-encoding", "gzip");
+    aws.send(plain.clone()).await.fails("MalformedInput", "not gzip");
 
-    // Members of a gzip file follow each other, so this would grow to 400 MiB.
-    let mut bomb = zipped(padded(4 << 20));
-    bomb.body = bomb.body.repeat(100.min((4 << 20) / bomb.body.len()));
-    aws.send(bomb).await.fails("RequestEntityTooLarge", "unzipped");
-    aws.send(padded(100).header("content-encoding", "gzip"))
-        .await
-        .fails("MalformedInput", "not gzip");
+    // The members of a gzip file follow each other, and each of these adds 64 KiB of spaces.
+    let padded = |members| {
+        let body = [gzip(&plain.body), gzip(&vec![b' '; 64 << 10]).repeat(members)].concat();
+        assert!(body.len() < 2 << 20);
+        Call { body, ..plain.clone() }
+    };
+    aws.send(padded(63)).await.ok();
+    for members in [64, 2000] {
+        aws.send(padded(members)).await.fails("RequestEntityTooLarge", "unzipped");
+    }
 }
 
 #[tokio::test]
