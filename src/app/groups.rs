@@ -199,16 +199,19 @@ impl OpenGroup {
     pub async fn delete(mut self, disposal: Option<Disposal>) -> Result<Deleted> {
         let group = self.ledger.group();
         let name = &group.name;
-        match (members::any(&mut self.db, group.id).await?, disposal) {
-            (true, None) => Err(Error::Conflict(format!(
+        let has_members = members::any(&mut self.db, group.id).await?;
+        // Members that have vanished may still be in a load balancer.
+        let unfinished = has_members || fleets::owes_a_reload(&mut self.db, group.id).await?;
+        match disposal.or((group.status.phase == Phase::Deleting).then_some(Disposal::Delete)) {
+            None if has_members => Err(Error::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
-            (true, Some(Disposal::Delete)) => {
+            Some(Disposal::Delete) if unfinished => {
                 self.ledger.start_deleting();
                 self.commit().await.map(|_| Deleted::AfterItsMembers)
             }
-            (true, Some(Disposal::Keep)) | (false, _) => {
+            _ => {
                 groups::delete(&mut self.db, group.id).await?;
                 self.db.finish().await?;
                 Ok(Deleted::Now)

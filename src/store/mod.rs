@@ -24,6 +24,7 @@ pub mod schedules;
 pub mod tokens;
 pub mod transitions;
 pub mod webhooks;
+mod writes;
 
 pub use self::{
     error::{Error, Result},
