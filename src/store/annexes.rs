@@ -43,7 +43,8 @@ pub async fn of(db: &mut Session, owners: Vec<Owner>) -> Result<Annexes> {
     }
     let query = sqlx::query(
         "SELECT * FROM annexes
-         WHERE group_id = ANY($1) OR policy_id = ANY($2) OR schedule_id = ANY($3) OR alarm_id = ANY($4)",
+         WHERE group_id = ANY($1) OR policy_id = ANY($2)
+            OR schedule_id = ANY($3) OR alarm_id = ANY($4)",
     );
     let query = query.bind(groups).bind(policies).bind(schedules).bind(alarms);
     let query = query.try_map(|row: PgRow| Ok((owner(&row)?, Annex::from_row(&row)?)));

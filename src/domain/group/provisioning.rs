@@ -175,7 +175,7 @@ impl ProvisioningDraft {
         let driver = self.driver.over(base.and_then(|base| base.driver.clone()));
         let has_driver = driver.is_set();
         // An edit that removes the driver takes along what only the driver used.
-        let kept = base.filter(|_| has_driver);
+        let kept = base.filter(|base| has_driver || base.driver.is_none());
         let launch = self.launch.over(kept.map(|base| base.launch.clone()));
         let balancers = kept.map(|base| base.load_balancers.iter().cloned().collect());
         let balancers = self.load_balancers.over(balancers).optional("load_balancers", faults);

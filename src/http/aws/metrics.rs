@@ -59,13 +59,16 @@ fn split(name: &MetricName) -> (&str, String) {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+        #![proptest_config(crate::http::aws::seeded())]
 
         #[test]
-        fn names_come_back_as_they_went_in(namespace in "tidegate|[a/]{1,4}", metric in "(%|%2|%25|[/2F]){1,6}") {
+        fn names_come_back_as_they_went_in(
+            namespace in "tidegate|[a/]{1,4}",
+            metric in "(%|%2|%25|[/2F]){1,6}",
+        ) {
             let name = super::name(&namespace, &metric).unwrap();
             prop_assert_eq!(super::split(&name), (namespace.as_str(), metric));
         }

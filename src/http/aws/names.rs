@@ -124,7 +124,7 @@ pub fn policy_in(arn: &str) -> Option<Action> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     use super::{AwsName, policy_in};
 
@@ -140,7 +140,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+        #![proptest_config(crate::http::aws::seeded())]
 
         #[test]
         fn different_names_never_meet(a in "[a /é-]{1,4}|\\PC{1,300}", b in "[a /é-]{1,4}") {

@@ -82,7 +82,8 @@ impl Claim {
             key.ok_or_else(|| Code::UnknownKey.because("the server has no such access key"))?;
         if (now - self.signed_at).abs() > WINDOW {
             return Err(Code::Expired.because(format!(
-                "Signature expired: {} is more than {} minutes from the server's {}; check both clocks",
+                "Signature expired: {} is more than {} minutes from the server's {}; \
+                 check both clocks",
                 self.stamp,
                 WINDOW.num_minutes(),
                 now.format(STAMP)
@@ -151,17 +152,18 @@ fn incomplete(lacks: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use axum::http::HeaderMap;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     use super::{AccessKey, Claim};
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+        #![proptest_config(crate::http::aws::seeded())]
 
         #[test]
         fn no_made_up_signature_panics_or_passes(
-            authorization in "AWS4-HMAC-SHA256 Credential=id/20270104/[a-z/]{1,3}/[ -~]{0,3}/aws4_request, \
-                              SignedHeaders=(host;)?[ -~]{0,9}, Signature=([0-9a-f]{64}|[ -~]{0,4})",
+            authorization in "AWS4-HMAC-SHA256 Credential=id/20270104/[a-z/]{1,3}/[ -~]{0,3}/\
+                              aws4_request, SignedHeaders=(host;)?[ -~]{0,9}, \
+                              Signature=([0-9a-f]{64}|[ -~]{0,4})",
             stamp in "20270104T0[0-9]0000Z|[-+0-9TZ]{0,20}",
             path in "\\PC{0,9}",
         ) {

@@ -8,9 +8,10 @@ use super::{
     policies::{described, steps},
 };
 
-fn alarm(more: Value) -> Value {
+pub fn alarm(more: Value) -> Value {
     let alarm = json!({
-        "AlarmName": "busy", "Namespace": "Shop/Web", "MetricName": "Load/s", "Statistic": "Average",
+        "AlarmName": "busy", "Namespace": "Shop/Web", "MetricName": "Load/s",
+        "Statistic": "Average",
         "Dimensions": [{"Name": "zone", "Value": "a"}], "Period": 60, "EvaluationPeriods": 3,
         "ComparisonOperator": "GreaterThanOrEqualToThreshold", "Threshold": 70.5,
     });
@@ -45,9 +46,10 @@ async fn an_alarm_is_the_same_in_every_encoding() {
 #[tokio::test]
 async fn datapoints_in_every_form_add_up() {
     let aws = Aws::start().await;
-    let sum = alarm(
-        json!({"Statistic": "Sum", "Period": 1, "EvaluationPeriods": 60, "DatapointsToAlarm": 1, "Threshold": 100}),
-    );
+    let sum = alarm(json!({
+        "Statistic": "Sum", "Period": 1, "EvaluationPeriods": 60, "DatapointsToAlarm": 1,
+        "Threshold": 100,
+    }));
     aws.cloudwatch("PutMetricAlarm", sum).await.ok();
     let now = Utc::now();
     let statistics = json!({"SampleCount": 2, "Sum": 100, "Minimum": 40, "Maximum": 60});

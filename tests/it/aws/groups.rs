@@ -31,6 +31,7 @@ async fn a_group_is_native_and_native_edits_show_as_drift() {
     });
     let tags = json!({"Tags": [{"Key": "team", "Value": "shop", "PropagateAtLaunch": true}]});
     aws.create_web(merged(described.clone(), tags)).await;
+    aws.web("UpdateAutoScalingGroup", json!({"MinSize": 1})).await.ok();
     let native = aws.get("/v1/groups/web").await.ok();
     has(&native, &json!({"cooldown": 300, "labels": {"team": "shop"}, "scale_in_order": "oldest"}));
     let group = aws.described("web").await;
@@ -38,7 +39,10 @@ async fn a_group_is_native_and_native_edits_show_as_drift() {
     has(&group["Tags"][0], &json!({"Key": "team", "PropagateAtLaunch": "true"}));
     assert_eq!(column(&group["Instances"], "LifecycleState"), ["InService"; 20]);
 
-    let edit = json!({"max_size": 5, "labels": {"team": "ops"}, "scale_in_order": "newest", "paused": ["scale_in"]});
+    let edit = json!({
+        "max_size": 5, "labels": {"team": "ops"}, "scale_in_order": "newest",
+        "paused": ["scale_in"],
+    });
     aws.patch("/v1/groups/web", edit).await.ok();
     let group = aws.described("web").await;
     has(

@@ -3,6 +3,7 @@
 mod alarms;
 pub mod client;
 mod groups;
+mod odd_values;
 mod policies;
 mod protocol;
 mod scheduling;

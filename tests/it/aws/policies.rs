@@ -15,10 +15,12 @@ pub fn simple(more: Value) -> Value {
 /// Its steps are out of order, as Terraform sends them.
 pub fn steps(more: Value) -> Value {
     let policy = json!({
-        "PolicyName": "cpu", "PolicyType": "StepScaling", "AdjustmentType": "PercentChangeInCapacity",
+        "PolicyName": "cpu", "PolicyType": "StepScaling",
+        "AdjustmentType": "PercentChangeInCapacity",
         "StepAdjustments": [
             {"MetricIntervalLowerBound": 15, "ScalingAdjustment": 30},
-            {"MetricIntervalLowerBound": 0, "MetricIntervalUpperBound": 15, "ScalingAdjustment": 15},
+            {"MetricIntervalLowerBound": 0, "MetricIntervalUpperBound": 15,
+             "ScalingAdjustment": 15},
         ],
     });
     merged(policy, more)

@@ -14,7 +14,8 @@ async fn a_scheduled_action_comes_back_as_written_and_runs() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;
     let office = json!({
-        "ScheduledActionName": "office hours", "Recurrence": "0 8 1 1 *", "TimeZone": "Europe/Berlin",
+        "ScheduledActionName": "office hours", "Recurrence": "0 8 1 1 *",
+        "TimeZone": "Europe/Berlin",
         "MinSize": "4", "MaxSize": null, "EndTime": "2099-01-01T00:00:00.000Z",
     });
     aws.web("PutScheduledUpdateGroupAction", office.clone()).await.ok();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::client::{Aws, has, merged};
 
-fn service(more: Value) -> Value {
+pub fn service(more: Value) -> Value {
     let id = json!({
         "ServiceNamespace": "ecs", "ResourceId": "service/prod/api",
         "ScalableDimension": "ecs:service:DesiredCount",
@@ -25,10 +25,8 @@ async fn a_target_is_a_group_that_ec2_auto_scaling_does_not_see() {
 
     let group = aws.all("/v1/groups").await.remove(0);
     assert!(group["name"].as_str().unwrap().starts_with("service-prod-api--"));
-    has(
-        &group,
-        &json!({"desired_capacity": 3, "max_size": 9, "paused": ["scale_in"], "labels": {"team": "shop"}}),
-    );
+    has(&group, &json!({"desired_capacity": 3, "max_size": 9}));
+    has(&group, &json!({"paused": ["scale_in"], "labels": {"team": "shop"}}));
     assert_eq!(
         aws.scaling("DescribeAutoScalingGroups", json!({})).await.ok()["AutoScalingGroups"],
         ""
@@ -77,7 +75,8 @@ async fn policies_come_back_as_written_and_have_aws_defaults() {
             "AdjustmentType": "ChangeInCapacity", "MetricAggregationType": "Maximum",
             "StepAdjustments": [
                 {"MetricIntervalUpperBound": -1.0, "ScalingAdjustment": -2},
-                {"MetricIntervalLowerBound": -1.0, "MetricIntervalUpperBound": 0.0, "ScalingAdjustment": -1},
+                {"MetricIntervalLowerBound": -1.0, "MetricIntervalUpperBound": 0.0,
+                 "ScalingAdjustment": -1},
             ],
         },
     });
@@ -85,7 +84,9 @@ async fn policies_come_back_as_written_and_have_aws_defaults() {
         "PolicyName": "track", "PolicyType": "TargetTrackingScaling",
         "TargetTrackingScalingPolicyConfiguration": {
             "TargetValue": 60.5, "DisableScaleIn": false, "ScaleInCooldown": 900,
-            "PredefinedMetricSpecification": {"PredefinedMetricType": "ECSServiceAverageCPUUtilization"},
+            "PredefinedMetricSpecification": {
+                "PredefinedMetricType": "ECSServiceAverageCPUUtilization",
+            },
         },
     });
     for policy in [&step, &target] {

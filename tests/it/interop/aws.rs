@@ -119,7 +119,10 @@ async fn opentofu_manages_groups_that_boto3_makes_scale() {
     }
 
     clients.apply(true, "0 added, 12 changed, 0 destroyed");
-    let group = json!({"max_size": 60, "desired_capacity": 23, "paused": ["scale_in"], "labels": {"owner": "shop & co"}});
+    let group = json!({
+        "max_size": 60, "desired_capacity": 23, "paused": ["scale_in"],
+        "labels": {"owner": "shop & co"},
+    });
     has(&aws.get("/v1/groups/eighty").await.ok(), &group);
     let alarm = json!({"threshold": 72.5, "action_value": "maximum", "labels": {"owner": "shop"}});
     has(&aws.get("/v1/alarms/eighty-cpu").await.ok(), &alarm);
@@ -140,7 +143,10 @@ async fn opentofu_manages_a_scalable_target_whose_missing_bounds_stay_missing() 
     has(&policy("out").await, &json!({"cooldown": 600, "steps": steps}));
     let steps = [step(None, Some(-45), -20), step(Some(-45), Some(0), -5)];
     has(&policy("in").await, &json!({"cooldown": 1800, "steps": steps}));
-    let found = clients.cli("application-autoscaling describe-scaling-policies --service-namespace ecs --policy-names in");
+    let found = clients.cli(
+        "application-autoscaling describe-scaling-policies --service-namespace ecs \
+         --policy-names in",
+    );
     assert_eq!(
         found["ScalingPolicies"][0]["StepScalingPolicyConfiguration"]["StepAdjustments"][0],
         json!({"MetricIntervalUpperBound": -45.0, "ScalingAdjustment": -20})

@@ -58,6 +58,8 @@ fn group(call: &Call<'_>, asg: &Asg, created: Option<Time>) -> Doc {
         spell(&order, &TERMINATION_POLICIES).into_iter().collect()
     };
     let suspended = processes::suspended(group, notes).into_iter();
+    let suspended = suspended.map(|name| structure! { "ProcessName": name });
+    let path = [("autoScalingGroupName", &group.name)];
     let empty = || Doc::List(Vec::new());
     let defaults = structure! {
         "AvailabilityZones": empty(),
@@ -70,14 +72,14 @@ fn group(call: &Call<'_>, asg: &Asg, created: Option<Time>) -> Doc {
     };
     defaults.and(&notes.settings).and(structure! {
         "AutoScalingGroupName": asg.name(),
-        "AutoScalingGroupARN": call.scaling_arn("autoScalingGroup", &[("autoScalingGroupName", &group.name)]),
+        "AutoScalingGroupARN": call.scaling_arn("autoScalingGroup", &path),
         "MinSize": group.spec.limits.min(),
         "MaxSize": group.spec.limits.max(),
         "DesiredCapacity": group.state.desired,
         "DefaultCooldown": group.spec.cooldowns.shared,
         "DefaultInstanceWarmup": notes.warmup,
         "TerminationPolicies": termination,
-        "SuspendedProcesses": suspended.map(|name| structure! { "ProcessName": name }).collect::<Doc>(),
+        "SuspendedProcesses": suspended.collect::<Doc>(),
         "Tags": tagging::of(asg).map(|tag| tag.describe()).collect::<Doc>(),
         "CreatedTime": created,
         "Status": (group.status.phase == Phase::Deleting).then_some("Delete in progress"),

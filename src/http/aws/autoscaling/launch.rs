@@ -73,9 +73,10 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let fetch = |page| call.app.lone_annexes(&call.caller, only.as_deref(), page);
     let listing = pager.in_chunks(fetch, |(name, annex): (Name, Annex)| {
         let notes: LaunchNotes = annex.read();
+        let path = [("launchConfigurationName", &name)];
         let doc = structure! {
             "LaunchConfigurationName": &notes.name,
-            "LaunchConfigurationARN": call.scaling_arn("launchConfiguration", &[("launchConfigurationName", &name)]),
+            "LaunchConfigurationARN": call.scaling_arn("launchConfiguration", &path),
             "CreatedTime": annex.created_at,
             "SecurityGroups": Doc::List(Vec::new()),
             "BlockDeviceMappings": Doc::List(Vec::new()),

@@ -42,7 +42,8 @@ fn actions(call: &Call<'_>, alarm: &Alarm) -> impl Iterator<Item = String> {
 
 fn describe(call: &Call<'_>, alarm: &Alarm, notes: &AlarmNotes) -> Doc {
     let Alarm { name, spec, status, .. } = alarm;
-    let datapoints = Some(spec.datapoints_to_alarm);
+    let datapoints = Some(spec.datapoints_to_alarm)
+        .filter(|it| notes.names_datapoints || *it != spec.evaluation_periods);
     metrics::describe(&spec.metric).and(structure! {
         "AlarmName": shown(notes.name.as_ref(), name),
         "AlarmArn": call.alarm_arn(name),
@@ -52,7 +53,7 @@ fn describe(call: &Call<'_>, alarm: &Alarm, notes: &AlarmNotes) -> Doc {
         "Statistic": spec.statistic.as_str(),
         "Period": spec.period,
         "EvaluationPeriods": spec.evaluation_periods,
-        "DatapointsToAlarm": datapoints.filter(|it| notes.names_datapoints || *it != spec.evaluation_periods),
+        "DatapointsToAlarm": datapoints,
         "ComparisonOperator": spell(&spec.comparison, &COMPARISONS),
         "Threshold": spec.threshold,
         "TreatMissingData": spell(&spec.treat_missing_data, &MISSING_DATA),

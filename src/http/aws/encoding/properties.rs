@@ -1,7 +1,7 @@
 //! No body makes a decoder panic, and the encodings agree with each other.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use proptest::{collection, prelude::*, test_runner::RngSeed};
+use proptest::{collection, prelude::*};
 use serde_json::Value;
 
 use super::{cbor, inflate, json, query, xml};
@@ -34,7 +34,7 @@ fn form(path: &str, value: &Value) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
+    #![proptest_config(crate::http::aws::seeded())]
 
     #[test]
     fn every_encoding_gives_the_same_parameters(value in parameters()) {
@@ -50,7 +50,8 @@ proptest! {
         let document = roxmltree::Document::parse(&xml).unwrap();
         let read = document.root_element().text().unwrap_or_default();
         prop_assert_eq!(read.chars().count(), text.chars().count());
-        prop_assert!(read.chars().zip(text.chars()).all(|(a, b)| a == b || a == char::REPLACEMENT_CHARACTER));
+        let kept = |(read, written)| read == written || read == char::REPLACEMENT_CHARACTER;
+        prop_assert!(read.chars().zip(text.chars()).all(kept));
     }
 
     #[test]
