@@ -4,6 +4,7 @@
 //! first, by way of `edit` or, for decisions, of `decider`.
 
 mod alarms;
+mod annexed;
 mod datapoints;
 mod decider;
 mod decisions;
@@ -26,8 +27,8 @@ mod webhooks;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use self::{decider::Decider, lookup::Lookup};
 pub use self::{
+    annexed::{Dossier, GroupRevision, Revision},
     edit::{Saved, Write},
     error::{Error, Result},
     evaluation::Due,
@@ -36,6 +37,7 @@ pub use self::{
     tokens::FirstToken,
     webhooks::Hook,
 };
+use self::{decider::Decider, lookup::Lookup};
 use crate::{
     domain::{access::Grant, driver::Catalogue, id::GroupId, name::Name, secret::SecretHash},
     store::{self, Store},

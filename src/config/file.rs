@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use serde::Deserialize;
 
 use crate::{
-    domain::name::Name,
+    domain::{access_key::AccessKey, name::Name},
     drivers::{DriverConfig, LoadBalancerConfig},
     sources::SourceConfig,
 };
@@ -17,6 +17,7 @@ use crate::{
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
+    pub aws: Option<AccessKey>,
     pub drivers: BTreeMap<Name, DriverConfig>,
     pub load_balancers: BTreeMap<Name, LoadBalancerConfig>,
     pub sources: BTreeMap<Name, SourceConfig>,

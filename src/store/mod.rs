@@ -5,6 +5,7 @@
 
 pub mod activities;
 pub mod alarms;
+pub mod annexes;
 mod columns;
 pub mod datapoints;
 mod error;

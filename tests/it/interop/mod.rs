@@ -3,6 +3,7 @@
 mod alertmanager;
 mod browser;
 mod dashboard;
+mod aws;
 mod docker;
 mod engine;
 mod failover;
