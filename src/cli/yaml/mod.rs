@@ -1,0 +1,114 @@
+//! YAML and JSON files as people save them, read within bounds, with the line of every field.
+
+mod outline;
+mod text;
+
+use std::{fmt::Write, path::Path};
+
+use anyhow::anyhow;
+use serde_json::Value;
+use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter};
+
+use self::outline::Outline;
+use crate::domain::fault::{Fault, excerpt};
+
+/// What to make of a tag such as `!Ref`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tags {
+    Refused,
+    /// `!Ref web` is read as `{"Ref": "web"}`.
+    AsMaps,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    /// What messages call the file.
+    pub name: String,
+    /// Null if the file is empty.
+    pub json: Value,
+    outline: Outline,
+}
+
+impl Document {
+    /// Reads a file, or for `-` the standard input.
+    pub fn load(path: &Path, tags: Tags) -> anyhow::Result<Self> {
+        let (name, text) = text::read(path)?;
+        Self::parse(&name, &text, tags)
+    }
+
+    pub fn parse(name: &str, text: &str, tags: Tags) -> anyhow::Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let mut strict = options();
+        strict.local_tags_as_maps = tags == Tags::AsMaps;
+        strict.reject_unsupported_tags = tags == Tags::Refused;
+        let json = serde_saphyr::from_str_with_options(text, strict)
+            .map_err(|error| unreadable(name, text, &error))?;
+        // Lines are a courtesy, and no reason to refuse a file.
+        let outline = serde_saphyr::from_str_with_options(text, options()).unwrap_or_default();
+        Ok(Self { name: name.to_owned(), json, outline })
+    }
+
+    /// The line of a field such as `groups[0].name`, or of the nearest thing around it.
+    pub fn line(&self, field: &str) -> u64 {
+        self.outline.line(field).unwrap_or(1)
+    }
+
+    /// As `web.yaml:12`.
+    pub fn place(&self, field: &str) -> String {
+        format!("{}:{}", self.name, self.line(field))
+    }
+
+    /// One error that lists the faults from the top of the file down.
+    pub fn reject<'a>(&self, faults: impl IntoIterator<Item = &'a Fault>) -> anyhow::Error {
+        let mut faults: Vec<_> = faults.into_iter().collect();
+        faults.sort_by_cached_key(|fault| self.line(&fault.field));
+        let mut report = match faults.len() {
+            1 => String::new(),
+            count => format!("{} has {count} faults", self.name),
+        };
+        for Fault { field, message } in faults {
+            let before = if report.is_empty() { "" } else { "\n" };
+            let between = if field.is_empty() { "" } else { ": " };
+            let _ = write!(report, "{before}{}: {field}{between}{message}", self.place(field));
+        }
+        anyhow!(report)
+    }
+}
+
+fn options() -> Options {
+    serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_total_scalar_bytes: text::MOST_BYTES,
+            // One anchor may well serve every group. What aliases expand to is bounded all the same.
+            enforce_alias_anchor_ratio: false,
+        },
+        // A group may be called `no`, and a label may be `007`.
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        // The field's own reader then says what it wants in place of `.inf`.
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
+    }
+}
+
+fn unreadable(name: &str, text: &str, error: &serde_saphyr::Error) -> anyhow::Error {
+    let line = error.location().map_or(1, |location| location.line());
+    if error.budget_breach().is_some() {
+        return anyhow!(
+            "{name}:{line}: is too large or too deep once its aliases are expanded: split the file"
+        );
+    }
+    let message = excerpt(&UserMessageFormatter.format_message(error.original_error()), 200);
+    let written = usize::try_from(line).ok().and_then(|line| text.lines().nth(line.checked_sub(1)?));
+    let hint = written.and_then(hint).map(|hint| format!("; {hint}")).unwrap_or_default();
+    anyhow!("{name}:{line}: is not valid YAML or JSON: {message}{hint}")
+}
+
+/// The mend for the slips that comparisons, cron expressions and editors invite.
+fn hint(line: &str) -> Option<&'static str> {
+    if line.contains(": >") || line.contains(": *") {
+        Some("a value that starts with > or * needs quotes, as in \">=\"")
+    } else {
+        line.trim_start_matches(' ').starts_with('\t').then_some("indent with spaces, not tabs")
+    }
+}

@@ -1,0 +1,142 @@
+//! Checking a manifest as a user wrote it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Manifest, ManifestGroup};
+use crate::domain::{
+    alarm::{ActionDraft, AlarmDraft, CheckedAlarm},
+    fault::Faults,
+    field::Field,
+    group::GroupDraft,
+    name::Name,
+    policy::{Policy, PolicyDraft},
+    schedule::{Schedule, ScheduleDraft},
+};
+
+/// A manifest's groups stay locked while it is applied, so it must be soon done.
+const MOST_GROUPS: usize = 500;
+const MOST_ALARMS: usize = 2000;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ManifestDraft {
+    pub owner: Field<Name>,
+    pub groups: Field<Vec<ManifestGroupDraft>>,
+    pub alarms: Field<Vec<AlarmDraft>>,
+    pub faults: Faults,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ManifestGroupDraft {
+    pub group: GroupDraft,
+    pub policies: Field<Vec<PolicyDraft>>,
+    pub schedules: Field<Vec<ScheduleDraft>>,
+}
+
+/// The names of each group's policies, sound or not, so that one fault does not draw others.
+type PolicyNames = BTreeMap<Name, BTreeSet<Name>>;
+
+impl ManifestDraft {
+    /// Checks all that can be known without a server.
+    pub fn check(self) -> Result<Manifest, Faults> {
+        let mut faults = self.faults;
+        let owner = self.owner.optional("owner", &mut faults);
+        // A file that was cut short must not read as one that prunes everything.
+        if !self.groups.is_set() {
+            faults.add("groups", "is required: a list of groups, or [] for none");
+        }
+        let known = self.groups.given().map(|groups| policy_names(groups));
+        let groups = List { field: "groups", most: MOST_GROUPS, drafts: self.groups };
+        let groups = groups.check(|it| &it.group.name, ManifestGroupDraft::check, &mut faults);
+        let alarms = List { field: "alarms", most: MOST_ALARMS, drafts: self.alarms };
+        let alarms = alarms.check(|it| &it.name, |it| check_alarm(it, known.as_ref()), &mut faults);
+        faults.finish(Some(Manifest { owner, groups, alarms }))
+    }
+}
+
+impl ManifestGroupDraft {
+    fn check(self) -> Result<ManifestGroup, Faults> {
+        let (mut faults, written) = (Faults::default(), self.group);
+        let group = faults.keep("", written.clone().create(None));
+        let policies =
+            List { field: "policies", most: Policy::MOST_PER_GROUP, drafts: self.policies };
+        let policies = policies.check(|it| &it.name, |it| it.check(None, None), &mut faults);
+        let schedules =
+            List { field: "schedules", most: Schedule::MOST_PER_GROUP, drafts: self.schedules };
+        let schedules = schedules.check(|it| &it.name, |it| it.check(None, None), &mut faults);
+        faults.finish(group.map(|group| ManifestGroup { group, policies, schedules, written }))
+    }
+}
+
+/// Drafts that must have distinct names.
+struct List<D> {
+    field: &'static str,
+    most: usize,
+    drafts: Field<Vec<D>>,
+}
+
+impl<D> List<D> {
+    fn check<T>(
+        self,
+        name: impl Fn(&D) -> &Field<Name>,
+        check: impl Fn(D) -> Result<T, Faults>,
+        faults: &mut Faults,
+    ) -> Vec<T> {
+        let Self { field, most, drafts } = self;
+        let drafts = drafts.optional(field, faults).unwrap_or_default();
+        if drafts.len() > most {
+            faults.add(field, format!("must have at most {most}, and has {}", drafts.len()));
+            return Vec::new();
+        }
+        let (mut checked, mut seen) = (Vec::new(), BTreeMap::new());
+        for (index, draft) in drafts.into_iter().enumerate() {
+            let path = format!("{field}[{index}]");
+            let first = name(&draft).given().map(|it| *seen.entry(it.clone()).or_insert(index));
+            if let Some(first) = first.filter(|first| *first != index) {
+                let message = format!("is also the name of {field}[{first}]: rename or remove one");
+                faults.add(format!("{path}.name"), message);
+            }
+            checked.extend(faults.keep(&path, check(draft)));
+        }
+        checked
+    }
+}
+
+fn policy_names(groups: &[ManifestGroupDraft]) -> PolicyNames {
+    let mut names = PolicyNames::new();
+    for ManifestGroupDraft { group, policies, .. } in groups {
+        let Some(group) = group.name.given() else { continue };
+        let policies = policies.given().into_iter().flatten().filter_map(|it| it.name.given());
+        names.entry(group.clone()).or_default().extend(policies.cloned());
+    }
+    names
+}
+
+fn check_alarm(draft: AlarmDraft, known: Option<&PolicyNames>) -> Result<CheckedAlarm, Faults> {
+    let mut faults = Faults::default();
+    for (index, action) in draft.actions.given().into_iter().flatten().enumerate() {
+        if let Some(fault) = known.and_then(|known| dangling(action, known)) {
+            faults.nest(&format!("actions[{index}]"), fault);
+        }
+    }
+    let alarm = faults.keep("", draft.check(None, None));
+    faults.finish(alarm)
+}
+
+fn dangling(action: &ActionDraft, known: &PolicyNames) -> Option<Faults> {
+    let (group, policy) = (action.group.given()?, action.policy.given()?);
+    let Some(policies) = known.get(group) else {
+        let message = format!("is not a group in this manifest: {}", mend(group, known.keys()));
+        return Some(Faults::one("group", message));
+    };
+    (!policies.contains(policy)).then(|| {
+        let mend = mend(policy, policies.iter());
+        Faults::one("policy", format!("is not a policy of {group} in this manifest: {mend}"))
+    })
+}
+
+fn mend<'a>(missing: &Name, known: impl Iterator<Item = &'a Name>) -> String {
+    match known.min_by_key(|known| strsim::levenshtein(missing.as_str(), known.as_str())) {
+        Some(nearest) => format!("add {missing}, or name another, such as {nearest}"),
+        None => format!("add {missing}"),
+    }
+}
