@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
-    known_alarms, policies, receipts, schedules,
+    known_alarms, memories, policies, receipts, schedules,
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
@@ -103,6 +103,8 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     }
     groups::update_states(db, &changed).await?;
     policies::update_stamps(db, &stamped).await?;
+    let remembering: Vec<_> = ledgers.iter().flat_map(|it| it.changed_memories()).collect();
+    memories::update(db, &remembering).await?;
     let moved: Vec<_> = ledgers.iter().flat_map(|ledger| ledger.moved_schedules()).collect();
     schedules::update_progress(db, &moved).await?;
     known_alarms::save(db, &alarms).await?;

@@ -10,6 +10,7 @@ mod first_alarm;
 mod interop;
 mod localdb;
 mod manual;
+mod metrics;
 mod rules;
 mod schedules;
 mod senders;

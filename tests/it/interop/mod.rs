@@ -6,6 +6,7 @@ mod engine;
 mod kubernetes;
 mod nomad;
 pub mod peer;
+mod prometheus_source;
 mod registry;
 mod schemathesis;
 mod swarm;

@@ -12,7 +12,7 @@ use tidegate::{
         id::{GroupId, PolicyId},
         ledger::Ledger,
         name::Name,
-        policy::{Policy, PolicyDraft},
+        policy::{Memory, Policy, PolicyDraft},
         request::{ExecuteDraft, Request},
         view::PolicyView,
     },
@@ -66,12 +66,19 @@ impl Model {
 pub fn policy(id: i64, named: &str, json: &Value) -> Result<Policy, Faults> {
     let checked = wire::read::<PolicyDraft>(json)?.check(Some(&name(named)), None)?;
     let (name, spec) = (checked.name, checked.spec);
-    Ok(Policy { id: PolicyId(id), name, revision: 1, spec, last_change: None })
+    Ok(Policy {
+        id: PolicyId(id),
+        name,
+        revision: 1,
+        spec,
+        last_change: None,
+        memory: Memory::default(),
+    })
 }
 
 /// A policy as it is shown in a plain group.
 pub fn view(policy: Policy) -> PolicyView {
-    PolicyView::new(policy, Model::new(&json!({"min_size": 0, "max_size": 9}), []).0.group())
+    PolicyView::new(policy, Model::new(&json!({"min_size": 0, "max_size": 9}), []).0.group(), &[])
 }
 
 pub fn at(seconds: f64) -> Time {
