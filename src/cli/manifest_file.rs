@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::ensure;
+use serde_json::Value;
 
-use super::yaml::{Document, Tags};
+use super::yaml::{Document, Source, Tags};
 use crate::{
     domain::manifest::{Manifest, ManifestDraft},
     wire,
@@ -13,8 +14,9 @@ use crate::{
 #[derive(Debug)]
 pub struct Loaded {
     pub manifest: Manifest,
-    /// The same as it was written: its `json`, and the line of each field.
-    pub document: Document,
+    /// The same as it was written.
+    pub json: Value,
+    pub source: Source,
 }
 
 /// Reads a file, or for `-` the standard input.
@@ -26,10 +28,10 @@ pub fn parse(text: &str) -> anyhow::Result<Loaded> {
     check(Document::parse("manifest", text, Tags::Refused)?)
 }
 
-fn check(document: Document) -> anyhow::Result<Loaded> {
-    let Document { name, json, .. } = &document;
+fn check(Document { json, source }: Document) -> anyhow::Result<Loaded> {
+    let name = &source.name;
     ensure!(!json.is_null(), "{name} is empty: a manifest starts with \"groups:\"");
     ensure!(json.is_object(), "{name} is not a manifest, which starts with \"groups:\"");
-    let manifest = wire::read(json).and_then(ManifestDraft::check);
-    Ok(Loaded { manifest: manifest.map_err(|faults| document.reject(faults.iter()))?, document })
+    let manifest = wire::read(&json).and_then(ManifestDraft::check);
+    Ok(Loaded { manifest: manifest.map_err(|faults| source.reject(faults.iter()))?, json, source })
 }

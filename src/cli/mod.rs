@@ -2,6 +2,8 @@
 
 pub mod client;
 mod health;
+pub mod manifest_file;
+pub mod yaml;
 
 use std::{io::Write, process::ExitCode};
 

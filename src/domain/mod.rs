@@ -21,6 +21,7 @@ pub mod known_alarm;
 pub mod labels;
 pub mod ledger;
 pub mod limits;
+pub mod manifest;
 pub mod member;
 pub mod metric;
 pub mod name;

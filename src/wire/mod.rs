@@ -7,6 +7,7 @@ mod alarm;
 mod decision;
 mod group;
 mod list;
+mod manifest;
 mod member;
 mod metric;
 mod policy;

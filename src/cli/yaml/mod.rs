@@ -22,10 +22,16 @@ pub enum Tags {
 
 #[derive(Debug)]
 pub struct Document {
-    /// What messages call the file.
-    pub name: String,
     /// Null if the file is empty.
     pub json: Value,
+    pub source: Source,
+}
+
+/// Where a document and its fields came from.
+#[derive(Debug)]
+pub struct Source {
+    /// What messages call the file.
+    pub name: String,
     outline: Outline,
 }
 
@@ -45,9 +51,11 @@ impl Document {
             .map_err(|error| unreadable(name, text, &error))?;
         // Lines are a courtesy, and no reason to refuse a file.
         let outline = serde_saphyr::from_str_with_options(text, options()).unwrap_or_default();
-        Ok(Self { name: name.to_owned(), json, outline })
+        Ok(Self { json, source: Source { name: name.to_owned(), outline } })
     }
+}
 
+impl Source {
     /// The line of a field such as `groups[0].name`, or of the nearest thing around it.
     pub fn line(&self, field: &str) -> u64 {
         self.outline.line(field).unwrap_or(1)
@@ -99,7 +107,8 @@ fn unreadable(name: &str, text: &str, error: &serde_saphyr::Error) -> anyhow::Er
         );
     }
     let message = excerpt(&UserMessageFormatter.format_message(error.original_error()), 200);
-    let written = usize::try_from(line).ok().and_then(|line| text.lines().nth(line.checked_sub(1)?));
+    let written =
+        usize::try_from(line).ok().and_then(|line| text.lines().nth(line.checked_sub(1)?));
     let hint = written.and_then(hint).map(|hint| format!("; {hint}")).unwrap_or_default();
     anyhow!("{name}:{line}: is not valid YAML or JSON: {message}{hint}")
 }
