@@ -7,6 +7,7 @@ use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
 use super::{
     PRUNE_CHUNK, Result, Session,
     columns::{column, senseless},
+    writes::Writes,
 };
 use crate::domain::{
     activity::{Activity, ActivityQuery, Actor, Entry},
@@ -18,53 +19,72 @@ use crate::domain::{
 /// Stands for the group of an alert that named no known one.
 pub const NO_GROUP: GroupId = GroupId(0);
 
+const FOLD: &str = "
+    ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
+                 date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
+    DO UPDATE SET
+        count = old.count + excluded.count,
+        last_at = greatest(old.last_at, excluded.last_at),
+        min_value = least(old.min_value, excluded.min_value),
+        max_value = greatest(old.max_value, excluded.max_value),
+        (actor, retry_at, value, threshold, cause, message)
+          = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
+             excluded.cause, excluded.message)";
+
 /// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
 /// No two of `rows` may be alike.
 pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
+    record_with(db, Writes::default(), rows).await
+}
+
+/// As [`record`], in one statement with other writes.
+pub(super) async fn record_with(
+    db: &mut Session,
+    mut writes: Writes,
+    rows: &[(GroupId, &Entry)],
+) -> Result<Vec<ActivityId>> {
     if rows.is_empty() {
+        if !writes.is_empty() {
+            writes.end_last("SELECT").build().execute(db.connection()?).await?;
+        }
         return Ok(Vec::new());
     }
     let decisions = column(rows, |(_, entry)| &entry.decision);
     let subjects = column(&decisions, |decision| decision.subject.as_ref());
-    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = sqlx::query_as(
-        "INSERT INTO activities AS old (
-             group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at, value,
-             threshold, policy_name, outcome, reason, cause, message, group_name, from_size, to_size)
-         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
-                              $16, $17, $18, $19)
-         ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
-                      date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
-         DO UPDATE SET
-             count = old.count + excluded.count,
-             last_at = greatest(old.last_at, excluded.last_at),
-             min_value = least(old.min_value, excluded.min_value),
-             max_value = greatest(old.max_value, excluded.max_value),
-             (actor, retry_at, value, threshold, cause, message)
-               = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
-                  excluded.cause, excluded.message)
-         RETURNING group_id, changes, policy_name, reason, id",
-    )
-    .bind(column(rows, |(group, _)| *group))
-    .bind(column(rows, |(_, entry)| entry.changes))
-    .bind(column(rows, |(_, entry)| entry.count))
-    .bind(column(rows, |(_, entry)| entry.first_at))
-    .bind(column(rows, |(_, entry)| entry.min_value))
-    .bind(column(rows, |(_, entry)| entry.max_value))
-    .bind(column(rows, |(_, entry)| &*entry.actor.0))
-    .bind(column(&decisions, |decision| decision.at))
-    .bind(column(&decisions, |decision| decision.retry_at))
-    .bind(column(&decisions, |decision| decision.value))
-    .bind(column(&decisions, |decision| decision.threshold))
-    .bind(column(&decisions, |decision| decision.policy.as_ref()))
-    .bind(column(&decisions, |decision| decision.outcome()))
-    .bind(column(&decisions, |decision| decision.reason))
-    .bind(column(&decisions, |decision| decision.cause.as_deref()))
-    .bind(column(&decisions, |decision| decision.message.as_str()))
-    .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
-    .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
-    .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
-    .fetch_all(db.connection()?)
-    .await?;
+    // Changes never fold, and looking for a conflict costs even when there is none.
+    let folds = decisions.iter().any(|decision| decision.outcome() != Outcome::Applied);
+    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = writes
+        .begin_last(
+            "INSERT INTO activities AS old (
+                 group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
+                 value, threshold, policy_name, outcome, reason, cause, message, group_name,
+                 from_size, to_size)
+             SELECT",
+        )
+        .bind(column(rows, |(group, _)| *group))
+        .bind(column(rows, |(_, entry)| entry.changes))
+        .bind(column(rows, |(_, entry)| entry.count))
+        .bind(column(rows, |(_, entry)| entry.first_at))
+        .bind(column(rows, |(_, entry)| entry.min_value))
+        .bind(column(rows, |(_, entry)| entry.max_value))
+        .bind(column(rows, |(_, entry)| &*entry.actor.0))
+        .bind(column(&decisions, |decision| decision.at))
+        .bind(column(&decisions, |decision| decision.retry_at))
+        .bind(column(&decisions, |decision| decision.value))
+        .bind(column(&decisions, |decision| decision.threshold))
+        .bind(column(&decisions, |decision| decision.policy.as_ref()))
+        .bind(column(&decisions, |decision| decision.outcome()))
+        .bind(column(&decisions, |decision| decision.reason))
+        .bind(column(&decisions, |decision| decision.cause.as_deref()))
+        .bind(column(&decisions, |decision| decision.message.as_str()))
+        .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+        .end_last(if folds { FOLD } else { "" })
+        .push(" RETURNING group_id, changes, policy_name, reason, id")
+        .build_query_as()
+        .fetch_all(db.connection()?)
+        .await?;
 
     // `RETURNING` promises no order, so rows are matched by what sets them apart.
     let ids: HashMap<_, _> = (written.iter())
