@@ -88,9 +88,15 @@ impl OpenGroup {
         self.ledger.policy(name.as_str()).ok_or_else(missing)
     }
 
+    /// Writes back what happened in a ledger. Call it once.
+    pub async fn save(db: &mut Session, ledger: &mut Ledger) -> Result<()> {
+        groups::update_status(db, ledger.group()).await?;
+        ledgers::save(db, vec![ledger]).await?;
+        Ok(())
+    }
+
     pub async fn commit(mut self) -> Result<Ledger> {
-        groups::update_status(&mut self.db, self.ledger.group()).await?;
-        ledgers::save(&mut self.db, vec![&mut self.ledger]).await?;
+        Self::save(&mut self.db, &mut self.ledger).await?;
         self.db.finish().await?;
         count_decisions(self.ledger.entries());
         Ok(self.ledger)

@@ -16,7 +16,7 @@ use crate::{
         warning::Warning,
     },
     store::{
-        Transaction, fleets,
+        Session, Transaction, fleets,
         groups::{self, Found},
         members,
     },
@@ -26,6 +26,13 @@ use crate::{
 pub enum Deleted {
     Now,
     AfterItsMembers,
+}
+
+/// A group that has been written, and has yet to be committed.
+pub(super) struct Staged {
+    pub open: OpenGroup,
+    warnings: Vec<Warning>,
+    created: bool,
 }
 
 impl App {
@@ -39,7 +46,17 @@ impl App {
         if let Some(name) = write.name().or(draft.name.given()) {
             caller.may_on(Permission::Operate, name)?;
         }
-        let mut db = self.store().begin(Transaction::Edit).await?;
+        let db = self.store().begin(Transaction::Edit).await?;
+        self.saved(self.stage_group(db, caller, write, draft).await?).await
+    }
+
+    pub(super) async fn stage_group(
+        &self,
+        mut db: Session,
+        caller: &Grant,
+        write: &Write,
+        draft: GroupDraft,
+    ) -> Result<Staged> {
         // A PUT that loses the race to create its group goes round again, and replaces it.
         loop {
             if let Some(name) = write.name()
@@ -52,7 +69,7 @@ impl App {
                     _ => draft.replace(name, &open.ledger.group().spec)?,
                 };
                 self.redefine(&mut open, &checked, caller).await?;
-                return self.saved(open, checked.warnings, false).await;
+                return Ok(Staged { open, warnings: checked.warnings, created: false });
             }
             if let Write::Patch(name, _) = write {
                 return Err(Error::no_group(name));
@@ -64,7 +81,7 @@ impl App {
                 let mut open = OpenGroup::new(db, found).await?;
                 self.provision(&mut open, &Provisioning::default(), &checked).await?;
                 open.ledger.start(checked.desired, caller.actor());
-                return self.saved(open, checked.warnings, true).await;
+                return Ok(Staged { open, warnings: checked.warnings, created: true });
             }
             if matches!(write, Write::Create) {
                 return Err(Error::Conflict(format!(
@@ -75,7 +92,7 @@ impl App {
         }
     }
 
-    async fn redefine(
+    pub(super) async fn redefine(
         &self,
         open: &mut OpenGroup,
         checked: &CheckedGroup,
@@ -128,12 +145,7 @@ impl App {
         Ok(())
     }
 
-    async fn saved(
-        &self,
-        open: OpenGroup,
-        warnings: Vec<Warning>,
-        created: bool,
-    ) -> Result<Saved<GroupView>> {
+    async fn saved(&self, Staged { open, warnings, created }: Staged) -> Result<Saved<GroupView>> {
         let ledger = open.commit().await?;
         let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
         view.warnings.extend(warnings);

@@ -15,6 +15,7 @@ mod held_alarms;
 mod history;
 mod housekeeping;
 mod lookup;
+mod manifests;
 mod members;
 mod policies;
 mod reconciling;

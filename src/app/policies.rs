@@ -14,6 +14,7 @@ use crate::{
         page::{PageDraft, Paged},
         policy::{Policy, PolicyDraft},
         view::PolicyView,
+        warning::Warning,
     },
     store::{alarms, policies, polls},
 };
@@ -28,6 +29,23 @@ impl App {
     ) -> Result<Saved<PolicyView>> {
         caller.may_on(Permission::Operate, group)?;
         let mut open = self.edit(group).await?;
+        let (Saved { view: policy, created }, warnings) =
+            self.write_policy_in(&mut open, caller, write, draft).await?;
+        let mut view = self.policy_view(&mut open, policy).await?;
+        open.commit().await?;
+        view.warnings.extend(warnings);
+        Ok(Saved { view, created })
+    }
+
+    /// Does not commit. The warnings are about the draft.
+    pub(super) async fn write_policy_in(
+        &self,
+        open: &mut OpenGroup,
+        caller: &Grant,
+        write: &Write,
+        draft: PolicyDraft,
+    ) -> Result<(Saved<Policy>, Vec<Warning>)> {
+        let group = &open.ledger.group().name;
         let base = match write {
             Write::Patch(name, _) => Some(&open.policy(name)?.spec),
             Write::Create | Write::Put(..) => None,
@@ -64,10 +82,7 @@ impl App {
                 policy
             }
         };
-        let mut view = self.policy_view(&mut open, policy).await?;
-        open.commit().await?;
-        view.warnings.extend(checked.warnings);
-        Ok(Saved { view, created })
+        Ok((Saved { view: policy, created }, checked.warnings))
     }
 
     pub async fn policy(&self, caller: &Grant, group: &Name, name: &Name) -> Result<PolicyView> {
@@ -125,11 +140,18 @@ impl App {
     ) -> Result<()> {
         caller.may_on(Permission::Operate, group)?;
         let mut open = self.edit(group).await?;
-        let policy = open.policy(name)?;
+        open.delete_policy(name, precondition).await?;
+        open.commit().await.map(drop)
+    }
+}
+
+impl OpenGroup {
+    pub async fn delete_policy(&mut self, name: &Name, precondition: &Precondition) -> Result<()> {
+        let policy = self.policy(name)?;
         expect(precondition, Some(policy.version()))?;
         let id = policy.id;
-        policies::delete(&mut open.db, id).await?;
-        open.ledger.remove_policy(id);
-        open.commit().await.map(drop)
+        policies::delete(&mut self.db, id).await?;
+        self.ledger.remove_policy(id);
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 pub mod client;
 mod health;
 pub mod manifest_file;
+mod manifests;
 pub mod yaml;
 
 use std::{io::Write, process::ExitCode};
@@ -31,6 +32,8 @@ enum Command {
     Serve(Box<Settings>),
     /// Exit 0 if the server on this machine is ready, as a container's health check
     Health(health::Args),
+    #[command(flatten)]
+    Manifests(manifests::Command),
 }
 
 /// How a command ended. Scripts depend on these numbers.
@@ -63,6 +66,7 @@ pub async fn main() -> ExitCode {
 async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
+        Command::Manifests(command) => manifests::run(command, &cli.connection).await,
         Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),
     }
 }

@@ -59,6 +59,15 @@ pub enum Forbidden {
          server's config lists the group in operator_groups"
     )]
     Provisioning,
+    #[error("{0}: {1}")]
+    About(String, Box<Self>),
+}
+
+impl Forbidden {
+    /// Says which of several things it is about.
+    pub fn about(self, subject: &impl ToString) -> Self {
+        Self::About(subject.to_string(), Box::new(self))
+    }
 }
 
 impl Grant {

@@ -54,6 +54,13 @@ impl<T> Field<T> {
     }
 }
 
+impl<T> Field<Vec<T>> {
+    /// None, unless a list was given.
+    pub fn items(&self) -> &[T] {
+        self.given().map_or(&[], Vec::as_slice)
+    }
+}
+
 impl Field<Name> {
     /// The name of a resource, which its address may already give.
     pub fn named(self, addressed: Option<&Name>, faults: &mut Faults) -> Option<Name> {

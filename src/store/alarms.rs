@@ -24,6 +24,11 @@ pub async fn lock_named(db: &mut Session, name: &Name) -> Result<Option<Alarm>> 
     Ok(query.bind(name).fetch_optional(db.connection()?).await?)
 }
 
+pub async fn lock_all(db: &mut Session, names: &[&Name]) -> Result<Vec<Alarm>> {
+    let query = sqlx::query_as("SELECT * FROM alarms WHERE name = ANY($1) ORDER BY id FOR UPDATE");
+    Ok(query.bind(names).fetch_all(db.connection()?).await?)
+}
+
 pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Alarm>> {
     let query = sqlx::query_as("SELECT * FROM alarms WHERE name = $1");
     Ok(query.bind(name).fetch_optional(db.connection()?).await?)
@@ -52,11 +57,15 @@ pub async fn list(
 
 /// The alarms that act on a group, by name.
 pub async fn acting_on(db: &mut Session, group: &Name) -> Result<Vec<Alarm>> {
+    acting_on_any(db, &[group]).await
+}
+
+pub async fn acting_on_any(db: &mut Session, groups: &[&Name]) -> Result<Vec<Alarm>> {
     let query = sqlx::query_as(
-        "SELECT alarms.* FROM alarm_groups JOIN alarms ON id = alarm_id
-         WHERE group_name = $1 ORDER BY name",
+        "SELECT * FROM alarms
+         WHERE id IN (SELECT alarm_id FROM alarm_groups WHERE group_name = ANY($1)) ORDER BY name",
     );
-    Ok(query.bind(group).fetch_all(db.connection()?).await?)
+    Ok(query.bind(groups).fetch_all(db.connection()?).await?)
 }
 
 /// Locks up to `most` of the alarms that are due by `now`, the longest overdue first.

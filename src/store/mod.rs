@@ -15,6 +15,7 @@ pub mod known_alarms;
 pub mod ledgers;
 pub mod members;
 pub mod memories;
+pub mod owners;
 pub mod policies;
 pub mod polls;
 mod pool;

@@ -23,6 +23,9 @@ pub use self::{
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
     group::{Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
     list::List,
+    manifest::{
+        Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, Resize, Review,
+    },
     member::{Member, MemberPatch},
     metric::{Chart, DatapointsInput, Metric, Pushed},
     policy::{Policy, PolicyInput, PolicyPatch},

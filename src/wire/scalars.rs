@@ -27,6 +27,7 @@ use crate::domain::{
     keyword::Keyword,
     labels::Labels,
     limits::{Direction, OnLimit},
+    manifest::Kind,
     member::{Disposal, MemberStatus},
     metric::Statistic,
     name::Name,
@@ -85,7 +86,7 @@ macro_rules! words {
 
 words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
-words!(Disposal, MemberStatus, ScaleInOrder);
+words!(Disposal, Kind, MemberStatus, ScaleInOrder);
 words!(ActionValue, AlarmState, MissingData, Statistic);
 output!(Labels, Name, Number, Size);
 

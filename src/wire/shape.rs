@@ -114,6 +114,11 @@ fn describe<S: Shape>() -> Vec<Described> {
     fields
 }
 
+/// The fields that can be written, in their usual order.
+pub fn field_names<S: Shape>() -> Vec<&'static str> {
+    describe::<S>().into_iter().map(|field| field.name).collect()
+}
+
 /// In an edit no field is required.
 pub fn object_schema<S: Shape>(is_edit: bool) -> RefOr<Schema> {
     let mut object = ObjectBuilder::new();

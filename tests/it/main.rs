@@ -11,6 +11,7 @@ mod faults;
 mod first_alarm;
 mod interop;
 mod localdb;
+mod manifests;
 mod manual;
 mod metrics;
 mod overload;

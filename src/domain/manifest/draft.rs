@@ -14,8 +14,8 @@ use crate::domain::{
 };
 
 /// A manifest's groups stay locked while it is applied, so it must be soon done.
-const MOST_GROUPS: usize = 500;
-const MOST_ALARMS: usize = 2000;
+const MOST_GROUPS: usize = 250;
+const MOST_ALARMS: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ManifestDraft {
@@ -55,15 +55,15 @@ impl ManifestDraft {
 
 impl ManifestGroupDraft {
     fn check(self) -> Result<ManifestGroup, Faults> {
-        let (mut faults, written) = (Faults::default(), self.group);
-        let group = faults.keep("", written.clone().create(None));
+        let mut faults = Faults::default();
+        let group = faults.keep("", self.group.create(None));
         let policies =
             List { field: "policies", most: Policy::MOST_PER_GROUP, drafts: self.policies };
         let policies = policies.check(|it| &it.name, |it| it.check(None, None), &mut faults);
         let schedules =
             List { field: "schedules", most: Schedule::MOST_PER_GROUP, drafts: self.schedules };
         let schedules = schedules.check(|it| &it.name, |it| it.check(None, None), &mut faults);
-        faults.finish(group.map(|group| ManifestGroup { group, policies, schedules, written }))
+        faults.finish(group.map(|group| ManifestGroup { group, policies, schedules }))
     }
 }
 
@@ -105,7 +105,7 @@ fn policy_names(groups: &[ManifestGroupDraft]) -> PolicyNames {
     let mut names = PolicyNames::new();
     for ManifestGroupDraft { group, policies, .. } in groups {
         let Some(group) = group.name.given() else { continue };
-        let policies = policies.given().into_iter().flatten().filter_map(|it| it.name.given());
+        let policies = policies.items().iter().filter_map(|it| it.name.given());
         names.entry(group.clone()).or_default().extend(policies.cloned());
     }
     names
@@ -113,7 +113,7 @@ fn policy_names(groups: &[ManifestGroupDraft]) -> PolicyNames {
 
 fn check_alarm(draft: AlarmDraft, known: Option<&PolicyNames>) -> Result<CheckedAlarm, Faults> {
     let mut faults = Faults::default();
-    for (index, action) in draft.actions.given().into_iter().flatten().enumerate() {
+    for (index, action) in draft.actions.items().iter().enumerate() {
         if let Some(fault) = known.and_then(|known| dangling(action, known)) {
             faults.nest(&format!("actions[{index}]"), fault);
         }

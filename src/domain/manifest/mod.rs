@@ -1,38 +1,56 @@
 //! Groups and alarms, defined together in one file.
+//!
+//! Applying one is a series of ordinary writes. What it changed is the difference between an
+//! [`Inventory`] from before them and one from after, so a plan cannot differ from the real thing.
 
+mod address;
+mod apply;
 mod draft;
+mod inventory;
+mod review;
 
-pub use self::draft::{ManifestDraft, ManifestGroupDraft};
+pub use self::{
+    address::{Address, Kind, Part},
+    apply::{Applied, Apply, ApplyDraft},
+    draft::{ManifestDraft, ManifestGroupDraft},
+    inventory::{Change, Inventory, Owned, Resource},
+    review::Review,
+};
 use super::{
-    alarm::CheckedAlarm,
-    fault::Faults,
-    group::{CheckedGroup, GroupDraft, GroupSpec},
-    name::Name,
-    policy::CheckedPolicy,
+    alarm::CheckedAlarm, group::CheckedGroup, name::Name, policy::CheckedPolicy,
     schedule::CheckedSchedule,
 };
 
 /// Its names are distinct, and every action of its alarms names one of its policies. Lists are in
 /// the order written.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Manifest {
     pub owner: Option<Name>,
     pub groups: Vec<ManifestGroup>,
     pub alarms: Vec<CheckedAlarm>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ManifestGroup {
     /// As it would be created.
     pub group: CheckedGroup,
     pub policies: Vec<CheckedPolicy>,
     pub schedules: Vec<CheckedSchedule>,
-    written: GroupDraft,
+}
+
+impl Manifest {
+    /// Everything that it defines.
+    pub fn addresses(&self) -> impl Iterator<Item = Address> {
+        let alarms = self.alarms.iter().map(|alarm| Address::Alarm(alarm.name.clone()));
+        self.groups.iter().flat_map(ManifestGroup::addresses).chain(alarms)
+    }
 }
 
 impl ManifestGroup {
-    /// The group as it would replace one that is running, which keeps its size and its pause.
-    pub fn replacing(&self, stored: &GroupSpec) -> Result<CheckedGroup, Faults> {
-        self.written.clone().replace(&self.group.name, stored)
+    fn addresses(&self) -> impl Iterator<Item = Address> {
+        let policies = self.policies.iter().map(|policy| Part::Policy(policy.name.clone()));
+        let schedules = self.schedules.iter().map(|schedule| Part::Schedule(schedule.name.clone()));
+        let parts = [Part::Itself].into_iter().chain(policies).chain(schedules);
+        parts.map(|part| Address::Group(self.group.name.clone(), part))
     }
 }

@@ -6,6 +6,7 @@ mod datapoints;
 mod decisions;
 mod groups;
 mod held_alarms;
+mod manifests;
 mod members;
 mod policies;
 mod schedules;
@@ -35,6 +36,7 @@ pub fn routes() -> Routes {
         .merge(held_alarms::routes())
         .merge(alarms::routes())
         .merge(datapoints::routes())
+        .merge(manifests::routes())
         .merge(tokens::routes())
 }
 

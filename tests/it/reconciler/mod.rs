@@ -5,7 +5,7 @@ mod config;
 mod crashes;
 mod failures;
 mod members;
-mod provider;
+pub mod provider;
 
 use serde_json::{Value, json};
 

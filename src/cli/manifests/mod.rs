@@ -1,0 +1,132 @@
+//! `validate`, `plan`, `apply` and `export`.
+
+mod export;
+mod report;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::ensure;
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    Exit,
+    client::{Connection, Rejected},
+    manifest_file::{self, Loaded},
+    yaml::Source,
+};
+use crate::{domain::fault::Fault, wire};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check a manifest without a server, and spell out its steps
+    Validate(Input),
+    /// Show what applying a manifest would change; exit 2 if anything
+    Plan(Application),
+    /// Apply a manifest, whole or not at all
+    Apply(Application),
+    /// Write the server's groups and alarms as a manifest
+    Export(export::Args),
+}
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// The manifest, in YAML or JSON; - reads the standard input
+    #[arg(short, long)]
+    file: PathBuf,
+    /// Fail on a warning
+    #[arg(long)]
+    strict: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Application {
+    #[command(flatten)]
+    input: Input,
+    /// Delete what the manifest's owner has applied and no longer lists
+    #[arg(long)]
+    prune: bool,
+    /// Take what another owner has applied
+    #[arg(long)]
+    take_over: bool,
+}
+
+pub async fn run(command: Command, connection: &Connection) -> anyhow::Result<Exit> {
+    match command {
+        Command::Validate(input) => validate(&input).map(|()| Exit::Done),
+        Command::Plan(args) => {
+            let plan = apply(&args, true, connection).await?;
+            Ok(if plan.changes.is_empty() { Exit::Done } else { Exit::Changes })
+        }
+        Command::Apply(args) => apply(&args, false, connection).await.map(|_| Exit::Done),
+        Command::Export(args) => export::run(&args, connection).await.map(|()| Exit::Done),
+    }
+}
+
+fn validate(input: &Input) -> anyhow::Result<()> {
+    let Loaded { manifest, source, .. } = manifest_file::load(&input.file)?;
+    let reviews: Vec<wire::Review> = manifest.review().into_iter().map(Into::into).collect();
+    let text = report::Validation { manifest: &manifest, reviews: &reviews, source: &source };
+    input.finish(&json!({"reviews": reviews}), &text.to_string(), &reviews)
+}
+
+async fn apply(
+    Application { input, prune, take_over }: &Application,
+    dry_run: bool,
+    connection: &Connection,
+) -> anyhow::Result<wire::Applied> {
+    let Loaded { json, source, .. } = manifest_file::load(&input.file)?;
+    let client = connection.connect()?;
+    let request = client.request(Method::POST, &["apply"]).json(&json!({
+        "manifest": json,
+        "prune": prune,
+        "take_over": take_over,
+        "strict": input.strict,
+        "dry_run": dry_run,
+    }));
+    let applied: wire::Applied = client.send(request).await.map_err(|it| locate(it, &source))?;
+    let text = report::Application { applied: &applied, source: &source };
+    input.finish(&applied, &text.to_string(), &applied.reviews)?;
+    Ok(applied)
+}
+
+impl Input {
+    /// Prints the result, and then holds it to `--strict`.
+    fn finish(
+        &self,
+        json: &impl Serialize,
+        text: &str,
+        reviews: &[wire::Review],
+    ) -> anyhow::Result<()> {
+        if self.json {
+            writeln!(io::stdout(), "{}", serde_json::to_string_pretty(json)?)?;
+        } else {
+            write!(io::stdout(), "{text}")?;
+        }
+        let warnings = report::count_warnings(reviews);
+        ensure!(
+            !self.strict || warnings == 0,
+            "--strict allows no warnings, and found {warnings}; nothing was changed"
+        );
+        Ok(())
+    }
+}
+
+/// Gives the faults that only the server could find their lines too.
+fn locate(error: anyhow::Error, source: &Source) -> anyhow::Error {
+    let found = error.downcast_ref().map_or(&[][..], |Rejected(problem)| &problem.errors);
+    let fault = |wire::FieldError { field, message }: &wire::FieldError| {
+        Some(Fault { field: field.strip_prefix("manifest.")?.to_owned(), message: message.clone() })
+    };
+    match found.iter().map(fault).collect::<Option<Vec<_>>>() {
+        Some(faults) if !faults.is_empty() => source.reject(&faults),
+        _ => error,
+    }
+}

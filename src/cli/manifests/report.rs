@@ -1,0 +1,134 @@
+//! Reviews and plans, for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde_json::Value;
+
+use crate::{
+    cli::yaml::Source,
+    domain::manifest::{Kind, Manifest},
+    wire::{Applied, Change, ChangeAction, FieldChange, Resize, Review},
+};
+
+pub struct Validation<'a> {
+    pub manifest: &'a Manifest,
+    pub reviews: &'a [Review],
+    pub source: &'a Source,
+}
+
+pub struct Application<'a> {
+    pub applied: &'a Applied,
+    pub source: &'a Source,
+}
+
+impl Display for Validation<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_reviews(f, self.reviews, self.source)?;
+        let count = |kind| self.manifest.addresses().filter(|it| it.kind() == kind).count();
+        writeln!(
+            f,
+            "{} is valid: {}, {}, {}, {}; {}.",
+            self.source.name,
+            counted(count(Kind::Group), "group", "groups"),
+            counted(count(Kind::Policy), "policy", "policies"),
+            counted(count(Kind::Schedule), "schedule", "schedules"),
+            counted(count(Kind::Alarm), "alarm", "alarms"),
+            counted(count_warnings(self.reviews), "warning", "warnings"),
+        )
+    }
+}
+
+impl Display for Application<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Applied { applied, changes, resizes, unpruned, reviews } = self.applied;
+        changes.iter().try_for_each(|change| write_change(f, change))?;
+        for Resize { group, from, to, message } in resizes {
+            writeln!(f, "! resize {group}: {from} -> {to}\n    history: {message}")?;
+        }
+        for resource in unpruned {
+            writeln!(f, "? {resource} is no longer in the manifest; --prune deletes it")?;
+        }
+        if !(changes.is_empty() && unpruned.is_empty()) {
+            writeln!(f)?;
+        }
+        write_reviews(f, reviews, self.source)?;
+
+        let warnings = counted(count_warnings(reviews), "warning", "warnings");
+        let [create, update, delete] =
+            [ChangeAction::Create, ChangeAction::Update, ChangeAction::Delete]
+                .map(|action| changes.iter().filter(|change| change.action == action).count());
+        if changes.is_empty() {
+            writeln!(f, "No changes; {warnings}.")
+        } else if *applied {
+            writeln!(
+                f,
+                "Applied: {create} created, {update} updated, {delete} deleted; {warnings}."
+            )
+        } else {
+            let counts = format!("{create} to create, {update} to update, {delete} to delete");
+            writeln!(f, "Plan: {counts}; {warnings}.")
+        }
+    }
+}
+
+pub fn count_warnings(reviews: &[Review]) -> usize {
+    reviews.iter().map(|review| review.warnings.len()).sum()
+}
+
+fn write_change(
+    f: &mut Formatter<'_>,
+    Change { action, resource, fields }: &Change,
+) -> fmt::Result {
+    let sign = match action {
+        ChangeAction::Create => '+',
+        ChangeAction::Update => '~',
+        ChangeAction::Delete => '-',
+    };
+    writeln!(f, "{sign} {resource}")?;
+    // Values are printed as JSON, which keeps users' text on its line.
+    for FieldChange { field, from, to } in fields {
+        if items(from).iter().chain(items(to)).any(Value::is_object) {
+            writeln!(f, "    {field}:")?;
+            write_items(f, items(from), items(to))?;
+        } else if *action == ChangeAction::Create {
+            writeln!(f, "    {field}: {to}")?;
+        } else {
+            writeln!(f, "    {field}: {from} -> {to}")?;
+        }
+    }
+    Ok(())
+}
+
+/// Steps and actions get a line each, so that the one that changed stands out.
+fn write_items(f: &mut Formatter<'_>, from: &[Value], to: &[Value]) -> fmt::Result {
+    for item in from.iter().filter(|item| !to.contains(item)) {
+        writeln!(f, "      - {item}")?;
+    }
+    for item in to {
+        writeln!(f, "      {} {item}", if from.contains(item) { ' ' } else { '+' })?;
+    }
+    Ok(())
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn write_reviews(f: &mut Formatter<'_>, reviews: &[Review], source: &Source) -> fmt::Result {
+    for Review { resource, field, explanation, warnings } in reviews {
+        let place = field.as_ref().map(|field| format!(" ({})", source.place(field)));
+        writeln!(f, "{resource}{}", place.unwrap_or_default())?;
+        for step in explanation {
+            writeln!(f, "    {}", step.text)?;
+        }
+        for warning in warnings {
+            writeln!(f, "    warning [{}]: {}", warning.code, warning.message)?;
+        }
+        writeln!(f)?;
+    }
+    Ok(())
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

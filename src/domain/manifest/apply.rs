@@ -1,0 +1,122 @@
+//! A request to apply a manifest, and what it may touch.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Address, Change, Inventory, Manifest, ManifestDraft, Part, Resource, Review};
+use crate::domain::{decision::Decision, fault::Faults, field::Field, group::Phase};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ApplyDraft {
+    pub manifest: Field<ManifestDraft>,
+    pub prune: Field<bool>,
+    pub take_over: Field<bool>,
+    pub strict: Field<bool>,
+    pub dry_run: Field<bool>,
+    pub faults: Faults,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are switches that combine freely")]
+pub struct Apply {
+    pub manifest: Manifest,
+    /// The same before it was checked, since a write lays a draft over what is stored.
+    pub written: ManifestDraft,
+    pub prune: bool,
+    pub take_over: bool,
+    pub strict: bool,
+    pub dry_run: bool,
+}
+
+/// What applying a manifest did, or would do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Applied {
+    pub committed: bool,
+    pub changes: BTreeMap<Address, Change>,
+    pub resizes: Vec<Decision>,
+    /// What pruning would have deleted, had it been asked for.
+    pub unpruned: BTreeSet<Address>,
+    pub reviews: Vec<Review>,
+}
+
+impl ApplyDraft {
+    pub fn check(self) -> Result<Apply, Faults> {
+        let mut faults = self.faults;
+        let written = self.manifest.required("manifest", "{\"groups\": [...]}", &mut faults);
+        let manifest = written.clone().and_then(|draft| faults.keep("manifest", draft.check()));
+        let ownerless = written.as_ref().is_some_and(|draft| !draft.owner.is_set());
+
+        let mut switch = |field: Field<bool>, name| field.optional(name, &mut faults) == Some(true);
+        let (prune, take_over) = (switch(self.prune, "prune"), switch(self.take_over, "take_over"));
+        let (strict, dry_run) = (switch(self.strict, "strict"), switch(self.dry_run, "dry_run"));
+        if ownerless && (prune || take_over) {
+            let message = "is required to prune or to take over: a name for this manifest, such \
+                           as \"web-team\"";
+            faults.add("manifest.owner", message);
+        }
+        faults.finish(manifest.zip(written).map(|(manifest, written)| Apply {
+            manifest,
+            written,
+            prune,
+            take_over,
+            strict,
+            dry_run,
+        }))
+    }
+}
+
+impl Apply {
+    /// What has yet to be marked as the owner's. The error says what is another's. A manifest
+    /// without an owner edits as a hand does, and leaves all marks as they are.
+    pub fn claims(&self, stored: &Inventory) -> Result<Vec<Address>, String> {
+        let Some(owner) = &self.manifest.owner else { return Ok(Vec::new()) };
+        let mut claims = Vec::new();
+        for address in self.manifest.addresses() {
+            match stored.0.get(&address).and_then(|stored| stored.owner.as_ref()) {
+                Some(holder) if holder == owner => {}
+                Some(holder) if !self.take_over => {
+                    return Err(format!(
+                        "the {address} belongs to the owner {holder}, and two manifests would undo \
+                         each other; rename it, or take it over (--take-over, or \"take_over\")"
+                    ));
+                }
+                _ => claims.push(address),
+            }
+        }
+        Ok(claims)
+    }
+
+    /// What the owner has applied and no longer lists. The error says what pruning it would take
+    /// along that is not the owner's.
+    pub fn leftovers(&self, stored: &Inventory) -> Result<BTreeSet<Address>, String> {
+        let Some(owner) = &self.manifest.owner else { return Ok(BTreeSet::new()) };
+        let listed: BTreeSet<_> = self.manifest.addresses().collect();
+        let whole =
+            |address: &Address| Some(Address::Group(address.group()?.clone(), Part::Itself));
+        let is_going = |address: &Address| {
+            let group = whole(address).and_then(|group| stored.0.get(&group));
+            matches!(group.map(|it| &it.resource),
+                Some(Resource::Group(group)) if group.status.phase == Phase::Deleting)
+        };
+        let own = stored.0.iter().filter(|(_, it)| it.owner.as_ref() == Some(owner));
+        let own = own.map(|(address, _)| address);
+        let leftovers: BTreeSet<_> =
+            own.filter(|it| !listed.contains(it) && !is_going(it)).cloned().collect();
+
+        let is_caught = |address: &&Address| {
+            !leftovers.contains(address) && whole(address).is_some_and(|it| leftovers.contains(&it))
+        };
+        match stored.0.keys().find(is_caught).filter(|_| self.prune) {
+            Some(caught) => Err(format!(
+                "pruning the group {} would delete the {caught}, which {owner} did not apply; \
+                 delete that first, or keep the group in the manifest",
+                caught.root()
+            )),
+            None => Ok(leftovers),
+        }
+    }
+
+    pub fn commits(&self, reviews: &[Review]) -> bool {
+        let warned = reviews.iter().any(|review| !review.warnings.is_empty());
+        !(self.dry_run || (self.strict && warned))
+    }
+}

@@ -1,0 +1,101 @@
+//! What to tell a manifest's author: its steps in metric values, and what looks unmeant.
+
+use std::collections::BTreeSet;
+
+use super::{Address, Manifest, ManifestGroup, Part};
+use crate::domain::{
+    Time,
+    alarm::{Action, Alarm, CheckedAlarm, Status},
+    group::{Group, GroupState, GroupStatus},
+    id::{AlarmId, GroupId, PolicyId},
+    policy::{Memory, Policy},
+    steps::Explanation,
+    view::PolicyView,
+    warning::{Warning, WarningCode},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Review {
+    pub address: Address,
+    /// Where it stands in the manifest, if it does.
+    pub field: Option<String>,
+    pub explanation: Vec<Explanation>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Manifest {
+    /// Reviews it under its own alarms, which needs no server.
+    pub fn review(&self) -> Vec<Review> {
+        let unstored = |CheckedAlarm { name, spec }| {
+            let status = Status::new(&spec, Time::UNIX_EPOCH);
+            Alarm { id: AlarmId(0), name, revision: 0, spec, status }
+        };
+        let mut alarms: Vec<_> = self.alarms.iter().cloned().map(unstored).collect();
+        alarms.sort_by(|a, b| a.name.cmp(&b.name));
+        self.review_under(&alarms, &BTreeSet::new())
+    }
+
+    /// `alarms` are all that act on its groups or on what was `pruned`, by name.
+    pub fn review_under(&self, alarms: &[Alarm], pruned: &BTreeSet<Address>) -> Vec<Review> {
+        let groups = self.groups.iter().enumerate();
+        let groups = groups.flat_map(|(index, it)| it.review(&format!("groups[{index}]"), alarms));
+        let reviews = groups.chain(alarms.iter().map(|alarm| stranded(alarm, pruned)));
+        reviews.filter(|it| !(it.explanation.is_empty() && it.warnings.is_empty())).collect()
+    }
+}
+
+impl ManifestGroup {
+    fn review(&self, field: &str, alarms: &[Alarm]) -> Vec<Review> {
+        let group = Group {
+            id: GroupId(0),
+            name: self.group.name.clone(),
+            revision: 0,
+            spec: self.group.spec.clone(),
+            state: GroupState::default(),
+            status: GroupStatus::default(),
+        };
+        let mut reviews = vec![Review {
+            address: Address::Group(group.name.clone(), Part::Itself),
+            field: Some(field.to_owned()),
+            explanation: Vec::new(),
+            warnings: self.group.warnings.clone(),
+        }];
+        for (index, checked) in self.policies.iter().cloned().enumerate() {
+            let policy = Policy {
+                id: PolicyId(0),
+                name: checked.name,
+                revision: 0,
+                spec: checked.spec,
+                last_change: None,
+                memory: Memory::default(),
+            };
+            let view = PolicyView::new(policy, &group, alarms);
+            reviews.push(Review {
+                address: Address::Group(group.name.clone(), Part::Policy(view.policy.name)),
+                field: Some(format!("{field}.policies[{index}]")),
+                explanation: view.explanation,
+                warnings: [view.warnings, checked.warnings].concat(),
+            });
+        }
+        reviews
+    }
+}
+
+/// Warns about an alarm that stays while a policy that it fires is pruned.
+fn stranded(alarm: &Alarm, pruned: &BTreeSet<Address>) -> Review {
+    let warn = |Action { group, policy }: &Action| {
+        let policy = Address::Group(group.clone(), Part::Policy(policy.clone()));
+        pruned.contains(&policy).then(|| Warning {
+            code: WarningCode::UnknownPolicy,
+            message: format!(
+                "it fires the {policy}, which is pruned: keep the policy, or remove that action"
+            ),
+        })
+    };
+    Review {
+        address: Address::Alarm(alarm.name.clone()),
+        field: None,
+        explanation: Vec::new(),
+        warnings: alarm.spec.actions.iter().filter_map(warn).collect(),
+    }
+}

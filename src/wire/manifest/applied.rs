@@ -1,0 +1,168 @@
+//! What applying a manifest did, or would do.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::Definition;
+use crate::{
+    domain::{
+        Time,
+        alarm::AlarmView,
+        decision::Decision,
+        manifest::{self, Address, Kind, Owned, Resource},
+        name::Name,
+        schedule::ScheduleView,
+        size::Size,
+        view::{GroupView, PolicyView},
+    },
+    wire::{Alarm, Group, Policy, Schedule, Warning, policy::Explanation},
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Applied {
+    /// False for a dry run, and when `strict` met a warning.
+    pub applied: bool,
+    pub changes: Vec<Change>,
+    pub resizes: Vec<Resize>,
+    /// What the owner no longer lists, and `prune` would delete.
+    pub unpruned: Vec<ResourceName>,
+    pub reviews: Vec<Review>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ResourceName {
+    pub kind: Kind,
+    /// Null for an alarm.
+    pub group: Option<Name>,
+    pub name: Name,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Change {
+    pub action: ChangeAction,
+    #[serde(flatten)]
+    pub resource: ResourceName,
+    /// Those that differ, or of a new resource those that are not defaults.
+    pub fields: Vec<FieldChange>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeAction {
+    Create,
+    Update,
+    Delete,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct FieldChange {
+    pub field: String,
+    pub from: Value,
+    pub to: Value,
+}
+
+/// A change of a group's desired capacity.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Resize {
+    pub group: Name,
+    pub from: Size,
+    pub to: Size,
+    /// As the history has it.
+    pub message: String,
+}
+
+/// A resource's steps in metric values, and what looks unmeant about it.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Review {
+    #[serde(flatten)]
+    pub resource: ResourceName,
+    /// A path in the manifest, such as `groups[0].policies[1]`. Null for what is not in it.
+    pub field: Option<String>,
+    pub explanation: Vec<Explanation>,
+    pub warnings: Vec<Warning>,
+}
+
+impl From<manifest::Applied> for Applied {
+    fn from(applied: manifest::Applied) -> Self {
+        let resize = |Decision { subject, message, .. }| {
+            subject.map(|it| Resize { group: it.group, from: it.from, to: it.to, message })
+        };
+        Self {
+            applied: applied.committed,
+            changes: applied.changes.into_iter().map(Into::into).collect(),
+            resizes: applied.resizes.into_iter().filter_map(resize).collect(),
+            unpruned: applied.unpruned.iter().map(Into::into).collect(),
+            reviews: applied.reviews.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<(Address, manifest::Change)> for Change {
+    fn from((address, change): (Address, manifest::Change)) -> Self {
+        let fields = |Owned { resource, owner }, trim: fn(Definition) -> Definition| {
+            let definition = trim(Definition::of(address.kind(), &answer(resource)));
+            definition.without("name").fields.into_iter().chain([("owner", json!(owner))])
+        };
+        let differing = |field: &str, from, to| {
+            (from != to).then(|| FieldChange { field: field.to_owned(), from, to })
+        };
+        let (action, fields) = match change {
+            manifest::Change::Create(new) => {
+                let set = fields(new, Definition::brief);
+                let set = set.filter_map(|(field, to)| differing(field, Value::Null, to));
+                (ChangeAction::Create, set.collect())
+            }
+            manifest::Change::Update { from, to } => {
+                let pairs = fields(from, |whole| whole).zip(fields(to, |whole| whole));
+                let pairs = pairs.filter_map(|((field, from), (_, to))| differing(field, from, to));
+                (ChangeAction::Update, pairs.collect())
+            }
+            manifest::Change::Delete => (ChangeAction::Delete, Vec::new()),
+        };
+        Self { action, resource: (&address).into(), fields }
+    }
+}
+
+/// A resource as the API gives it, for the sake of its definition alone.
+fn answer(resource: Resource) -> Value {
+    let warnings = Vec::new();
+    match resource {
+        Resource::Group(it) => {
+            json!(Group::from(GroupView { group: *it, now: Time::UNIX_EPOCH, warnings }))
+        }
+        Resource::Policy(it) => {
+            json!(Policy::from(PolicyView { policy: *it, explanation: Vec::new(), warnings }))
+        }
+        Resource::Schedule(it) => {
+            json!(Schedule::from(ScheduleView { schedule: *it, next_runs: Vec::new(), warnings }))
+        }
+        Resource::Alarm(it) => json!(Alarm::from(AlarmView { alarm: *it, warnings })),
+    }
+}
+
+impl From<manifest::Review> for Review {
+    fn from(manifest::Review { address, field, explanation, warnings }: manifest::Review) -> Self {
+        Self {
+            resource: (&address).into(),
+            field,
+            explanation: explanation.into_iter().map(Into::into).collect(),
+            warnings: warnings.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<&Address> for ResourceName {
+    fn from(address: &Address) -> Self {
+        Self { kind: address.kind(), group: address.group().cloned(), name: address.name().clone() }
+    }
+}
+
+impl fmt::Display for ResourceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let root = self.group.as_ref().unwrap_or(&self.name);
+        Address::new(self.kind, root.clone(), self.name.clone()).fmt(f)
+    }
+}

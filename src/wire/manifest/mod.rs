@@ -1,0 +1,60 @@
+//! Manifests.
+
+mod applied;
+mod definition;
+
+pub use self::{
+    applied::{Applied, Change, ChangeAction, FieldChange, Resize, Review},
+    definition::Definition,
+};
+use super::{
+    Shape,
+    shape::{Visitor, nested, schemas},
+};
+use crate::domain::{
+    alarm::AlarmDraft,
+    fault::Faults,
+    manifest::{ApplyDraft, ManifestDraft, ManifestGroupDraft},
+    policy::PolicyDraft,
+};
+
+schemas!(ApplyDraft: ApplyInput);
+nested!(AlarmDraft, ManifestDraft, ManifestGroupDraft, PolicyDraft);
+
+impl Shape for ApplyDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        v.required("manifest", &mut self.manifest, "The groups and alarms to create or replace.");
+        v.optional("prune", &mut self.prune, "Delete what the owner applied and no longer lists.");
+        v.optional("take_over", &mut self.take_over, "Take what another owner has applied.");
+        v.optional("strict", &mut self.strict, "Change nothing if there is a warning.");
+        v.optional("dry_run", &mut self.dry_run, "Only tell what would change.");
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        &mut self.faults
+    }
+}
+
+impl Shape for ManifestDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        v.optional("owner", &mut self.owner, "Marks what it applies, so that it can be pruned.");
+        v.required("groups", &mut self.groups, "Up to 250.");
+        v.optional("alarms", &mut self.alarms, "Up to 1000, which act on the manifest's groups.");
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        &mut self.faults
+    }
+}
+
+impl Shape for ManifestGroupDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        self.group.fields(v);
+        v.optional("policies", &mut self.policies, "The group's policies.");
+        v.optional("schedules", &mut self.schedules, "The group's schedules.");
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        self.group.faults()
+    }
+}
