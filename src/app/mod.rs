@@ -16,6 +16,7 @@ mod held_alarms;
 mod history;
 mod housekeeping;
 mod lookup;
+mod manifests;
 mod members;
 mod overview;
 mod policies;

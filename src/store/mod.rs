@@ -17,6 +17,7 @@ pub mod ledgers;
 pub mod members;
 pub mod memories;
 pub mod overview;
+pub mod owners;
 pub mod policies;
 pub mod polls;
 mod pool;
