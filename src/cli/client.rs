@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow};
-use reqwest::{Method, RequestBuilder, StatusCode, redirect};
+use reqwest::{Method, RequestBuilder, StatusCode, header, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
@@ -29,8 +29,36 @@ pub struct Client {
 #[error("{}", .0.detail)]
 pub struct Rejected(pub wire::Problem);
 
+/// A successful answer.
+pub struct Answer<T> {
+    pub status: StatusCode,
+    pub etag: Option<header::HeaderValue>,
+    pub body: T,
+}
+
+impl Rejected {
+    /// Whether asking again would get the same answer.
+    pub fn is_final(&self) -> bool {
+        self.0.status < 500
+    }
+
+    /// What to do next at a command line, where the server's own words do not say.
+    pub fn hint(&self) -> Option<&'static str> {
+        Some(match self.0.status {
+            403 => "set TIDEGATE_TOKEN to a token that may; `tidegate token create` makes one",
+            404 => "`tidegate group list` shows the groups, and other resources have a `list` too",
+            409 if self.0.detail.contains("?members=") => "add --members delete or --members keep",
+            412 => "someone changed it just now; run the command again",
+            503 => "try again in a moment",
+            _ => return None,
+        })
+    }
+}
+
 impl Connection {
     pub fn connect(&self) -> anyhow::Result<Client> {
+        let is_http = matches!(self.url.scheme(), "http" | "https");
+        anyhow::ensure!(is_http, "TIDEGATE_URL or --url must start with http:// or https://");
         let http = reqwest::Client::builder().redirect(redirect::Policy::none());
         let http = if self.is_local() { http.no_proxy() } else { http };
         // A host without certificates can still speak plain HTTP.
@@ -75,17 +103,31 @@ impl Client {
 
     /// Gives the answer's JSON, which is `null` if it has none. An error may be a [`Rejected`].
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
+        Ok(self.exchange(request).await?.body)
+    }
+
+    /// Like [`Self::send`], for callers that need more than the body.
+    pub async fn exchange<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> anyhow::Result<Answer<T>> {
         let base = self.base.origin().ascii_serialization();
-        let unreachable =
-            || format!("cannot reach {base}; start `tidegate serve`, or set TIDEGATE_URL");
-        let response =
-            request.send().await.map_err(reqwest::Error::without_url).with_context(unreachable)?;
-        let (status, body) = (response.status(), response.bytes().await.with_context(unreachable)?);
+        let lost = |error: reqwest::Error| {
+            let advice = if error.is_connect() || error.is_builder() {
+                format!("cannot reach {base}; start `tidegate serve`, or set TIDEGATE_URL")
+            } else {
+                format!("{base} gave no answer; if this was a change, see whether it was made")
+            };
+            anyhow!(error.without_url()).context(advice)
+        };
+        let response = request.send().await.map_err(lost)?;
+        let (status, etag) = (response.status(), response.headers().get(header::ETAG).cloned());
+        let body = response.bytes().await.map_err(lost)?;
         let strange =
             || format!("{base} answered {status}, and not as tidegate does; check TIDEGATE_URL");
         if status.is_success() {
-            return serde_json::from_slice(if body.is_empty() { b"null" } else { &body })
-                .with_context(strange);
+            let body = serde_json::from_slice(if body.is_empty() { b"null" } else { &body });
+            return Ok(Answer { status, etag, body: body.with_context(strange)? });
         }
         let rejected = anyhow!(Rejected(serde_json::from_slice(&body).with_context(strange)?));
         Err(if status == StatusCode::UNAUTHORIZED {
@@ -101,12 +143,17 @@ impl Client {
 
     /// Every item of a list, over all its pages.
     pub async fn all(&self, path: &[&str]) -> anyhow::Result<Vec<Value>> {
+        self.items(path).await
+    }
+
+    /// Like [`Self::all`], for callers that know the items' type.
+    pub async fn items<T: DeserializeOwned>(&self, path: &[&str]) -> anyhow::Result<Vec<T>> {
         let (mut items, mut after) = (Vec::new(), None);
         loop {
             let request = self
                 .request(Method::GET, path)
                 .query(&[("limit", Some("1000")), ("after", after.as_deref())]);
-            let page: wire::List<Value> = self.send(request).await?;
+            let page: wire::List<T> = self.send(request).await?;
             items.extend(page.items);
             after = page.next;
             if after.is_none() {

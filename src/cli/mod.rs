@@ -1,11 +1,17 @@
 //! The command line.
 
 pub mod client;
+mod control;
 mod health;
+mod history;
+mod import;
+mod output;
+mod resources;
+mod why;
 
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{config::Settings, server};
 
@@ -29,6 +35,22 @@ enum Command {
     Serve(Box<Settings>),
     /// Exit 0 if the server on this machine is ready, as a container's health check
     Health(health::Args),
+    #[command(flatten)]
+    Resource(resources::Command),
+    #[command(flatten)]
+    Control(control::Command),
+    /// Show decisions, the newest last
+    History(history::Args),
+    /// Say why a group has its size, and what is holding it
+    ///
+    /// It sums up the last hour's decisions, or those of --since and --until. With --until it
+    /// tells of that time alone.
+    Why(why::Args),
+    /// Turn a CloudFormation or Heat template into a manifest
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    Import(import::Args),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended. Scripts depend on these numbers.
@@ -47,7 +69,7 @@ pub async fn main() -> ExitCode {
     // With nowhere left to write, the exit code still tells.
     let exit = match Cli::try_parse() {
         Ok(cli) => Box::pin(run(cli)).await.unwrap_or_else(|error| {
-            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+            complain(&error);
             Exit::Failed
         }),
         Err(usage) => {
@@ -62,5 +84,34 @@ async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
         Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),
+        Command::Resource(it) => it.run(&cli.connection.connect()?).await.map(|()| Exit::Done),
+        Command::Control(it) => it.run(&cli.connection.connect()?).await,
+        Command::History(args) => {
+            history::run(args, &cli.connection.connect()?).await.map(|()| Exit::Done)
+        }
+        Command::Why(args) => why::run(args, &cli.connection.connect()?).await.map(|()| Exit::Done),
+        Command::Import(args) => import::run(&args).map(|()| Exit::Done),
+        Command::Completions { shell } => completions(shell).map(|()| Exit::Done),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator panics if it cannot write, so it gets no pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tidegate", &mut script);
+    output::print(String::from_utf8_lossy(&script).lines().map(|it| it.replace('\t', " "))).map(drop)
+}
+
+fn complain(error: &anyhow::Error) {
+    let rejected = error.downcast_ref::<client::Rejected>();
+    let text = format!("error: {error:#}");
+    // Our own errors may run over several lines. The server's words get only one.
+    if rejected.is_some() {
+        output::remark(&text);
+    } else {
+        text.lines().for_each(output::remark);
+    }
+    if let Some(hint) = rejected.and_then(client::Rejected::hint) {
+        output::remark(&format!("hint: {hint}"));
     }
 }

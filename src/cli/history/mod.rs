@@ -1,0 +1,110 @@
+//! `tidegate history`, and reading the history for other commands.
+
+mod follow;
+mod period;
+
+use chrono::TimeDelta;
+use reqwest::Method;
+use serde_json::json;
+
+pub use self::period::Period;
+use super::{
+    client::Client,
+    output::{self, Format},
+};
+use crate::{
+    domain::{decision::Outcome, keyword::Keyword, name::Name, page::MAX_LIMIT},
+    wire::{Activity, List},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    filter: Filter,
+    /// How many of the newest entries to show
+    #[arg(long, short = 'n', default_value_t = 50)]
+    limit: usize,
+    /// Keep printing new decisions. With --json, an entry on each line
+    #[arg(long, short, conflicts_with = "until")]
+    follow: bool,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Default, clap::Args)]
+pub struct Filter {
+    /// The group's name. Without it, every group
+    pub group: Option<Name>,
+    /// Only applied, refused, ignored or failed decisions
+    #[arg(long, value_parser = Outcome::parse)]
+    pub outcome: Option<Outcome>,
+    /// Only the decisions of policies with this name
+    #[arg(long)]
+    pub policy: Option<Name>,
+    #[command(flatten)]
+    pub period: Period,
+}
+
+pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
+    args.filter.period.check()?;
+    if args.follow {
+        return follow::run(&args, client).await;
+    }
+    let mut items = args.filter.newest(client, args.limit.saturating_add(1)).await?;
+    if items.is_empty() {
+        output::remark("No decisions match.");
+    } else if items.len() > args.limit {
+        items.remove(0);
+        output::remark("There are older entries; raise --limit to see them.");
+    }
+    args.format.print(&json!({ "items": items }), items.iter().map(line).collect())
+}
+
+impl Filter {
+    /// Up to `most` of the newest entries that touch the period, oldest first.
+    pub async fn newest(&self, client: &Client, most: usize) -> anyhow::Result<Vec<Activity>> {
+        let Period { since, until } = self.period;
+        let path = match &self.group {
+            Some(group) => vec!["groups", group.as_str(), "activities"],
+            None => vec!["activities"],
+        };
+        // The API goes by an entry's last decision. One that began in time may end an hour later.
+        let folds = self.outcome != Some(Outcome::Applied);
+        let slack = TimeDelta::hours(folds.into());
+        let latest = until.and_then(|until| until.checked_add_signed(slack));
+        let limit = if until.is_some() && folds { MAX_LIMIT } else { most.clamp(1, MAX_LIMIT) };
+        let (mut found, mut after) = (Vec::new(), None::<String>);
+        while found.len() < most {
+            let query = (
+                ("outcome", self.outcome),
+                ("policy", &self.policy),
+                ("since", since),
+                ("until", latest),
+                ("limit", limit),
+                ("after", after),
+            );
+            let page: List<Activity> =
+                client.send(client.request(Method::GET, &path).query(&query)).await?;
+            let began_in_time = |it: &Activity| until.is_none_or(|until| it.decision.at < until);
+            found.extend(page.items.into_iter().filter(began_in_time));
+            after = page.next;
+            if after.is_none() {
+                break;
+            }
+        }
+        found.truncate(most);
+        found.sort_by_key(|entry| (entry.last_at, entry.id));
+        Ok(found)
+    }
+}
+
+/// Columns of fixed width, so that lines that come later still line up.
+fn line(entry: &Activity) -> String {
+    let Activity { decision, count, actor, .. } = entry;
+    let repeats = match count {
+        1 => String::new(),
+        _ => format!(", {count} times since {}", output::time(decision.at)),
+    };
+    let (at, outcome, reason) = (output::time(entry.last_at), decision.outcome, decision.reason);
+    format!("{at}  {outcome:7}  {reason:16}  {} [{actor}{repeats}]", decision.message)
+}

@@ -1,0 +1,149 @@
+//! `tidegate why`: why a group has its size, and what is holding it.
+
+mod past;
+mod present;
+
+use chrono::{TimeDelta, Utc};
+use reqwest::Method;
+use serde::Serialize;
+use serde_json::json;
+
+use self::present::Present;
+use super::{
+    client::Client,
+    history::{Filter, Period},
+    output::{self, Format},
+};
+use crate::{
+    domain::{decision::Outcome, name::Name, page::MAX_LIMIT},
+    wire,
+};
+
+/// How many entries of the history are summed up at most.
+const MOST_ENTRIES: usize = 10_000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The group's name
+    group: Name,
+    #[command(flatten)]
+    period: Period,
+    #[command(flatten)]
+    format: Format,
+}
+
+/// What a finding is about. Scripts depend on these names.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Topic {
+    Size,
+    LastChange,
+    Limits,
+    Schedule,
+    Period,
+    State,
+    DriverError,
+    Members,
+    Warning,
+    AtLimit,
+    Paused,
+    Cooldown,
+    Disabled,
+    Free,
+    Alarm,
+    HeldAlarm,
+    Target,
+    Change,
+    Refusal,
+}
+
+impl Topic {
+    fn heading(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Size | Self::LastChange | Self::Limits | Self::Schedule | Self::Period => {
+                return None;
+            }
+            Self::State | Self::DriverError | Self::Members | Self::Warning => "Trouble:",
+            Self::AtLimit | Self::Paused | Self::Cooldown | Self::Disabled | Self::Free => {
+                "What is holding it:"
+            }
+            Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
+            Self::Change => "What changed it:",
+            Self::Refusal => "What did not change it:",
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct Finding {
+    topic: Topic,
+    text: String,
+}
+
+#[derive(Default, Serialize)]
+struct Findings(Vec<Finding>);
+
+impl Findings {
+    fn add(&mut self, topic: Topic, text: impl Into<String>) {
+        self.0.push(Finding { topic, text: text.into() });
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for part in self.0.chunk_by(|a, b| a.topic.heading() == b.topic.heading()) {
+            let heading = part.first().and_then(|finding| finding.topic.heading());
+            if !lines.is_empty() {
+                lines.push(String::new());
+            }
+            lines.extend(heading.map(str::to_owned));
+            let indent = if heading.is_some() { "  - " } else { "" };
+            lines.extend(part.iter().map(|finding| format!("{indent}{}", finding.text)));
+        }
+        lines
+    }
+}
+
+pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
+    args.period.check()?;
+    let (Period { since, until }, now) = (args.period, Utc::now());
+    let group: wire::Group = client.get(&["groups", args.group.as_str()]).await?;
+    let of_group = Filter { group: Some(args.group.clone()), ..Filter::default() };
+    let period = Period { since: None, until };
+    let changes = Filter { outcome: Some(Outcome::Applied), period, ..of_group.clone() };
+    let last_change = changes.newest(client, 1).await?.pop();
+
+    let mut findings = Findings::default();
+    if let Some(until) = until {
+        // Today's limits and pauses say nothing of last night's.
+        past::size_at(&mut findings, &group, until, last_change.as_ref());
+    } else {
+        let under = |list| ["groups", args.group.as_str(), list];
+        let members = client.request(Method::GET, &under("members")).query(&[("limit", MAX_LIMIT)]);
+        let present = Present {
+            policies: client.items(&under("policies")).await?,
+            schedules: client.items(&under("schedules")).await?,
+            held: client.items(&under("held-alarms")).await?,
+            alarms: client.items(&["alarms"]).await?,
+            members: client.send::<wire::List<_>>(members).await?.items,
+            group: &group,
+            last_change,
+            now,
+        };
+        present.explain(&mut findings);
+    }
+
+    let end = until.unwrap_or(now);
+    let since = since.or(end.checked_sub_signed(TimeDelta::hours(1))).unwrap_or(end);
+    let recent = Filter { period: Period { since: Some(since), until }, ..of_group };
+    let entries = recent.newest(client, MOST_ENTRIES).await?;
+    let end = until.map_or_else(|| "now".to_owned(), output::time);
+    let period = format!("From {} to {end}", output::time(since));
+    past::sum_up(&mut findings, &period, &entries, entries.len() == MOST_ENTRIES);
+    args.format.print(&json!({ "group": group, "findings": findings }), findings.lines())
+}
+
+/// "1 member", "2 members".
+fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
