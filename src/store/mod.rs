@@ -4,7 +4,9 @@
 //! any size is one prepared statement and one round trip.
 
 pub mod activities;
+pub mod alarms;
 mod columns;
+pub mod datapoints;
 mod error;
 pub mod fleets;
 pub mod groups;
@@ -12,12 +14,16 @@ pub mod installation;
 pub mod known_alarms;
 pub mod ledgers;
 pub mod members;
+pub mod memories;
 pub mod policies;
+pub mod polls;
 mod pool;
 pub mod receipts;
 pub mod schedules;
 pub mod tokens;
+pub mod transitions;
 pub mod webhooks;
+mod writes;
 
 pub use self::{
     error::{Error, Result},
