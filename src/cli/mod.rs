@@ -8,6 +8,8 @@ mod import;
 mod output;
 mod resources;
 mod why;
+pub mod manifest_file;
+pub mod yaml;
 
 use std::process::ExitCode;
 
