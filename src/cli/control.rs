@@ -110,7 +110,8 @@ impl Command {
             }
             Self::Fire { group, policy, value, threshold, asking } => {
                 let path = ["groups", group.as_str(), "policies", policy.as_str(), "execute"];
-                let body = json!({"value": value, "threshold": threshold, "dry_run": asking.dry_run});
+                let body =
+                    json!({"value": value, "threshold": threshold, "dry_run": asking.dry_run});
                 asking.ask(client, &path, &body).await
             }
             Self::Pause(pausing) => pausing.set(client, true).await,
@@ -144,7 +145,11 @@ impl Pausing {
         let path = ["groups", self.group.as_str()];
         let before = client.exchange::<wire::Group>(client.request(Method::GET, &path)).await?;
         let is_paused = |way: &&Direction| {
-            if self.only.is_none_or(|only| only == **way) { pause } else { before.body.paused.contains(way) }
+            if self.only.is_none_or(|only| only == **way) {
+                pause
+            } else {
+                before.body.paused.contains(way)
+            }
         };
         let paused: BTreeSet<_> = Direction::ALL.iter().filter(is_paused).collect();
         let mut request = client.request(Method::PATCH, &path).json(&json!({ "paused": paused }));
@@ -163,5 +168,6 @@ impl Pausing {
 
 pub fn describe_pause(paused: &[Direction]) -> Option<String> {
     let ways: Vec<_> = paused.iter().map(|way| way.word()).collect();
-    (!ways.is_empty()).then(|| format!("policies and schedules do not scale it {}", ways.join(" or ")))
+    (!ways.is_empty())
+        .then(|| format!("policies and schedules do not scale it {}", ways.join(" or ")))
 }

@@ -4,11 +4,11 @@ pub mod client;
 mod control;
 mod health;
 mod history;
-mod import;
+pub mod import;
+pub mod manifest_file;
 mod output;
 mod resources;
 mod why;
-pub mod manifest_file;
 pub mod yaml;
 
 use std::process::ExitCode;
@@ -49,7 +49,6 @@ enum Command {
     /// tells of that time alone.
     Why(why::Args),
     /// Turn a CloudFormation or Heat template into a manifest
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     Import(import::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -101,7 +100,8 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
     // The generator panics if it cannot write, so it gets no pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "tidegate", &mut script);
-    output::print(String::from_utf8_lossy(&script).lines().map(|it| it.replace('\t', " "))).map(drop)
+    output::print(String::from_utf8_lossy(&script).lines().map(|it| it.replace('\t', " ")))
+        .map(drop)
 }
 
 fn complain(error: &anyhow::Error) {

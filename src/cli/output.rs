@@ -85,7 +85,11 @@ pub fn cell(value: &Value) -> String {
         Value::Array(items) => items.iter().map(cell).collect(),
         Value::Object(fields) => {
             let set = fields.iter().filter(|(_, value)| !value.is_null());
-            vec![set.map(|(name, value)| format!("{name}={}", cell(value))).collect::<Vec<_>>().join(" ")]
+            vec![
+                set.map(|(name, value)| format!("{name}={}", cell(value)))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            ]
         }
         plain => vec![plain.to_string()],
     };
@@ -99,7 +103,9 @@ pub fn details(object: &Value) -> Vec<String> {
     let mut rows = Vec::new();
     for (name, value) in fields {
         let items = value.as_array().filter(|items| !items.is_empty());
-        for (index, item) in items.map_or(std::slice::from_ref(value), Vec::as_slice).iter().enumerate() {
+        for (index, item) in
+            items.map_or(std::slice::from_ref(value), Vec::as_slice).iter().enumerate()
+        {
             // Warnings and explanations say all in their sentence.
             let sentence = items.and(item.get("message").or(item.get("text")));
             let name = if index == 0 { name.clone() } else { String::new() };

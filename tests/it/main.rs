@@ -6,6 +6,7 @@ mod alerts;
 mod api;
 mod architecture;
 mod batching;
+mod cli;
 mod drivers;
 mod faults;
 mod first_alarm;

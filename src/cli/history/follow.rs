@@ -62,7 +62,8 @@ pub async fn run(args: &Args, client: &Client) -> anyhow::Result<()> {
 
     let mut is_cut_off = false;
     loop {
-        let write = |entry| if args.format.json { serde_json::to_string(entry) } else { Ok(line(entry)) };
+        let write =
+            |entry| if args.format.json { serde_json::to_string(entry) } else { Ok(line(entry)) };
         if output::print(news.iter().map(write).collect::<Result<Vec<_>, _>>()?)? == Reader::Gone {
             return Ok(());
         }
@@ -71,7 +72,9 @@ pub async fn run(args: &Args, client: &Client) -> anyhow::Result<()> {
         let was_cut_off = std::mem::replace(&mut is_cut_off, polled.is_err());
         news = match polled {
             Ok(news) => news,
-            Err(error) if error.downcast_ref().is_some_and(Rejected::is_final) => return Err(error),
+            Err(error) if error.downcast_ref().is_some_and(Rejected::is_final) => {
+                return Err(error);
+            }
             Err(error) => {
                 if !was_cut_off {
                     output::remark(&format!("warning: trying again until this passes: {error:#}"));

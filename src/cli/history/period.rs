@@ -36,7 +36,8 @@ fn moment(text: &str, now: Time) -> Result<Time, &'static str> {
     };
     let ago = || {
         // A bare number could be an hour, a year or seconds.
-        let length: Seconds = Some(text).filter(|it| it.ends_with(char::is_alphabetic))?.parse().ok()?;
+        let length: Seconds =
+            Some(text).filter(|it| it.ends_with(char::is_alphabetic))?.parse().ok()?;
         now.checked_sub_signed(TimeDelta::seconds(length.get().into()))
     };
     exact.or_else(dated).or_else(on_the_clock).or_else(ago).ok_or(

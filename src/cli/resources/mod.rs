@@ -186,7 +186,8 @@ impl<C: Deletable> Kept<C> {
             Self::Read(verb) => verb.run(client, format).await,
             Self::Delete { item, options } => {
                 let request = client.request(Method::DELETE, &item.path()).query(&options);
-                let is_gone = client.exchange::<Value>(request).await?.status != StatusCode::ACCEPTED;
+                let is_gone =
+                    client.exchange::<Value>(request).await?.status != StatusCode::ACCEPTED;
                 let state = if is_gone { "deleted" } else { "is being deleted, its members first" };
                 let line = format!("{} {} {state}", C::NOUN, item.name);
                 format.print(&json!({ "deleted": is_gone }), vec![line])
@@ -224,7 +225,10 @@ impl<C: Deletable> Issued<C> {
                 let request = client.request(Method::POST, &collection.path());
                 let made: Value = client.send(request.json(&fields.body()?)).await?;
                 let id = made.get("id").map(output::cell).unwrap_or_default();
-                output::remark(&format!("{} {id} created; its secret is shown only this once", C::NOUN));
+                output::remark(&format!(
+                    "{} {id} created; its secret is shown only this once",
+                    C::NOUN
+                ));
                 // Alone on stdout, for `$(...)`.
                 let secret = made.get("url").or(made.get("token")).map(output::cell);
                 format.print(&made, secret.into_iter().collect())

@@ -25,7 +25,8 @@ pub fn size_at(findings: &mut Findings, group: &Group, at: Time, change: Option<
 
 pub fn last_change(findings: &mut Findings, change: &Activity) {
     let Activity { actor, decision, last_at, .. } = change;
-    let text = format!("It got that size at {}, from {actor}: {}.", time(*last_at), decision.message);
+    let text =
+        format!("It got that size at {}, from {actor}: {}.", time(*last_at), decision.message);
     findings.add(Topic::LastChange, text);
 }
 
@@ -33,11 +34,13 @@ pub fn last_change(findings: &mut Findings, change: &Activity) {
 pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cut: bool) {
     let (changes, others): (Vec<_>, Vec<_>) =
         entries.iter().partition(|entry| entry.decision.outcome == Outcome::Applied);
-    let total = |entries: &[&Activity]| entries.iter().fold(0_i64, |sum, it| sum.saturating_add(it.count));
+    let total =
+        |entries: &[&Activity]| entries.iter().fold(0_i64, |sum, it| sum.saturating_add(it.count));
     let story = if entries.is_empty() {
         "nothing asked it to change: no alarm reached it, and no schedule ran".to_owned()
     } else {
-        let (made, unmade) = (counted(changes.len(), "change"), counted(total(&others), "decision"));
+        let (made, unmade) =
+            (counted(changes.len(), "change"), counted(total(&others), "decision"));
         format!("it had {made}, and {unmade} that changed nothing")
     };
     let cut = if is_cut { " That counts only the newest entries; narrow the period." } else { "" };
@@ -56,11 +59,16 @@ pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cu
     for entry in others {
         alike.entry((entry.decision.reason, &entry.decision.policy)).or_default().push(entry);
     }
-    let mut stories: Vec<_> = alike.values().filter_map(|it| Some((*it.last()?, total(it)))).collect();
+    let mut stories: Vec<_> =
+        alike.values().filter_map(|it| Some((*it.last()?, total(it)))).collect();
     stories.sort_by_key(|(latest, _)| latest.last_at);
     for (Activity { last_at, decision, .. }, count) in stories {
         let (outcome, reason, times) = (decision.outcome, decision.reason, counted(count, "time"));
-        let text = format!("{outcome} {times} ({reason}), last at {}: {}", time(*last_at), decision.message);
+        let text = format!(
+            "{outcome} {times} ({reason}), last at {}: {}",
+            time(*last_at),
+            decision.message
+        );
         findings.add(Topic::Refusal, text);
     }
 }

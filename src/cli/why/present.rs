@@ -55,14 +55,22 @@ impl Present<'_> {
         findings.add(Topic::Limits, format!("Its limits are {min} to {max}{own}."));
         for schedule in self.schedules.iter().filter(|schedule| schedule.in_force) {
             let sets = [("min_size", schedule.min_size), ("max_size", schedule.max_size)];
-            let sets = sets.iter().filter_map(|(field, size)| Some(format!("{field} {}", (*size)?)));
+            let sets =
+                sets.iter().filter_map(|(field, size)| Some(format!("{field} {}", (*size)?)));
             let sets = sets.collect::<Vec<_>>().join(" and ");
-            let end = schedule.in_force_until.map_or_else(|| "another replaces it".to_owned(), time);
-            findings.add(Topic::Schedule, format!("Schedule {} sets {sets} until {end}.", schedule.name));
+            let end =
+                schedule.in_force_until.map_or_else(|| "another replaces it".to_owned(), time);
+            findings.add(
+                Topic::Schedule,
+                format!("Schedule {} sets {sets} until {end}.", schedule.name),
+            );
         }
         let runs = self.schedules.iter().filter_map(|it| Some((*it.next_runs.first()?, &it.name)));
         if let Some((at, name)) = runs.min() {
-            findings.add(Topic::Schedule, format!("The next schedule to run is {name}, at {}.", time(at)));
+            findings.add(
+                Topic::Schedule,
+                format!("The next schedule to run is {name}, at {}.", time(at)),
+            );
         }
     }
 
@@ -83,7 +91,9 @@ impl Present<'_> {
             && (observed, ready) != (desired, desired)
         {
             let has = counted(observed, "member");
-            let text = format!("It has {has}, {ready} ready, for a size of {desired}; see `tidegate member list {name}`.");
+            let text = format!(
+                "It has {has}, {ready} ready, for a size of {desired}; see `tidegate member list {name}`."
+            );
             findings.add(Topic::Members, text);
             let protected = self.members.iter().filter(|member| member.protected);
             let protected: Vec<_> = protected.map(|member| member.name.as_str()).collect();
@@ -110,7 +120,8 @@ impl Present<'_> {
     fn holds(&self, findings: &mut Findings) {
         let (group, before) = (self.group, findings.0.len());
         if let Some(pause) = describe_pause(&group.paused) {
-            let text = format!("It is paused: {pause}. `tidegate resume {}` ends that.", group.name);
+            let text =
+                format!("It is paused: {pause}. `tidegate resume {}` ends that.", group.name);
             findings.add(Topic::Paused, text);
         }
         // With a driver, a cooldown counts from when the change has been carried out.
@@ -121,9 +132,15 @@ impl Present<'_> {
             ("in", "min_size", limits.min_size, cooling.scale_in),
         ] {
             if group.desired_capacity == limit {
-                findings.add(Topic::AtLimit, format!("It is at its {field} of {limit}, so it cannot scale {way}."));
+                findings.add(
+                    Topic::AtLimit,
+                    format!("It is at its {field} of {limit}, so it cannot scale {way}."),
+                );
             } else if let Some(end) = end {
-                findings.add(Topic::Cooldown, format!("Its cooldown holds scale-{way}s {until} {}.", time(end)));
+                findings.add(
+                    Topic::Cooldown,
+                    format!("Its cooldown holds scale-{way}s {until} {}.", time(end)),
+                );
             }
         }
         for wire::Policy { name, enabled, last_adjustment, cooldown, .. } in &self.policies {
@@ -131,7 +148,10 @@ impl Present<'_> {
             if !enabled {
                 findings.add(Topic::Disabled, format!("Policy {name} is disabled."));
             } else if let Some(end) = end.filter(|end| *end > self.now && !cooldown.is_zero()) {
-                findings.add(Topic::Cooldown, format!("Policy {name} is cooling down {until} {}.", time(end)));
+                findings.add(
+                    Topic::Cooldown,
+                    format!("Policy {name} is cooling down {until} {}.", time(end)),
+                );
             }
         }
         if findings.0.len() == before {
@@ -144,20 +164,33 @@ impl Present<'_> {
             let wire::Alarm { name, state, state_reason, .. } = alarm;
             let muted = if alarm.actions_enabled { "" } else { ", but its actions are disabled" };
             let since = time(alarm.state_since);
-            findings.add(Topic::Alarm, format!("Alarm {name} is in state {state} since {since}{muted}: {state_reason}"));
+            findings.add(
+                Topic::Alarm,
+                format!("Alarm {name} is in state {state} since {since}{muted}: {state_reason}"),
+            );
         }
         for wire::HeldAlarm { policy, expires_at, outlook, .. } in &self.held {
             let (end, outlook) = (time(*expires_at), &outlook.message);
-            findings.add(Topic::HeldAlarm, format!("Policy {policy} holds an alarm until {end}. If it were decided now: {outlook}"));
+            findings.add(
+                Topic::HeldAlarm,
+                format!(
+                    "Policy {policy} holds an alarm until {end}. If it were decided now: {outlook}"
+                ),
+            );
         }
         for policy in self.policies.iter().filter(|policy| policy.enabled) {
             if let PolicyRule::Target { target_value, .. } = policy.rule {
-                findings.add(Topic::Target, format!("Policy {} tracks a target of {target_value}.", policy.name));
+                findings.add(
+                    Topic::Target,
+                    format!("Policy {} tracks a target of {target_value}.", policy.name),
+                );
             }
         }
     }
 
     fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {
-        self.alarms.iter().filter(|alarm| alarm.actions.iter().any(|it| it.group == self.group.name))
+        self.alarms
+            .iter()
+            .filter(|alarm| alarm.actions.iter().any(|it| it.group == self.group.name))
     }
 }

@@ -1,0 +1,113 @@
+//! AWS's alarms and metrics. A metric becomes the pushed series `Namespace/MetricName`, with its
+//! dimensions for labels.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{
+    Plan, Properties, Result,
+    plan::merged,
+    properties::{at, required},
+};
+use crate::{
+    cli::output::cell,
+    domain::{
+        alarm::MissingData, fault::Faults, labels::Labels, metric::Statistic, number::Number,
+        seconds::Seconds,
+    },
+};
+
+const DEFAULT_PERIOD: Seconds = Seconds::new(60);
+const COMPARISONS: [(&str, &str); 4] = [
+    ("GreaterThanThreshold", ">"),
+    ("GreaterThanOrEqualToThreshold", ">="),
+    ("LessThanThreshold", "<"),
+    ("LessThanOrEqualToThreshold", "<="),
+];
+const PREDEFINED: [(&str, &str); 3] = [
+    ("ASGAverageCPUUtilization", "AWS/EC2/CPUUtilization"),
+    ("ASGAverageNetworkIn", "AWS/EC2/NetworkIn"),
+    ("ASGAverageNetworkOut", "AWS/EC2/NetworkOut"),
+];
+
+pub fn alarm(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
+    let targets = plan.targets(from, "AlarmActions")?;
+    from.refuse("ExtendedStatistic", "there are no percentiles: use a query on a metric source")?;
+    let watched = watched(from)?;
+    let periods: i64 = from.need("EvaluationPeriods")?;
+    // Over a single period, all aggregations come to the same.
+    let mut aggregations: BTreeSet<_> =
+        targets.iter().filter_map(|target| target.aggregation).filter(|_| periods > 1).collect();
+    if aggregations.len() > 1 {
+        return Err("its policies differ in MetricAggregationType: give each an alarm".into());
+    }
+    let comparison = from.choice("ComparisonOperator", &COMPARISONS)?;
+    let fields = json!({
+        "period": from.need::<Seconds>("Period")?,
+        "evaluation_periods": periods,
+        "datapoints_to_alarm": from.get::<i64>("DatapointsToAlarm")?,
+        "comparison": required("ComparisonOperator", comparison)?,
+        "threshold": from.need::<Number>("Threshold")?,
+        "treat_missing_data": from.get::<MissingData>("TreatMissingData")?,
+        "action_value": aggregations.pop_first(),
+        "actions_enabled": from.get::<bool>("ActionsEnabled")?,
+        "actions": targets,
+    });
+    remark_on_metric(from, &watched);
+    let name = from.lenient(|from| from.get::<String>("AlarmName"));
+    plan.add_alarm(name.as_deref().unwrap_or(from.id), merged(fields, watched))
+}
+
+/// A `TargetTrackingConfiguration`, as the fields of a target policy.
+pub fn tracking(from: &mut Properties<'_>, group: &str) -> Result<Value> {
+    let predefined = from.part("PredefinedMetricSpecification", |from| {
+        const TYPE: &str = "PredefinedMetricType";
+        let name = required(TYPE, from.choice(TYPE, &PREDEFINED)?)?;
+        Ok(json!({"metric": {"name": name, "labels": {"AutoScalingGroupName": group}}}))
+    })?;
+    let customized = from.part("CustomizedMetricSpecification", |from| {
+        let period = from.get("Period")?.unwrap_or(DEFAULT_PERIOD);
+        Ok(merged(watched(from)?, json!({ "period": period })))
+    })?;
+    let fields = json!({
+        "target_value": from.need::<Number>("TargetValue")?,
+        "disable_scale_in": from.get::<bool>("DisableScaleIn")?,
+        "period": DEFAULT_PERIOD,
+    });
+    Ok(merged(fields, predefined.xor(customized).ok_or("must specify one metric")?))
+}
+
+fn watched(from: &mut Properties<'_>) -> Result<Value> {
+    from.refuse("Metrics", "there is no metric math: use a query on a metric source")?;
+    // A namespace may hold slashes, so the metric's own are escaped, as the AWS endpoint does.
+    let metric = from.text("MetricName")?.replace("%2", "%252").replace('/', "%2F");
+    let name = format!("{}/{metric}", from.text("Namespace")?);
+    Ok(json!({
+        "metric": {"name": name, "labels": labels(from, "Dimensions", "Name")?},
+        "statistic": from.need::<Statistic>("Statistic")?,
+    }))
+}
+
+/// A list of pairs, each with a `Value`.
+pub fn labels(from: &mut Properties<'_>, list: &str, key: &str) -> Result<Labels> {
+    let pairs = from.parts(list, |pair| {
+        pair.skip("PropagateAtLaunch");
+        Ok((pair.text(key)?, pair.text("Value")?))
+    })?;
+    let count = pairs.len();
+    let labels = at(list, Labels::new(pairs.into_iter().collect()))?;
+    if labels.as_map().len() == count {
+        Ok(labels)
+    } else {
+        Err(Faults::one(list, "name a key twice"))
+    }
+}
+
+/// The cloud gathered these numbers unasked. Here an alarm that nobody feeds never fires.
+pub fn remark_on_metric(from: &mut Properties<'_>, fields: &Value) {
+    let Some(name) = fields.pointer("/metric/name") else { return };
+    let labels = fields.pointer("/metric/labels").unwrap_or(&Value::Null);
+    let name = cell(name);
+    from.remark(format!("to do: push {name} with the labels {labels}, or query a metric source"));
+}

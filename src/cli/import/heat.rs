@@ -1,0 +1,93 @@
+//! `OS::Heat::*` and Aodh's alarms. Heat's rules for scaling are ours, so fields carry straight over.
+
+use serde_json::{Value, json};
+
+use super::{Plan, Properties, Result, cloudwatch, plan::merged, properties::required};
+use crate::domain::{
+    adjustment::AdjustmentType, fault::Faults, metric::Statistic, number::Number, seconds::Seconds,
+    size::Size,
+};
+
+const COMPARISONS: [(&str, &str); 4] = [("gt", ">"), ("ge", ">="), ("lt", "<"), ("le", "<=")];
+
+pub fn group(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
+    let launch = if plan.driver.is_some() {
+        from.lenient(|from| from.value("resource"))
+    } else {
+        from.skip("resource");
+        from.remark("left out resource: only a driver starts members; with --driver NAME this becomes its launch");
+        None
+    };
+    let fields = json!({
+        "min_size": from.need::<Size>("min_size")?,
+        "max_size": from.need::<Size>("max_size")?,
+        "desired_capacity": from.get::<Size>("desired_capacity")?,
+        "cooldown": from.get::<Seconds>("cooldown")?,
+        "driver": plan.driver,
+        "launch": launch,
+    });
+    plan.add_group(from.id.to_owned(), fields, Seconds::ZERO)
+}
+
+pub fn policy(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
+    let fields = json!({
+        "type": "simple",
+        "adjustment_type": from.need::<AdjustmentType>("adjustment_type")?,
+        "scaling_adjustment": from.need::<i64>("scaling_adjustment")?,
+        "min_adjustment_magnitude": from.get::<Size>("min_adjustment_step")?.filter(|it| *it != Size::ZERO),
+        "cooldown": from.get::<Seconds>("cooldown")?,
+    });
+    plan.add_policy(&from.text("auto_scaling_group_id")?, from.id, fields, None)
+}
+
+pub fn meter_alarm(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
+    let fields = json!({
+        "statistic": from.choice("statistic", &statistics("avg"))?,
+        "period": from.get::<Seconds>("period")?,
+    });
+    alarm(plan, from, "meter_name", fields)
+}
+
+pub fn gnocchi_alarm(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
+    let fields = json!({
+        "statistic": required("aggregation_method", from.choice("aggregation_method", &statistics("mean"))?)?,
+        "period": from.get::<Seconds>("granularity")?,
+    });
+    alarm(plan, from, "metric", fields)
+}
+
+fn statistics(average: &str) -> [(&str, Statistic); 5] {
+    [
+        (average, Statistic::Average),
+        ("sum", Statistic::Sum),
+        ("min", Statistic::Minimum),
+        ("max", Statistic::Maximum),
+        ("count", Statistic::SampleCount),
+    ]
+}
+
+fn alarm(plan: &mut Plan, from: &mut Properties<'_>, metric: &str, own: Value) -> Result<()> {
+    let targets = plan.targets(from, "alarm_actions")?;
+    if from.value("time_constraints")?.is_some_and(|windows| windows != json!([])) {
+        return Err(Faults::one("time_constraints", "alarms are evaluated at all hours"));
+    }
+    if from.get("repeat_actions")? == Some(false) {
+        from.remark(
+            "left out repeat_actions: it fires once a period while it holds, as cooldowns allow",
+        );
+    }
+    let comparison = from.choice("comparison_operator", &COMPARISONS)?;
+    let mend = || Faults::one("comparison_operator", "is eq by default, which has no counterpart");
+    // Aodh picks a group's servers by a query. Here a label says whose numbers they are.
+    let labels = json!({"group": targets.first().map(|target| &target.group)});
+    let fields = json!({
+        "metric": {"name": from.text(metric)?, "labels": labels},
+        "evaluation_periods": from.get::<i64>("evaluation_periods")?,
+        "comparison": comparison.ok_or_else(mend)?,
+        "threshold": from.need::<Number>("threshold")?,
+        "actions_enabled": from.get::<bool>("enabled")?,
+        "actions": targets,
+    });
+    cloudwatch::remark_on_metric(from, &fields);
+    plan.add_alarm(from.id, merged(fields, own))
+}
