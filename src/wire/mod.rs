@@ -25,7 +25,7 @@ pub use self::{
     list::List,
     member::{Member, MemberPatch},
     metric::{Chart, DatapointsInput, Metric, Pushed},
-    policy::{Policy, PolicyInput, PolicyPatch},
+    policy::{Policy, PolicyInput, PolicyPatch, PolicyRule},
     problem::{FieldError, Problem},
     schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},
     shape::{Input, Params, Shape, read},

@@ -194,11 +194,12 @@ impl<'a> Resolver<'a> {
             && let Some((name, after)) = after.split_once('}')
         {
             done += before;
-            done += &match (name.strip_prefix('!'), names.get(name)) {
+            let value = match (name.strip_prefix('!'), names.get(name)) {
                 (Some(literal), _) => format!("${{{literal}}}"),
                 (None, Some(value)) => self.text(value)?,
                 (None, None) => self.text(&self.dotted(name)?)?,
             };
+            done += &value;
             rest = after;
         }
         Ok(done + rest)

@@ -126,7 +126,7 @@ impl Plan {
             return Ok(None);
         }
         let manifest =
-            json!({"groups": Vec::from_iter(self.groups.values()), "alarms": self.alarms});
+            json!({"groups": self.groups.values().collect::<Vec<_>>(), "alarms": self.alarms});
         Ok(Some(serde_saphyr::to_string(&Tidy(&manifest))?))
     }
 }
