@@ -28,7 +28,7 @@ pub use self::{
     },
     member::{Member, MemberPatch},
     metric::{Chart, DatapointsInput, Metric, Pushed},
-    policy::{Policy, PolicyInput, PolicyPatch},
+    policy::{Policy, PolicyInput, PolicyPatch, PolicyRule},
     problem::{FieldError, Problem},
     schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},
     shape::{Input, Params, Shape, read},

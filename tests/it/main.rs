@@ -8,6 +8,7 @@ mod architecture;
 mod aws;
 mod batching;
 mod dashboard;
+mod cli;
 mod drivers;
 mod faults;
 mod first_alarm;
