@@ -1,0 +1,184 @@
+//! The clock. It jumps from one thing that is due to the next.
+
+use chrono::TimeDelta;
+
+use super::{Model, Moment, Sample, Scenario, Trace, datapoints::Datapoints, fleet::Fleet};
+use crate::domain::{
+    Time,
+    activity::Actor,
+    alarm::{Alarm, Status},
+    decision::Decision,
+    id::Version,
+    ledger::Ledger,
+    notification::{Alert, AlertState, Reading, Route},
+    number::Number,
+    policy::Policy,
+    request::{Ask, Request},
+};
+
+/// Gives the moments of a rehearsal one by one, so that none need be kept.
+#[derive(Debug)]
+pub struct Simulation<'a> {
+    ledger: Ledger,
+    alarms: Vec<Alarm>,
+    senders: Vec<Sender>,
+    actor: Actor,
+    model: Model,
+    fleet: Fleet,
+    datapoints: Datapoints,
+    /// Those that are still to come.
+    samples: &'a [Sample],
+    patience: TimeDelta,
+    /// The metric's value, and when it goes stale.
+    value: Option<(Number, Time)>,
+    decisions: Vec<Decision>,
+    now: Option<Time>,
+    end: Time,
+}
+
+/// Stands in for the monitoring system that would post to a policy's webhook.
+#[derive(Debug)]
+struct Sender {
+    policy: Policy,
+    firing: bool,
+}
+
+impl<'a> Simulation<'a> {
+    pub fn new(scenario: &Scenario, trace: &'a Trace, model: Model) -> Self {
+        let (start, group) = (trace.start(), scenario.group.clone());
+        let fleet = Fleet::new(group.state.desired, model.start_up, group.spec.provisioning.drain);
+        let mut ledger = Ledger::open(group, [], start);
+        for policy in &scenario.policies {
+            ledger.put_policy(policy.clone());
+        }
+        for (id, schedule) in (1..).zip(&scenario.schedules) {
+            ledger.put_schedule(schedule.clone(), Version { id, revision: 1 });
+        }
+        let begin = |alarm: &Alarm| Alarm { status: Status::new(&alarm.spec, start), ..alarm.clone() };
+        let sender = |policy: &Policy| Sender { policy: policy.clone(), firing: false };
+        Self {
+            ledger,
+            alarms: scenario.alarms.iter().map(begin).collect(),
+            senders: scenario.fired_by_samples().map(sender).collect(),
+            actor: Actor("trace".into()),
+            model,
+            fleet,
+            datapoints: Datapoints::default(),
+            samples: trace.samples(),
+            patience: trace.patience(),
+            value: None,
+            decisions: Vec::new(),
+            now: Some(start),
+            end: trace.end(),
+        }
+    }
+
+    /// Evaluates the alarms and targets that are due, all together, as the server does.
+    fn evaluate(&mut self, now: Time) {
+        let mut news = Vec::new();
+        for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
+            news.extend(alarm.evaluate(&self.datapoints.measure(alarm.window(now)), now).news);
+        }
+        let due = self.ledger.due_targets(now);
+        let targets: Vec<_> = due.map(|(id, _, it)| (id, self.datapoints.measure(it))).collect();
+        if !(news.is_empty() && targets.is_empty()) {
+            self.ledger.evaluate(&news, &targets);
+            self.commit(now);
+        }
+    }
+
+    fn take(&mut self, Sample { at, value }: Sample) {
+        let value = value.and_then(|it| self.model.respond(it, self.fleet.capacity().ready));
+        self.value = value.map(|value| (value, at + self.patience));
+        if let Some(value) = value {
+            self.datapoints.add(at, value);
+        }
+        let alerts: Vec<_> = self.senders.iter_mut().filter_map(|it| it.alert(value)).collect();
+        if !alerts.is_empty() {
+            self.ask(Ask::Route { alerts }, at);
+        }
+    }
+
+    /// Decides held alarms again. One that acts may free another.
+    fn wake(&mut self, now: Time) {
+        while self.ledger.group().state.due_at.is_some_and(|due| due <= now) {
+            let before = self.decisions.len();
+            self.ask(Ask::Wake, now);
+            if self.decisions.len() == before {
+                break;
+            }
+        }
+    }
+
+    fn ask(&mut self, ask: Ask, now: Time) {
+        // It fails only for a policy that has been deleted, and none is.
+        let _ = self.ledger.handle(&Request::new(ask, self.actor.clone()));
+        self.commit(now);
+    }
+
+    /// Does the work of the store and of the reconciler after a transaction.
+    fn commit(&mut self, now: Time) {
+        self.fleet.follow(self.ledger.group().state.desired, now);
+        self.ledger.observe(self.fleet.capacity(), self.fleet.has_shrunk());
+        self.ledger.close();
+        self.decisions.extend(self.ledger.drain_entries().map(|entry| entry.decision));
+    }
+
+    /// The next time at which anything happens, unless the trace has ended.
+    fn next_after(&self, now: Time) -> Option<Time> {
+        let own = [
+            self.samples.first().map(|sample| sample.at),
+            self.value.map(|(_, stale_at)| stale_at),
+            self.fleet.due_at(),
+            self.ledger.group().state.due_at,
+        ];
+        let alarms = self.alarms.iter().map(|alarm| alarm.status.due_at);
+        let targets = self.ledger.policies().filter_map(Policy::due_at);
+        let due = own.into_iter().flatten().chain(alarms).chain(targets);
+        (now < self.end).then(|| due.filter(|at| *at > now).fold(self.end, Time::min))
+    }
+}
+
+impl Iterator for Simulation<'_> {
+    type Item = Moment;
+
+    fn next(&mut self) -> Option<Moment> {
+        let now = self.now?;
+        self.ledger.advance_to(now);
+        self.commit(now);
+        // A period leaves out its end, so it is evaluated before the sample of that instant.
+        self.evaluate(now);
+        self.value.take_if(|(_, stale_at)| *stale_at <= now);
+        if let Some((sample, rest)) = self.samples.split_first().filter(|(it, _)| it.at <= now) {
+            self.samples = rest;
+            self.take(*sample);
+        }
+        self.wake(now);
+        self.now = self.next_after(now);
+        Some(Moment {
+            at: now,
+            until: self.now.unwrap_or(now),
+            decisions: std::mem::take(&mut self.decisions),
+            value: self.value.map(|(value, _)| value),
+            desired: self.ledger.group().state.desired,
+            capacity: self.fleet.capacity(),
+        })
+    }
+}
+
+impl Sender {
+    /// What it would post on seeing `value`. The end of an alarm is news only if it is held.
+    fn alert(&mut self, value: Option<Number>) -> Option<Alert> {
+        let threshold = super::Threshold::of(&self.policy);
+        let firing = value.is_some_and(|value| threshold.is_none_or(|it| it.is_breached(value)));
+        let held = std::mem::replace(&mut self.firing, firing) && self.policy.spec.sustain.is_some();
+        let state = match value {
+            _ if firing => AlertState::Firing(Reading { value, ..Reading::default() }),
+            _ if !held => return None,
+            Some(_) => AlertState::Resolved,
+            None => AlertState::NoData,
+        };
+        let route = Route { group: None, policy: Some(self.policy.name.as_str().to_owned()) };
+        Some(Alert { route, ..Alert::plain(state) })
+    }
+}

@@ -1,0 +1,94 @@
+//! The values of one metric over time.
+
+use chrono::{Datelike, TimeDelta};
+
+use crate::domain::{Time, number::Number};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sample {
+    pub at: Time,
+    /// `None` is missing data.
+    pub value: Option<Number>,
+}
+
+/// Samples in order, one for each time, of which at least one has a value.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Trace {
+    samples: Vec<Sample>,
+    start: Time,
+    end: Time,
+    step: TimeDelta,
+}
+
+/// Why samples make no trace. It points at them by their places as given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unfit {
+    NoValues,
+    TooMany,
+    OutOfRange(usize),
+    TooLong { first: usize, last: usize },
+    /// Two values for one time.
+    Clash { first: usize, second: usize },
+}
+
+impl Trace {
+    pub const MOST_SAMPLES: usize = 4_000_000;
+    pub const MOST_DAYS: i64 = 400;
+
+    /// Takes samples in any order. A repeated one counts once.
+    pub fn new(given: Vec<Sample>) -> Result<Self, Unfit> {
+        if given.len() > Self::MOST_SAMPLES {
+            return Err(Unfit::TooMany);
+        }
+        if let Some(index) = given.iter().position(|it| !(1970..2200).contains(&it.at.year())) {
+            return Err(Unfit::OutOfRange(index));
+        }
+        let mut placed: Vec<_> = given.into_iter().enumerate().collect();
+        // Of samples with one time, those with a value come first, and so are kept.
+        placed.sort_by_key(|(_, sample)| (sample.at, sample.value.is_none()));
+        for [(first, one), (second, other)] in placed.array_windows() {
+            if one.at == other.at && other.value.is_some() && one.value != other.value {
+                return Err(Unfit::Clash { first: *first, second: *second });
+            }
+        }
+        let (&(first, Sample { at: start, .. }), &(last, Sample { at: latest, .. })) =
+            (placed.first().zip(placed.last()))
+                .filter(|_| placed.iter().any(|(_, sample)| sample.value.is_some()))
+                .ok_or(Unfit::NoValues)?;
+        if latest - start > TimeDelta::days(Self::MOST_DAYS) {
+            return Err(Unfit::TooLong { first, last });
+        }
+
+        let mut samples: Vec<_> = placed.into_iter().map(|(_, sample)| sample).collect();
+        samples.dedup_by_key(|sample| sample.at);
+        let mut gaps: Vec<_> = samples.array_windows().map(|[a, b]| b.at - a.at).collect();
+        let step = match gaps.len() {
+            0 => TimeDelta::minutes(1),
+            count => *gaps.select_nth_unstable((count - 1) / 2).1,
+        };
+        Ok(Self { samples, start, end: latest + step, step })
+    }
+
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    pub fn start(&self) -> Time {
+        self.start
+    }
+
+    /// One step after the last sample, so that it counts as the others do.
+    pub fn end(&self) -> Time {
+        self.end
+    }
+
+    /// The median time between samples.
+    pub fn step(&self) -> TimeDelta {
+        self.step
+    }
+
+    /// How long a value stands when no other follows it. Prometheus too looks back five minutes.
+    pub(super) fn patience(&self) -> TimeDelta {
+        (self.step * 2).max(TimeDelta::minutes(5))
+    }
+}
