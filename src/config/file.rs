@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::{
     domain::name::Name,
     drivers::{DriverConfig, LoadBalancerConfig},
+    sources::SourceConfig,
 };
 
 #[derive(Debug, Default, Deserialize)]
@@ -18,6 +19,7 @@ use crate::{
 pub struct ConfigFile {
     pub drivers: BTreeMap<Name, DriverConfig>,
     pub load_balancers: BTreeMap<Name, LoadBalancerConfig>,
+    pub sources: BTreeMap<Name, SourceConfig>,
 }
 
 impl ConfigFile {
@@ -33,7 +35,13 @@ impl ConfigFile {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
         })?;
-        serde_path_to_error::deserialize(document)
-            .map_err(|error| anyhow!("{}: {}", error.path(), error.inner().message()))
+        serde_path_to_error::deserialize(document).map_err(|error| {
+            let (path, message) = (error.path(), error.inner().message());
+            // serde's "invalid type: string ..., expected a map" quotes the value.
+            match message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) {
+                Some((_, expected)) => anyhow!("{path}: must be {expected}"),
+                None => anyhow!("{path}: {message}"),
+            }
+        })
     }
 }

@@ -81,14 +81,16 @@ pub struct Body {
 
 impl Body {
     pub async fn read(request: Request, limit: usize, context: &Context) -> Result<Self> {
-        let connection = request.extensions().get::<Connection>().cloned();
+        let connection = request.extensions().get::<Arc<Connection>>().cloned();
+        connection.as_deref().inspect(|it| it.wait_for_client());
         let unread = request.extensions().get::<Unread>().cloned();
         let read =
             timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, &context.bodies));
         let slow =
             |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
-        let body = read.await.map_err(slow)??;
-        connection.inspect(Connection::start_work);
+        let body = read.await;
+        connection.as_deref().inspect(|it| it.start_work());
+        let body = body.map_err(slow)??;
         unread.inspect(|unread| unread.0.store(false, Ordering::Relaxed));
         Ok(body)
     }

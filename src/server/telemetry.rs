@@ -1,5 +1,7 @@
 //! Logs and metrics.
 
+mod json_lines;
+
 use std::{
     io::{IsTerminal, stderr},
     time::Duration,
@@ -9,6 +11,7 @@ use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tracing_subscriber::EnvFilter;
 
+use self::json_lines::JsonLines;
 use crate::config::LogFormat;
 
 pub fn start_logs(format: Option<LogFormat>) {
@@ -19,7 +22,7 @@ pub fn start_logs(format: Option<LogFormat>) {
     let logs = logs.with_target(false).with_ansi(terminal).log_internal_errors(false);
     match format.unwrap_or(if terminal { LogFormat::Text } else { LogFormat::Json }) {
         LogFormat::Text => logs.init(),
-        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+        LogFormat::Json => logs.fmt_fields(JsonLines).event_format(JsonLines).init(),
     }
 }
 
@@ -34,6 +37,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     describe_counter!("tidegate_http_requests_total", "Answered requests.");
     describe_histogram!("tidegate_http_request_duration_seconds", "Time to answer a request.");
     describe_gauge!("tidegate_http_connections", "Open connections.");
+    describe_counter!("tidegate_alarm_evaluations_total", "Committed evaluations of alarms.");
     describe_counter!("tidegate_worker_errors_total", "Rounds of background work that failed.");
     describe_counter!("tidegate_driver_calls_total", "Calls to drivers and load balancers.");
     Ok(handle)

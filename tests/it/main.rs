@@ -5,11 +5,17 @@
 mod alerts;
 mod api;
 mod architecture;
+mod batching;
 mod drivers;
+mod faults;
 mod first_alarm;
 mod interop;
 mod localdb;
 mod manual;
+mod metrics;
+mod overload;
+mod plan;
+mod reconciler;
 mod rules;
 mod schedules;
 mod senders;

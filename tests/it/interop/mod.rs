@@ -3,9 +3,13 @@
 mod alertmanager;
 mod docker;
 mod engine;
+mod failover;
 mod kubernetes;
+mod nginx;
 mod nomad;
 pub mod peer;
+mod pgbouncer;
+mod prometheus_source;
 mod registry;
 mod schemathesis;
 mod swarm;
