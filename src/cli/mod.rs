@@ -3,6 +3,7 @@
 pub mod client;
 mod health;
 pub mod manifest_file;
+pub mod simulate;
 pub mod yaml;
 
 use std::{io::Write, process::ExitCode};
@@ -31,6 +32,8 @@ enum Command {
     Serve(Box<Settings>),
     /// Exit 0 if the server on this machine is ready, as a container's health check
     Health(health::Args),
+    /// Show what a manifest would have done on a recorded metric, with no server
+    Simulate(Box<simulate::Args>),
 }
 
 /// How a command ended. Scripts depend on these numbers.
@@ -63,6 +66,7 @@ pub async fn main() -> ExitCode {
 async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
+        Command::Simulate(args) => simulate::run(&args).map(|()| Exit::Done),
         Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),
     }
 }

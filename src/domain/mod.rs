@@ -34,6 +34,7 @@ pub mod request;
 pub mod schedule;
 pub mod seconds;
 pub mod secret;
+pub mod simulation;
 pub mod size;
 pub mod steps;
 pub mod target;

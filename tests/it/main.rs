@@ -20,4 +20,5 @@ mod rules;
 mod schedules;
 mod senders;
 mod serving;
+mod simulate;
 mod support;

@@ -5,6 +5,7 @@ mod large;
 mod latency;
 mod memory;
 mod reconciler;
+mod simulate;
 mod spread;
 
 use futures_util::future::LocalBoxFuture;
@@ -20,5 +21,6 @@ pub const ALL: &[(&str, Run)] = &[
     ("latency", |bench| Box::pin(latency::run(bench))),
     ("memory", |bench| Box::pin(memory::run(bench))),
     ("reconciler", |bench| Box::pin(reconciler::run(bench))),
+    ("simulate", |bench| Box::pin(simulate::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

@@ -163,7 +163,7 @@ impl AlarmSpec {
     }
 
     /// How often it is evaluated. A long period slides by the minute, so no breach waits it out.
-    fn cadence(&self) -> Seconds {
+    pub fn cadence(&self) -> Seconds {
         match Resolution::of(self.period) {
             Resolution::Minute => Resolution::Minute.width(),
             Resolution::Second => self.period,

@@ -82,6 +82,11 @@ impl Ledger {
         self.journal.receipts.iter().filter_map(|key| self.receipts.get_key_value(key))
     }
 
+    /// For a ledger that stays open: no later decision folds into what has been taken.
+    pub fn drain_entries(&mut self) -> impl Iterator<Item = Entry> {
+        self.journal.entries.drain(..)
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.journal.entries
     }

@@ -19,7 +19,7 @@ pub use self::{
     chart::{Chart, ChartDraft, LabelsText},
     draft::MetricDraft,
     push::{Buckets, DatapointDraft, Push, PushDraft},
-    window::{Measured, Resolution, Window, check_span, next_multiple},
+    window::{Measured, Resolution, Window, check_span, last_multiple, next_multiple},
 };
 use super::{
     Time,

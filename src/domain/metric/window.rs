@@ -51,7 +51,7 @@ pub fn check_span(period: Seconds, count: u32, faults: &mut Faults) {
 }
 
 /// The last instant at or before `time` that is a whole number of `steps` from the epoch.
-pub(super) fn last_multiple(time: Time, step: Seconds) -> Time {
+pub fn last_multiple(time: Time, step: Seconds) -> Time {
     let seconds = time.timestamp();
     let whole = seconds - seconds.rem_euclid(step.get().max(1).into());
     Time::from_timestamp(whole, 0).unwrap_or(time)

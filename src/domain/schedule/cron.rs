@@ -2,7 +2,9 @@
 
 use std::{fmt, str::FromStr, sync::Arc};
 
-use chrono::{DateTime, Datelike, LocalResult, SubsecRound, TimeDelta, TimeZone, Utc};
+use chrono::{
+    DateTime, Datelike, LocalResult, NaiveDateTime, SubsecRound, TimeDelta, TimeZone, Utc,
+};
 use chrono_tz::{GapInfo, TZ_VARIANTS, Tz};
 use croner::parser::{CronParser, FixedTimeRule};
 
@@ -86,6 +88,11 @@ impl Zone {
 
     pub fn as_str(self) -> &'static str {
         self.0.name()
+    }
+
+    /// When the zone's clocks show this, which may be twice or never.
+    pub fn instants(self, shown: NaiveDateTime) -> LocalResult<Time> {
+        self.0.from_local_datetime(&shown).map(|time| time.to_utc())
     }
 
     /// When the zone's clocks show `length` more than at `start`. That is not always `length`

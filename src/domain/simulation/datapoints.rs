@@ -18,7 +18,8 @@ impl Datapoints {
     /// Values must come in order.
     pub(super) fn add(&mut self, at: Time, value: Number) {
         let new = Aggregate::of(value);
-        let both = [(Resolution::Second, &mut self.seconds), (Resolution::Minute, &mut self.minutes)];
+        let both =
+            [(Resolution::Second, &mut self.seconds), (Resolution::Minute, &mut self.minutes)];
         for (resolution, buckets) in both {
             let start = last_multiple(at, resolution.width());
             match buckets.back_mut() {

@@ -2,7 +2,9 @@
 
 use chrono::TimeDelta;
 
-use super::{Model, Moment, Sample, Scenario, Trace, datapoints::Datapoints, fleet::Fleet};
+use super::{
+    Model, Moment, Sample, Scenario, Threshold, Trace, datapoints::Datapoints, fleet::Fleet,
+};
 use crate::domain::{
     Time,
     activity::Actor,
@@ -14,6 +16,7 @@ use crate::domain::{
     number::Number,
     policy::Policy,
     request::{Ask, Request},
+    seconds::Seconds,
 };
 
 /// Gives the moments of a rehearsal one by one, so that none need be kept.
@@ -46,7 +49,8 @@ struct Sender {
 impl<'a> Simulation<'a> {
     pub fn new(scenario: &Scenario, trace: &'a Trace, model: Model) -> Self {
         let (start, group) = (trace.start(), scenario.group.clone());
-        let fleet = Fleet::new(group.state.desired, model.start_up, group.spec.provisioning.drain);
+        let drain = if group.has_driver() { group.spec.provisioning.drain } else { Seconds::ZERO };
+        let fleet = Fleet::new(group.state.desired, model.start_up, drain);
         let mut ledger = Ledger::open(group, [], start);
         for policy in &scenario.policies {
             ledger.put_policy(policy.clone());
@@ -54,7 +58,8 @@ impl<'a> Simulation<'a> {
         for (id, schedule) in (1..).zip(&scenario.schedules) {
             ledger.put_schedule(schedule.clone(), Version { id, revision: 1 });
         }
-        let begin = |alarm: &Alarm| Alarm { status: Status::new(&alarm.spec, start), ..alarm.clone() };
+        let begin =
+            |alarm: &Alarm| Alarm { status: Status::new(&alarm.spec, start), ..alarm.clone() };
         let sender = |policy: &Policy| Sender { policy: policy.clone(), firing: false };
         Self {
             ledger,
@@ -169,9 +174,10 @@ impl Iterator for Simulation<'_> {
 impl Sender {
     /// What it would post on seeing `value`. The end of an alarm is news only if it is held.
     fn alert(&mut self, value: Option<Number>) -> Option<Alert> {
-        let threshold = super::Threshold::of(&self.policy);
+        let threshold = Threshold::of(&self.policy);
         let firing = value.is_some_and(|value| threshold.is_none_or(|it| it.is_breached(value)));
-        let held = std::mem::replace(&mut self.firing, firing) && self.policy.spec.sustain.is_some();
+        let held =
+            std::mem::replace(&mut self.firing, firing) && self.policy.spec.sustain.is_some();
         let state = match value {
             _ if firing => AlertState::Firing(Reading { value, ..Reading::default() }),
             _ if !held => return None,

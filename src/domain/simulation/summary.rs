@@ -58,7 +58,8 @@ impl Summary {
             self.count(decision);
         }
         let length = moment.until - moment.at;
-        self.member_hours += f64::from(moment.capacity.total.get()) * length.as_seconds_f64() / 3600.0;
+        self.member_hours +=
+            f64::from(moment.capacity.total.get()) * length.as_seconds_f64() / 3600.0;
         match (moment.value, self.threshold) {
             (None, _) => self.without_data += length,
             (Some(value), Some(it)) if it.is_breached(value) => self.over_threshold += length,

@@ -26,9 +26,15 @@ pub enum Unfit {
     NoValues,
     TooMany,
     OutOfRange(usize),
-    TooLong { first: usize, last: usize },
+    TooLong {
+        first: usize,
+        last: usize,
+    },
     /// Two values for one time.
-    Clash { first: usize, second: usize },
+    Clash {
+        first: usize,
+        second: usize,
+    },
 }
 
 impl Trace {

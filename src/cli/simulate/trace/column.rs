@@ -86,7 +86,8 @@ impl Column {
                 "is not written as {:?} on line {line} is; write them alike",
                 excerpt(text, 60)
             )),
-            None => cell.fault(format_args!("does not fit {}", if chosen == 0 { first } else { second })),
+            None => cell
+                .fault(format_args!("does not fit {}", if chosen == 0 { first } else { second })),
         };
         let pick = |([one, other], cell): (Meanings<T>, _)| {
             if chosen == 0 { one } else { other }.ok_or_else(|| misfit(cell))

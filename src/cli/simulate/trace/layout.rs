@@ -64,7 +64,8 @@ impl<'a> Layout<'a> {
         let mut columns: Vec<_> = others.clone().filter(could_hold).collect();
         if columns.is_empty() {
             // Reading it will say what is wrong with it.
-            columns.push(others.into_iter().next().context("it has times, and no column of values")?);
+            columns
+                .push(others.into_iter().next().context("it has times, and no column of values")?);
         }
         let candidate = |column| Candidate { number: column + 1, names: self.names(column) };
         let candidates: Vec<_> = columns.into_iter().map(candidate).collect();

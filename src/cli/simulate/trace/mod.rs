@@ -75,11 +75,13 @@ fn assemble(
     points: impl Iterator<Item = (Time, Option<f64>)>,
     place: impl Fn(usize) -> String,
 ) -> Result<Trace> {
-    let sample = |(index, (at, value)): (usize, (Time, Option<f64>))| {
-        match value.and_then(Number::new).map(Aggregate::admit).transpose() {
-            Ok(value) => Ok(Sample { at, value }),
-            Err(fault) => bail!("{}: the value {fault}", place(index)),
-        }
+    let sample = |(index, (at, value)): (usize, (Time, Option<f64>))| match value
+        .and_then(Number::new)
+        .map(Aggregate::admit)
+        .transpose()
+    {
+        Ok(value) => Ok(Sample { at, value }),
+        Err(fault) => bail!("{}: the value {fault}", place(index)),
     };
     match Trace::new(points.enumerate().map(sample).collect::<Result<_>>()?) {
         Ok(trace) => Ok(trace),
@@ -134,6 +136,8 @@ fn choose(candidates: &[Candidate], wanted: Option<&str>, kind: &str) -> Result<
     let (count, choices) = (found.len(), choices.join(", "));
     match wanted {
         None => bail!("{count} {kind} could hold the values; give --column with one of {choices}"),
-        Some(name) => bail!("--column {name:?} names {count} {kind} of values; give one of {choices}"),
+        Some(name) => {
+            bail!("--column {name:?} names {count} {kind} of values; give one of {choices}")
+        }
     }
 }

@@ -15,8 +15,22 @@ pub enum Mark {
 
 /// How exports spell "no data".
 const BLANKS: [&str; 16] = [
-    "", "-", "–", "—", "nan", "null", "none", "na", "n/a", "no data", "undefined", "inf", "+inf",
-    "-inf", "infinity", "-infinity",
+    "",
+    "-",
+    "–",
+    "—",
+    "nan",
+    "null",
+    "none",
+    "na",
+    "n/a",
+    "no data",
+    "undefined",
+    "inf",
+    "+inf",
+    "-inf",
+    "infinity",
+    "-infinity",
 ];
 
 /// What sets thousands apart under either mark.
@@ -85,7 +99,8 @@ fn under(text: &str, mark: char, grouper: char) -> Option<f64> {
     let digits = negative.or_else(|| text.strip_prefix('+')).unwrap_or(text);
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
     let groups = |it: char| it == grouper || SPACERS.contains(&it);
-    if !digits.starts_with(|it: char| it.is_ascii_digit() || it == mark) || fraction.contains(groups)
+    if !digits.starts_with(|it: char| it.is_ascii_digit() || it == mark)
+        || fraction.contains(groups)
     {
         return None;
     }

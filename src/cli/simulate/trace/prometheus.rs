@@ -68,7 +68,8 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
 impl Series<'_> {
     /// All its labels, each as `name=value`, and each value alone.
     fn names(&self) -> Vec<String> {
-        let pairs: Vec<_> = self.metric.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let pairs: Vec<_> =
+            self.metric.iter().map(|(key, value)| format!("{key}={value}")).collect();
         [pairs.join(",")].into_iter().chain(pairs).chain(self.metric.values().cloned()).collect()
     }
 }

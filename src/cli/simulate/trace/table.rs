@@ -66,7 +66,11 @@ impl<'a> Rows<'a> {
     fn new(text: &'a str, separator: u8) -> Self {
         let (bytes, mut builder) = (text.as_bytes(), ReaderBuilder::new());
         Self {
-            reader: builder.delimiter(separator).has_headers(false).flexible(true).from_reader(bytes),
+            reader: builder
+                .delimiter(separator)
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(bytes),
             bytes,
             newline: if text.contains('\n') { b'\n' } else { b'\r' },
             offset: 0,
@@ -98,11 +102,13 @@ impl<'a> Rows<'a> {
 }
 
 pub fn read(text: &str, options: &Options) -> Result<Loaded> {
-    let declared = text.trim_start_matches('"').strip_prefix("sep=").and_then(|it| it.bytes().next());
+    let declared =
+        text.trim_start_matches('"').strip_prefix("sep=").and_then(|it| it.bytes().next());
     let separators = declared.filter(u8::is_ascii).map_or(SEPARATORS.to_vec(), |it| vec![it]);
     let heads = separators.into_iter().map(|it| Ok((it, Rows::new(text, it).head()?)));
     let heads: Vec<_> = heads.collect::<Result<_>>()?;
-    let layouts = heads.iter().filter_map(|(separator, head)| Some((*separator, Layout::of(head)?)));
+    let layouts =
+        heads.iter().filter_map(|(separator, head)| Some((*separator, Layout::of(head)?)));
     let (separator, layout) = layouts.max_by_key(|(_, layout)| layout.fit()).context(
         "no row has a time and a value, as \"2027-01-31 09:00:00,71.5\" has; a trace is a CSV of \
          such rows, or a Prometheus range reply",

@@ -80,7 +80,8 @@ fn instant(
     match instants {
         MappedLocalTime::Single(time) => Ok(time),
         MappedLocalTime::Ambiguous(first, second) => {
-            let next = previous.and_then(|previous| [first, second].into_iter().find(|it| *it > previous));
+            let next =
+                previous.and_then(|previous| [first, second].into_iter().find(|it| *it > previous));
             next.ok_or_else(|| {
                 cell.fault(format_args!(
                     "came twice in {zone}; sort the rows oldest first, or export times in UTC"
@@ -156,7 +157,8 @@ fn numeric_date(text: &str) -> Option<(Meanings<NaiveDate>, &str)> {
     let rest = text.trim_start_matches(|it: char| it.is_ascii_digit() || "-/.".contains(it));
     let date = text.strip_suffix(rest)?;
     let mut parts = date.split(['-', '/', '.']);
-    let (Some(a), Some(b), Some(c), None) = (parts.next(), parts.next(), parts.next(), parts.next())
+    let (Some(a), Some(b), Some(c), None) =
+        (parts.next(), parts.next(), parts.next(), parts.next())
     else {
         return None;
     };
@@ -175,7 +177,8 @@ fn numeric_date(text: &str) -> Option<(Meanings<NaiveDate>, &str)> {
 
 fn named_date(text: &str) -> Option<(Meanings<NaiveDate>, &str)> {
     let formats = ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%a, %d %B %Y"];
-    let (date, rest) = formats.iter().find_map(|it| NaiveDate::parse_and_remainder(text, it).ok())?;
+    let (date, rest) =
+        formats.iter().find_map(|it| NaiveDate::parse_and_remainder(text, it).ok())?;
     Some(([date.with_year(in_full(date.year())); 2], rest))
 }
 
@@ -185,7 +188,8 @@ fn in_full(year: i32) -> i32 {
 
 fn clock(text: &str) -> Option<(NaiveTime, Option<FixedOffset>)> {
     let formats = ["%H:%M:%S%.f", "%H:%M"];
-    let (time, rest) = formats.iter().find_map(|it| NaiveTime::parse_and_remainder(text, it).ok())?;
+    let (time, rest) =
+        formats.iter().find_map(|it| NaiveTime::parse_and_remainder(text, it).ok())?;
     let (time, zone) = match rest.trim_start().split_at_checked(2) {
         Some((half @ ("AM" | "am" | "PM" | "pm"), zone)) if (1..=12).contains(&time.hour()) => {
             let hours = if half.eq_ignore_ascii_case("pm") { 12 } else { 0 };
@@ -201,5 +205,6 @@ fn clock(text: &str) -> Option<(NaiveTime, Option<FixedOffset>)> {
     let mut parsed = Parsed::new();
     let name = parse_and_remainder(&mut parsed, offset, StrftimeItems::new("%#z")).ok()?;
     // The zone's name may follow its offset.
-    (name.is_empty() || name.starts_with(' ')).then_some((time, Some(parsed.to_fixed_offset().ok()?)))
+    (name.is_empty() || name.starts_with(' '))
+        .then_some((time, Some(parsed.to_fixed_offset().ok()?)))
 }
