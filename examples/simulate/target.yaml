@@ -7,6 +7,7 @@ groups:
     policies:
       - name: track
         target_value: 55
+        period: 60
         scale_in_after: 15m
         metric: { name: cpu, labels: { group: web } }
     schedules:

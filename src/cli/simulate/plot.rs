@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 
 use crate::domain::{
     Time,
-    decision::Outcome,
+    decision::{Outcome, Reason},
     simulation::{Moment, Trace},
 };
 
@@ -49,7 +49,9 @@ impl Plot {
             extend(&mut column.ready, moment.capacity.ready.get().into());
         }
         if let Some(column) = self.columns.get_mut(first) {
-            column.refused |= moment.decisions.iter().any(|it| it.outcome() == Outcome::Refused);
+            // A target policy that is content asks for no change in every period.
+            let mut asked = moment.decisions.iter().filter(|it| it.reason != Reason::NoChange);
+            column.refused |= asked.any(|it| it.outcome() == Outcome::Refused);
         }
     }
 

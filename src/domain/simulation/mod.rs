@@ -54,7 +54,13 @@ impl Model {
     fn respond(self, recorded: Number, ready: Size) -> Option<Number> {
         let Some(Load { recorded_size, ceiling }) = self.load else { return Some(recorded) };
         let share = f64::from(recorded_size.get()) / f64::from(ready.get());
-        let value = Number::new(recorded.get() * share)?;
+        let value = Number::new(six_digits(recorded.get() * share))?;
         Some(ceiling.map_or(value, |ceiling| value.min(ceiling)))
     }
+}
+
+/// A model is no more exact than that, and its values are quoted in messages.
+fn six_digits(value: f64) -> f64 {
+    let scale = 10_f64.powf((5.0 - value.abs().log10().floor()).clamp(0.0, 22.0));
+    (value * scale).round() / scale
 }

@@ -13,7 +13,7 @@ use tidegate::{
         id::{GroupId, PolicyId},
         ledger::Ledger,
         plan::{self, Done, Fleet, Observation, Pace, Plan, Progress, Reload, Step},
-        policy::{Policy, PolicyDraft},
+        policy::{Memory, Policy, PolicyDraft},
         request::ExecuteDraft,
     },
     wire,
@@ -120,7 +120,14 @@ impl World {
         let draft: PolicyDraft = wire::read(&fields).unwrap();
         let checked = draft.check(Some(&name.parse().unwrap()), None).unwrap();
         let (id, name) = (PolicyId(self.policies.len().try_into().unwrap()), checked.name);
-        self.policies.push(Policy { id, name, revision: 1, spec: checked.spec, last_change: None });
+        self.policies.push(Policy {
+            id,
+            name,
+            revision: 1,
+            spec: checked.spec,
+            last_change: None,
+            memory: Memory::default(),
+        });
     }
 
     pub fn fire(&mut self, policy: &str) -> Decision {
