@@ -1,6 +1,7 @@
 # Steps out above 70% CPU, and one member in below 40%.
 groups:
   - name: web
+    driver: fleet
     min_size: 2
     max_size: 12
     desired_capacity: 4

@@ -1,6 +1,7 @@
 # Keeps CPU near 55%, and has members ready before the morning's rush.
 groups:
   - name: web
+    driver: fleet
     min_size: 2
     max_size: 12
     desired_capacity: 4

@@ -1,5 +1,6 @@
 //! One file for each scenario. To add one, write `run` and list it here.
 
+mod alarms;
 mod hot;
 mod large;
 mod latency;
@@ -22,5 +23,6 @@ pub const ALL: &[(&str, Run)] = &[
     ("memory", |bench| Box::pin(memory::run(bench))),
     ("reconciler", |bench| Box::pin(reconciler::run(bench))),
     ("simulate", |bench| Box::pin(simulate::run(bench))),
+    ("alarms", |bench| Box::pin(alarms::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

@@ -186,11 +186,17 @@ impl Scenario {
         if !(acting || policy.spec.rule.metric().is_some() || self.hears_samples(policy)) {
             return Some("nothing fires it here; give it an alarm whose actions are enabled");
         }
-        let target = policy.spec.rule.target().filter(|it| it.per_member && model.load.is_none());
-        target.map(|_| {
-            "replayed values do not fall as members are added, so it runs to a limit; give the \
-             size at which they were recorded, with --recorded-size"
-        })
+        policy.spec.rule.target().filter(|it| it.per_member)?;
+        if model.load.is_none() {
+            return Some(
+                "replayed values do not fall as members are added, so it runs to a limit; give \
+                 the size at which they were recorded, with --recorded-size",
+            );
+        }
+        (!self.group.has_driver() && !model.start_up.is_zero()).then_some(
+            "without a driver, members that are starting count as ready, so it overshoots, as it \
+             would on a server; give the group a driver, or the policy a cooldown",
+        )
     }
 
     /// The policies that are handed each sample, as if by a webhook.

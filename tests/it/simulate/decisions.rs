@@ -70,7 +70,12 @@ fn a_target_settles_under_a_load_model_and_runs_away_without_one() {
     let tracked = json!({"name": "track", "target_value": 50, "metric": {"name": "cpu"}});
     let posted = json!({"name": "track", "target_value": 50});
     for policy in [tracked, posted] {
-        let desk = Desk::new(&web(&json!({"policies": [policy]})), &minutes(&[100.0; 20]));
+        let undriven = Desk::new(&web(&json!({"policies": [policy]})), &minutes(&[100.0]));
+        let warning = undriven.complaint(&["--recorded-size", "3", "--start-up", "150s"], 0);
+        assert!(warning.contains("without a driver"), "{warning}");
+
+        let manifest = web(&json!({"driver": "fleet", "policies": [policy]}));
+        let desk = Desk::new(&manifest, &minutes(&[100.0; 20]));
         let modelled = desk.report(&["--recorded-size", "3", "--start-up", "150s"]);
         assert_has(&modelled["summary"], json!({"changes": 1, "last_size": 6}));
         assert_eq!(desk.report(&[])["summary"]["last_size"], 10);
