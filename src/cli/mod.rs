@@ -9,6 +9,7 @@ pub mod manifest_file;
 mod manifests;
 mod output;
 mod resources;
+pub mod simulate;
 mod why;
 pub mod yaml;
 
@@ -55,6 +56,8 @@ enum Command {
     Import(import::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Show what a manifest would have done on a recorded metric, with no server
+    Simulate(Box<simulate::Args>),
 }
 
 /// How a command ended. Scripts depend on these numbers.
@@ -88,6 +91,7 @@ async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
         Command::Manifests(command) => manifests::run(command, &cli.connection).await,
+        Command::Simulate(args) => simulate::run(&args).map(|()| Exit::Done),
         Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),
         Command::Resource(it) => it.run(&cli.connection.connect()?).await.map(|()| Exit::Done),
         Command::Control(it) => it.run(&cli.connection.connect()?).await,

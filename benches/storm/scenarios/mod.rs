@@ -6,6 +6,7 @@ mod large;
 mod latency;
 mod memory;
 mod reconciler;
+mod simulate;
 mod spread;
 
 use futures_util::future::LocalBoxFuture;
@@ -21,6 +22,7 @@ pub const ALL: &[(&str, Run)] = &[
     ("latency", |bench| Box::pin(latency::run(bench))),
     ("memory", |bench| Box::pin(memory::run(bench))),
     ("reconciler", |bench| Box::pin(reconciler::run(bench))),
+    ("simulate", |bench| Box::pin(simulate::run(bench))),
     ("alarms", |bench| Box::pin(alarms::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

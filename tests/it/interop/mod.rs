@@ -1,9 +1,9 @@
 //! Tests against real peers, which `scripts/test --interop` installs and runs.
 
 mod alertmanager;
+mod aws;
 mod browser;
 mod dashboard;
-mod aws;
 mod docker;
 mod engine;
 mod failover;
