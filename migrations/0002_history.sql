@@ -35,5 +35,7 @@ CREATE INDEX activities_by_outcome ON activities (outcome, at, id) WHERE outcome
 CREATE INDEX activities_by_group_and_outcome ON activities (group_id, outcome, at, id)
     WHERE outcome <> 'applied';
 CREATE UNIQUE INDEX activities_fold ON activities (
-    group_id, changes, coalesce(policy_name, ''), reason, date_trunc('hour', at AT TIME ZONE 'UTC')
+    group_id, changes,
+    coalesce(policy_name, CASE WHEN actor ^@ 'schedule:' OR actor ^@ 'alarm:' THEN actor END, ''),
+    reason, date_trunc('hour', at AT TIME ZONE 'UTC')
 ) WHERE outcome <> 'applied';

@@ -65,7 +65,7 @@ impl App {
                 Err(error @ store::Error::Refused(_)) if !seeds.is_empty() => {
                     tracing::error!(alarms = ?seeds.alarms, groups = ?seeds.groups, "{error}");
                     let mut db = store.begin(Transaction::Decide).await?;
-                    alarms::put_off(&mut db, &seeds.alarms, AFTER_FAULT).await?;
+                    alarms::set_aside(&mut db, &seeds.alarms, AFTER_FAULT).await?;
                     memories::put_off(&mut db, &seeds.groups, AFTER_FAULT).await?;
                     db.finish().await?;
                     return Ok(true);
@@ -134,7 +134,7 @@ impl Batch {
                 }
             }
         }
-        alarms::put_off(&mut self.db, &senseless, AFTER_FAULT).await?;
+        alarms::set_aside(&mut self.db, &senseless, AFTER_FAULT).await?;
         Ok(sound)
     }
 

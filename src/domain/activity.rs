@@ -79,9 +79,13 @@ impl Entry {
         let hour = |entry: &Self| entry.first_at.timestamp().div_euclid(3600);
         self.decision.outcome() != Outcome::Applied
             && self.decision.reason == later.decision.reason
-            && self.decision.policy == later.decision.policy
+            && self.story() == later.story()
             && self.changes == later.changes
             && hour(self) == hour(later)
+    }
+
+    pub fn story(&self) -> Option<&str> {
+        story(self.decision.policy.as_ref(), &self.actor.0)
     }
 
     pub fn absorb(&mut self, later: Self) {
@@ -93,6 +97,12 @@ impl Entry {
             ..later
         };
     }
+}
+
+/// Whose story an entry tells: its policy's, or without one its schedule's or its alarm's.
+pub fn story<'a>(policy: Option<&'a Name>, actor: &'a str) -> Option<&'a str> {
+    let own = actor.starts_with("schedule:") || actor.starts_with("alarm:");
+    policy.map(Name::as_str).or(own.then_some(actor))
 }
 
 /// An entry as it is stored.

@@ -10,7 +10,7 @@ use super::{
     writes::Writes,
 };
 use crate::domain::{
-    activity::{Activity, ActivityQuery, Actor, Entry},
+    activity::{Activity, ActivityQuery, Actor, Entry, story},
     decision::{Decision, Outcome, Reason, Subject},
     id::{ActivityId, GroupId},
     name::Name,
@@ -20,8 +20,12 @@ use crate::domain::{
 pub const NO_GROUP: GroupId = GroupId(0);
 
 const FOLD: &str = "
-    ON CONFLICT (group_id, changes, coalesce(policy_name, ''), reason,
-                 date_trunc('hour', at AT TIME ZONE 'UTC')) WHERE outcome <> 'applied'
+    ON CONFLICT (
+        group_id, changes,
+        coalesce(policy_name,
+                 CASE WHEN actor ^@ 'schedule:' OR actor ^@ 'alarm:' THEN actor END, ''),
+        reason, date_trunc('hour', at AT TIME ZONE 'UTC')
+    ) WHERE outcome <> 'applied'
     DO UPDATE SET
         count = old.count + excluded.count,
         last_at = greatest(old.last_at, excluded.last_at),
@@ -53,7 +57,7 @@ pub(super) async fn record_with(
     let subjects = column(&decisions, |decision| decision.subject.as_ref());
     // Changes never fold, and looking for a conflict costs even when there is none.
     let folds = decisions.iter().any(|decision| decision.outcome() != Outcome::Applied);
-    let written: Vec<(GroupId, i64, Option<Name>, Reason, ActivityId)> = writes
+    let written: Vec<(GroupId, i64, Option<Name>, String, Reason, ActivityId)> = writes
         .begin_last(
             "INSERT INTO activities AS old (
                  group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
@@ -81,17 +85,19 @@ pub(super) async fn record_with(
         .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
         .end_last(if folds { FOLD } else { "" })
-        .push(" RETURNING group_id, changes, policy_name, reason, id")
+        .push(" RETURNING group_id, changes, policy_name, actor, reason, id")
         .build_query_as()
         .fetch_all(db.connection()?)
         .await?;
 
     // `RETURNING` promises no order, so rows are matched by what sets them apart.
     let ids: HashMap<_, _> = (written.iter())
-        .map(|(group, changes, policy, reason, id)| ((*group, *changes, policy, *reason), *id))
+        .map(|(group, changes, policy, actor, reason, id)| {
+            ((*group, *changes, story(policy.as_ref(), actor), *reason), *id)
+        })
         .collect();
     let id = |(group, entry): &(GroupId, &Entry)| {
-        let key = (*group, entry.changes, &entry.decision.policy, entry.decision.reason);
+        let key = (*group, entry.changes, entry.story(), entry.decision.reason);
         ids.get(&key).copied().ok_or_else(|| senseless("an activity was not written").into())
     };
     rows.iter().map(id).collect()

@@ -104,6 +104,19 @@ pub async fn put_off(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Resu
     Ok(())
 }
 
+/// Makes alarms not due for a while, so that no batch takes them in along with their groups.
+pub async fn set_aside(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Result<()> {
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query(
+        "UPDATE alarms SET (due_at, attempt_at) = (greatest(due_at, later), greatest(due_at, later))
+         FROM (SELECT now() + make_interval(secs => $2) AS later) AS pause WHERE id = ANY($1)",
+    );
+    query.bind(ids).bind(delay.as_secs_f64()).execute(db.connection()?).await?;
+    Ok(())
+}
+
 /// Adds an alarm, unless the name is taken.
 pub async fn insert(
     db: &mut Session,

@@ -2,6 +2,7 @@
 
 use super::{ActionValue, AlarmSpec, AlarmState, MissingData};
 use crate::domain::{
+    Time,
     metric::{Aggregate, Measured, Statistic},
     number::Number,
 };
@@ -11,6 +12,8 @@ pub struct Verdict {
     pub state: Option<AlarmState>,
     pub reason: String,
     pub value: Option<Number>,
+    /// The end of the newest period with data.
+    pub data_through: Option<Time>,
 }
 
 pub fn judge(spec: &AlarmSpec, measured: &Measured) -> Verdict {
@@ -57,7 +60,8 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured) -> Verdict {
             )
         }
     };
-    Verdict { state, reason, value: action_value(spec.action_value, &values) }
+    let data_through = measured.present().next().map(|(age, _)| measured.window.end_of(age));
+    Verdict { state, reason, value: action_value(spec.action_value, &values), data_through }
 }
 
 /// `values` are newest first.

@@ -140,6 +140,10 @@ pub struct News {
 pub struct Firing {
     pub value: Option<Number>,
     pub threshold: Number,
+    /// The end of the newest period with data, which tells a new value from a repeated one.
+    pub data_through: Option<Time>,
+    /// When it is due to speak again.
+    pub repeats_at: Time,
     /// When it is no longer taken to be firing, if it has not said so again.
     pub until: Time,
 }
@@ -222,7 +226,7 @@ impl Alarm {
         // A state that is merely kept is no evidence, and must not walk a group to its limit.
         let rested = self.status.fired_through.is_none_or(|last| last + self.spec.period <= end);
         if verdict.state == Some(AlarmState::Alarm) && rested {
-            effects.news = self.fire(end);
+            effects.news = self.fire(end, verdict.data_through);
         }
         effects
     }
@@ -231,7 +235,7 @@ impl Alarm {
     pub fn set_state(&mut self, SetState { state, reason, value }: SetState, now: Time) -> Effects {
         let mut effects = self.enter(state, reason, value, now);
         if effects.transition.is_some() && state == AlarmState::Alarm {
-            effects.news = self.fire(now);
+            effects.news = self.fire(now, Some(now));
         }
         effects
     }
@@ -271,11 +275,12 @@ impl Alarm {
         effects
     }
 
-    fn fire(&mut self, through: Time) -> Vec<News> {
+    fn fire(&mut self, through: Time, data_through: Option<Time>) -> Vec<News> {
         let AlarmSpec { period, threshold, .. } = self.spec;
-        // It speaks again after one period. The rest is slack for an evaluation that is late.
-        let until = through + period + period + Seconds::new(60);
-        let news = self.tell(Some(Firing { value: self.status.value, threshold, until }));
+        let (value, repeats_at) = (self.status.value, through + period);
+        // The rest is slack for an evaluation that is late.
+        let until = repeats_at + period + Seconds::new(60);
+        let news = self.tell(Some(Firing { value, threshold, data_through, repeats_at, until }));
         self.status.fired_through = (!news.is_empty()).then_some(through);
         news
     }

@@ -75,10 +75,12 @@ pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
     match asker {
         Asker::Operator { adjustment, honor_cooldown } => {
             let verdict =
-                resize(group, adjustment.wanted(group.state.desired)).and_then(|change| {
-                    let cooling = group.cooling(change.direction, now).filter(|_| honor_cooldown);
-                    cooling.map_or(Ok(change), |cooling| Err(Refusal::GroupCooldown(cooling)))
-                });
+                resize(group, adjustment.wanted(group.state.desired), group.spec.on_limit)
+                    .and_then(|change| {
+                        let cooling =
+                            group.cooling(change.direction, now).filter(|_| honor_cooldown);
+                        cooling.map_or(Ok(change), |cooling| Err(Refusal::GroupCooldown(cooling)))
+                    });
             Ruling { adjustment: Some(adjustment), verdict }
         }
         Asker::Policy { policy, reading, scale_out_firing } => match pick(policy, reading) {
@@ -129,9 +131,11 @@ fn by_policy(
     scale_out_firing: Option<&Name>,
     now: Time,
 ) -> Result<Change, Refusal> {
+    // A target would ask for the same refused size for ever, and never move towards it.
+    let on_limit = policy.spec.rule.target().map_or(group.spec.on_limit, |_| OnLimit::Clamp);
     let change = match top_up(group, policy, adjustment, now) {
         Some(change) => change,
-        None => resize(group, adjustment.wanted(group.state.desired))?,
+        None => resize(group, adjustment.wanted(group.state.desired), on_limit)?,
     };
     if group.spec.paused.contains(&change.direction) {
         return Err(Refusal::Paused(change.direction));
@@ -161,17 +165,17 @@ fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> 
     policy.spec.rule.steps().filter(|steps| steps.escalate)?;
     let run = group.state.run.filter(|run| run.policy == policy.id)?;
     policy.cooling(group, Direction::Out, now)?;
-    let change = resize(group, adjustment.wanted(run.from)).ok()?;
+    let change = resize(group, adjustment.wanted(run.from), group.spec.on_limit).ok()?;
     (change.direction == Direction::Out).then_some(Change { tops_up: Some(run), ..change })
 }
 
 /// Holds a wanted size against the group's limits.
-fn resize(group: &Group, wanted: i64) -> Result<Change, Refusal> {
+fn resize(group: &Group, wanted: i64, on_limit: OnLimit) -> Result<Change, Refusal> {
     let current = group.state.desired;
     let direction = Direction::of(current, wanted).ok_or(Refusal::NoChange)?;
     let to = group.limits().clamp(wanted);
     let clamped = i64::from(to) != wanted;
-    if to == current || (clamped && group.spec.on_limit == OnLimit::Refuse) {
+    if to == current || (clamped && on_limit == OnLimit::Refuse) {
         return Err(Refusal::AtLimit { wanted, direction });
     }
     Ok(Change { to, direction, clamped, tops_up: None })

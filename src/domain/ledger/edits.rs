@@ -47,8 +47,17 @@ impl Ledger {
             alarm.hold = held.filter(|_| policy.spec.sustain.is_some());
             self.journal.alarms.insert(key.clone());
         }
-        let id = policy.id;
+        let (id, new) = (policy.id, &policy.spec);
+        let old = old.map(|old| &old.spec).filter(|old| old.enabled == new.enabled);
+        let same_rule = old.is_some_and(|old| old.rule == new.rule);
+        let same_metric = old.is_some_and(|old| old.rule.metric() == new.rule.metric());
         self.policies.insert(id, policy);
+        self.remember(id, |memory, _| {
+            memory.pending.take_if(|_| !same_rule);
+            if !same_metric {
+                memory.tracking.restart();
+            }
+        });
         self.retarget(id);
     }
 

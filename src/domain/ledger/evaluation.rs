@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ledger, Recorded};
+use super::{Ledger, Recorded, targets::as_heard};
 use crate::domain::{
     Time,
     activity::Actor,
@@ -12,13 +12,16 @@ use crate::domain::{
     metric::{Measured, SeriesKey, Window},
     notification::Reading,
     policy::{Memory, Policy},
+    target::Heard,
 };
 
-/// A policy that is to be decided.
-struct Call {
-    policy: PolicyId,
+/// A reason to decide a policy.
+struct Call<'a> {
     reading: Reading,
-    actor: Actor,
+    /// What a target policy makes of the value, if that is new to it.
+    heard: Option<Heard>,
+    /// `None` for a target policy's own metric.
+    alarm: Option<&'a News>,
     /// Ends the decision's message.
     remark: String,
 }
@@ -39,28 +42,39 @@ impl Ledger {
         let mut answers = Vec::new();
         let mut calls = self.hear_alarms(news, &mut answers);
         for (id, measured) in targets {
-            let value = self.measure(*id, measured);
+            let heard = self.measure(*id, measured);
+            let value = heard.map(|heard| heard.value);
             let reading = Reading { value, threshold: None, mend: Some("its metric had no data") };
             let remark = if value.is_some() { String::new() } else { measured.excuse() };
-            if calls.iter().all(|call| call.policy != *id) {
-                calls.push(Call { policy: *id, reading, actor: Actor::tracking(), remark });
-            }
+            calls.entry(*id).or_default().push(Call { reading, heard, alarm: None, remark });
         }
-        calls.sort_by_cached_key(|call| {
-            let policy = self.policies.get(&call.policy)?;
-            self.precedence(policy, Some(call.reading))
+        let choose = |(id, calls)| Some((id, self.choose(id, calls)?));
+        let mut calls: Vec<_> = calls.into_iter().filter_map(choose).collect();
+        calls.sort_by_cached_key(|(id, call)| {
+            self.precedence(self.policies.get(id)?, Some(call.reading))
         });
-        for Call { policy, reading, actor, remark } in calls {
-            let Ok(mut decision) = self.act(policy, reading) else { continue };
+
+        let changes = self.group.state.changes;
+        for (id, Call { reading, alarm, remark, .. }) in calls {
+            let Ok(mut decision) = self.act(id, reading) else { continue };
             decision.message += &remark;
+            // A firing waits until the next one, unless a policy before it has just answered it.
+            let firing = alarm.and_then(|news| news.firing);
+            let unanswered = firing.filter(|_| self.group.state.changes == changes);
+            let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
+            self.defer(id, &decision, alarm.map(|news| (news.alarm, news.name.clone())), until);
+            let actor = alarm.map_or_else(Actor::tracking, |news| Actor::alarm(&news.name));
             answers.push(self.record(decision, actor));
         }
         answers
     }
 
-    /// Of several alarms that fire one policy, the worst speaks for all.
-    fn hear_alarms(&mut self, news: &[News], answers: &mut Vec<Recorded>) -> Vec<Call> {
-        let mut firing: BTreeMap<PolicyId, Vec<(&News, Reading)>> = BTreeMap::new();
+    fn hear_alarms<'a>(
+        &mut self,
+        news: &'a [News],
+        answers: &mut Vec<Recorded>,
+    ) -> BTreeMap<PolicyId, Vec<Call<'a>>> {
+        let mut calls: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for item in news {
             let Some(id) = self.policy(item.action.policy.as_str()).map(|policy| policy.id) else {
                 answers.extend(item.firing.map(|_| self.stray(item)));
@@ -68,25 +82,34 @@ impl Ledger {
             };
             self.remember(id, |memory, _| match item.firing {
                 Some(firing) => drop(memory.firing.insert(item.alarm, firing)),
-                None => drop(memory.firing.remove(&item.alarm)),
+                None => memory.forget_alarm(item.alarm),
             });
-            if let Some(now) = item.firing {
-                firing.entry(id).or_default().push((item, now.reading()));
+            if let Some(firing) = item.firing {
+                let (reading, heard) =
+                    (firing.reading(), self.read_alarm(id, (item.alarm, firing)));
+                let call = Call { reading, heard, alarm: Some(item), remark: String::new() };
+                calls.entry(id).or_default().push(call);
             }
         }
-        let call = |(id, alarms): (PolicyId, Vec<(&News, Reading)>)| {
-            let readings = alarms.iter().map(|(_, reading)| *reading);
-            let reading = self.policies.get(&id)?.spec.rule.worst(readings)?;
-            let (worst, _) = alarms.iter().find(|(_, other)| *other == reading)?;
-            self.hear(id, reading);
-            Some(Call {
-                policy: id,
-                reading,
-                actor: Actor::alarm(&worst.name),
-                remark: String::new(),
-            })
-        };
-        firing.into_iter().filter_map(call).collect()
+        calls
+    }
+
+    /// Of several calls on one policy, one speaks for all: the new value that makes a target want
+    /// the most, or else the worst.
+    fn choose<'a>(&mut self, id: PolicyId, mut calls: Vec<Call<'a>>) -> Option<Call<'a>> {
+        let wish = |call: &Call<'_>| call.heard.map(|heard| heard.size);
+        let most = calls.iter().filter_map(wish).max();
+        calls.retain(|call| wish(call) == most);
+        let policy = self.policies.get(&id)?;
+        let worst = policy.spec.rule.worst(calls.iter().map(|call| call.reading))?;
+        let mut call = calls.into_iter().find(|call| call.reading == worst)?;
+        if let Some(heard) = call.heard {
+            self.take_in(id, heard);
+        } else if self.tracks(id) && self.is_active() && worst.value.is_some() {
+            call.reading = as_heard(policy, worst);
+            "; the alarm had no newer data".clone_into(&mut call.remark);
+        }
+        Some(call)
     }
 
     fn stray(&mut self, News { name, action, .. }: &News) -> Recorded {

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Ledger, Recorded, UnknownPolicy};
+use super::{Ledger, Recorded, UnknownPolicy, targets::as_heard};
 use crate::domain::{
     Time,
     activity::Actor,
@@ -14,7 +14,7 @@ use crate::domain::{
     limits::Direction,
     name::Name,
     notification::{Fingerprint, Reading},
-    policy::Policy,
+    policy::{Pending, Policy},
 };
 
 /// Stands for a policy and a fingerprint in a URL.
@@ -82,16 +82,25 @@ impl Ledger {
         true
     }
 
-    /// Acts on the held alarms that nothing holds back any more.
+    /// Acts on the held alarms and pending readings that nothing holds back any more.
     pub(super) fn wake(&mut self) -> Result<Vec<Recorded>, UnknownPolicy> {
-        let waiting = self.policies().filter_map(|policy| Some((policy, self.waiting(policy)?)));
-        let mut waiting: Vec<_> = waiting
-            .map(|(policy, reading)| (self.precedence(policy, Some(reading)), policy.id, reading))
+        let mut order: Vec<_> = (self.policies())
+            .filter_map(|it| Some((self.precedence(it, Some(self.waiting(it)?)), it.id)))
             .collect();
-        waiting.sort_by_key(|(precedence, ..)| *precedence);
+        order.sort_unstable();
 
         let mut answers = Vec::new();
-        for (_, id, reading) in waiting {
+        for (_, id) in order {
+            // An earlier policy's change drops what was pending.
+            let policy = self.policies.get(&id).ok_or(UnknownPolicy)?;
+            let Some(reading) = self.waiting(policy) else { continue };
+            let (actor, why) = match self.pending(policy).filter(|it| it.reading() == reading) {
+                Some(pending) => {
+                    let alarm = pending.alarm.as_ref().map(|(_, name)| Actor::alarm(name));
+                    (alarm.unwrap_or_else(Actor::tracking), ", now that the cooldown is over")
+                }
+                None => (Actor::held_alarm(), ", as its alarm is still firing"),
+            };
             let mut decision = self.act(id, reading)?;
             // A refusal was recorded when the alarm arrived, and waking is not news.
             if decision.outcome() == Outcome::Applied {
@@ -99,11 +108,19 @@ impl Ledger {
                 for fingerprint in self.held_fingerprints(id) {
                     self.revise(id, &fingerprint, |alarm, _| alarm.changed_at = Some(now));
                 }
-                decision.message += ", as its alarm is still firing";
-                answers.push(self.record(decision, Actor::held_alarm()));
+                decision.message += why;
+                answers.push(self.record(decision, actor));
             }
         }
         Ok(answers)
+    }
+
+    /// Brings the aims of the target policies that are waiting up to date.
+    pub(super) fn renew_aims(&mut self) {
+        let waiting = self.policies().filter(|policy| self.waiting(policy).is_some());
+        for id in waiting.map(|policy| policy.id).collect::<Vec<_>>() {
+            self.take_aim(id);
+        }
     }
 
     /// Lets go of the holds that ran out unused, and says so: no alarm is dropped without a word.
@@ -135,7 +152,8 @@ impl Ledger {
                 Err(_) => ruling.retry_at(),
             };
             // When the worst alarm expires, a milder one may have something else to ask.
-            unblocked.into_iter().chain(self.held_by(policy).map(|held| held.until)).min()
+            let expiries = self.held_by(policy).map(|held| held.until);
+            unblocked.into_iter().chain(expiries).chain(self.next_lapse()).min()
         };
         self.policies().filter_map(due).min()
     }
@@ -175,10 +193,12 @@ impl Ledger {
         held.map(|held| held.fingerprint.clone()).collect()
     }
 
-    /// The reading to decide a policy on, if it holds an alarm with changes left.
+    /// The reading to decide a policy on, if one is pending or it holds an alarm with changes left.
     fn waiting(&self, policy: &Policy) -> Option<Reading> {
         let unspent = self.held_by(policy).filter(|held| self.changes_left(held) > 0);
-        policy.spec.rule.worst(unspent.map(|held| held.hold.reading))
+        let pending = self.pending(policy).map(Pending::reading);
+        let worst = policy.spec.rule.worst(unspent.map(|held| held.hold.reading).chain(pending))?;
+        Some(as_heard(policy, worst))
     }
 
     fn changes_left(&self, held: &Held<'_>) -> u32 {

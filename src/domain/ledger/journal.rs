@@ -53,6 +53,7 @@ impl Ledger {
     pub fn close(&mut self) {
         self.follow_schedules();
         self.expire_holds();
+        self.renew_aims();
         let due_at = self.next_due().into_iter().chain(self.group.state.overlay.next_edge).min();
         self.journal.group |= due_at != self.group.state.due_at;
         self.group.state.due_at = due_at;

@@ -8,6 +8,7 @@ mod edits;
 mod evaluation;
 mod held;
 mod journal;
+mod pending;
 mod schedule_move;
 mod schedules;
 mod settling;
@@ -153,7 +154,12 @@ impl Ledger {
     /// Decides a policy at a reading, and makes the change if there is one.
     fn fire(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
         self.hear(id, reading);
-        self.act(id, reading)
+        let decision = self.act(id, reading)?;
+        // With `sustain`, it is the held alarm that is decided again, and a resolve calls that off.
+        if self.policies.get(&id).is_some_and(|policy| policy.spec.sustain.is_none()) {
+            self.defer(id, &decision, None, self.wants_more_until(id));
+        }
+        Ok(decision)
     }
 
     /// As [`Self::fire`], for a reading that the policy has already heard.
@@ -197,7 +203,9 @@ impl Ledger {
         if direction == Direction::Out {
             state.last_scale_out = Some(stamp);
             state.growth = state.growth.or(driven.then_some(Growth { since: self.now, to }));
+            self.note_scale_out(to);
         }
+        self.drop_pending();
         self.journal.nudge = true;
         self.journal.group = true;
     }

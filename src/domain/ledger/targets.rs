@@ -6,41 +6,92 @@
 use super::Ledger;
 use crate::domain::{
     Time,
+    alarm::Firing,
     group::Phase,
-    id::PolicyId,
+    id::{AlarmId, PolicyId},
     metric::Measured,
     notification::Reading,
-    number::Number,
     policy::Policy,
     seconds::Seconds,
     size::Size,
-    target::{Tracking, Wish},
+    target::{Heard, Members, TargetRule, Tracking, Wish},
 };
 
 impl Ledger {
     /// Lets a target policy take in a value of this moment.
     pub(super) fn hear(&mut self, id: PolicyId, reading: Reading) {
-        let (sizes, now, active) = (self.sizes(), self.now, self.is_active());
-        let Some(value) = reading.value.filter(|_| active && self.tracks(id)) else { return };
+        let heard = self
+            .read(id, |_, rule, members, now| Some(Heard::new(rule, reading.value?, members, now)));
+        if let Some(heard) = heard {
+            self.take_in(id, heard);
+        }
+    }
+
+    /// The new value of a target policy's metric, if there is one.
+    pub(super) fn measure(&mut self, id: PolicyId, measured: &Measured) -> Option<Heard> {
+        if !self.is_active() {
+            self.retarget(id);
+        }
+        self.read(id, |tracking, rule, members, now| tracking.measure(rule, measured, members, now))
+    }
+
+    /// The new value that an alarm has for a target policy, if there is one.
+    pub(super) fn read_alarm(&mut self, id: PolicyId, from: (AlarmId, Firing)) -> Option<Heard> {
+        self.read(id, |tracking, rule, members, now| tracking.read_alarm(rule, from, members, now))
+    }
+
+    fn read(
+        &mut self,
+        id: PolicyId,
+        read: impl FnOnce(&mut Tracking, &TargetRule, Members, Time) -> Option<Heard>,
+    ) -> Option<Heard> {
+        let (members, now, mut heard) = (self.members(), self.now, None);
+        if self.is_active() && self.tracks(id) {
+            self.remember(id, |memory, policy| {
+                let rule = policy.spec.rule.target();
+                heard = rule.and_then(|rule| read(&mut memory.tracking, rule, members, now));
+            });
+        }
+        heard
+    }
+
+    /// Makes a value the one that a target policy acts on.
+    pub(super) fn take_in(&mut self, id: PolicyId, heard: Heard) {
+        let desired = self.group.state.desired;
         self.remember(id, |memory, policy| {
             if let Some(rule) = policy.spec.rule.target() {
-                memory.tracking.hear(rule, value, sizes, now);
+                memory.tracking.take_in(rule, heard, desired);
+                memory.pending = None;
             }
         });
     }
 
-    /// Lets a target policy take in its metric, and gives the value if there is a new one.
-    pub(super) fn measure(&mut self, id: PolicyId, measured: &Measured) -> Option<Number> {
-        if !self.is_active() {
-            self.retarget(id);
-            return None;
+    /// Whoever asked for more members, no target takes them away before its `scale_in_after`.
+    pub(super) fn note_scale_out(&mut self, size: Size) {
+        for policy in self.policies.values_mut().filter(|policy| policy.spec.enabled) {
+            if let Some(rule) = policy.spec.rule.target() {
+                policy.memory.tracking.note(rule, Wish { size, at: self.now });
+                self.journal.memories.insert(policy.id);
+            }
         }
-        let (sizes, now, mut value) = (self.sizes(), self.now, None);
-        self.remember(id, |memory, policy| {
-            let rule = policy.spec.rule.target();
-            value = rule.and_then(|rule| memory.tracking.measure(rule, measured, sizes, now));
+    }
+
+    /// Until when a target policy's last value counts, if that calls for more members.
+    pub(super) fn wants_more_until(&self, id: PolicyId) -> Option<Time> {
+        let policy = self.policies.get(&id)?;
+        let tracking = &policy.memory.tracking;
+        tracking.latest.filter(|latest| latest.size > self.group.state.desired)?;
+        tracking.informed_until(policy.spec.rule.target()?)
+    }
+
+    /// The next time at which a target policy may agree to fewer members without a new value.
+    pub(super) fn next_lapse(&self) -> Option<Time> {
+        let patience = self.group.spec.provisioning.settle_timeout;
+        let stall = self.group.state.growth.map(|growth| growth.since + patience);
+        let lapses = self.policies().filter_map(|policy| {
+            Some(policy.memory.tracking.lapses(policy.spec.rule.target()?, self.now).chain(stall))
         });
-        value
+        lapses.flatten().filter(|at| self.now < *at).min()
     }
 
     /// Settles the size that a target policy asks for. If that is more than its last value calls
@@ -48,19 +99,19 @@ impl Ledger {
     pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<String> {
         let policy = self.policies.get(&id)?;
         let (rule, tracking) = (policy.spec.rule.target()?, &policy.memory.tracking);
-        let (wanted, desired) = (tracking.latest?.size, self.group.state.desired);
+        let Heard { size: wanted, unsettled, .. } = tracking.latest?;
+        let Members { desired, starting, .. } = self.members();
 
         let own = if rule.disable_scale_in {
             Some((desired, "its disable_scale_in is set".to_owned()))
-        } else if tracking.unsettled {
+        } else if starting || unsettled {
             Some((desired, "members were still starting or stopping".to_owned()))
         } else {
             tracking.peak(rule, self.now).map(|Wish { size, at }| {
-                let (ago, after) = (Seconds::since(at, self.now), rule.scale_in_after);
-                (
-                    size,
-                    format!("{size} were wanted {ago} ago, within its scale_in_after of {after}"),
-                )
+                let after = rule.scale_in_after;
+                let left = Seconds::until(self.now, at + after);
+                let why = format!("{size} were wanted within its scale_in_after of {after}");
+                (size, format!("{why}, of which {left} are left"))
             })
         };
         let others = self.policies().filter(|other| other.id != id);
@@ -92,7 +143,7 @@ impl Ledger {
 
     /// The size that a target policy would want at a value, before anything holds it back.
     pub(super) fn would_want(&self, policy: &Policy, reading: Reading) -> Option<Size> {
-        let (ready, desired) = self.sizes();
+        let Members { ready, desired, .. } = self.members();
         Some(policy.spec.rule.target()?.wanted(reading.value?, ready, desired))
     }
 
@@ -113,13 +164,24 @@ impl Ledger {
     }
 
     /// Until a group has taken over its service, its size says nothing about the load.
-    fn is_active(&self) -> bool {
+    pub(super) fn is_active(&self) -> bool {
         self.group.status.phase == Phase::Active
     }
 
-    /// How many members are ready, and how many are desired.
-    fn sizes(&self) -> (Size, Size) {
+    fn members(&self) -> Members {
         let ready = self.group.capacity().map(|capacity| capacity.ready).unwrap_or_default();
-        (ready, self.group.state.desired)
+        let (state, stalled) = (&self.group.state, self.group.stalled(self.now));
+        let starting = ready < state.desired && state.growth.is_some() && stalled.is_none();
+        Members { ready, desired: state.desired, starting }
     }
+}
+
+/// A reading that is decided again, with the value that the policy will in fact act on: for a
+/// target, the last that it took in.
+pub(super) fn as_heard(policy: &Policy, reading: Reading) -> Reading {
+    if policy.spec.rule.target().is_none() {
+        return reading;
+    }
+    let latest = policy.memory.tracking.latest.map(|latest| latest.value);
+    Reading { value: reading.value.and(latest), ..reading }
 }

@@ -10,6 +10,9 @@ use crate::domain::{
     alarm::Firing,
     id::AlarmId,
     metric::{Metric, SeriesKey, Watcher},
+    name::Name,
+    notification::Reading,
+    number::Number,
     seconds::Seconds,
     target::Tracking,
 };
@@ -20,6 +23,33 @@ pub struct Memory {
     /// The built-in alarms that are firing it.
     pub firing: BTreeMap<AlarmId, Firing>,
     pub tracking: Tracking,
+    pub pending: Option<Pending>,
+}
+
+/// A reading that a cooldown refused, to be decided again when that ends.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pending {
+    pub value: Option<Number>,
+    pub threshold: Option<Number>,
+    /// The built-in alarm that brought it, if one did.
+    pub alarm: Option<(AlarmId, Name)>,
+    /// When it is too old to act on.
+    pub until: Time,
+}
+
+impl Pending {
+    pub fn reading(&self) -> Reading {
+        Reading { value: self.value, threshold: self.threshold, mend: None }
+    }
+}
+
+impl Memory {
+    /// Drops all that came from an alarm which has stopped firing.
+    pub fn forget_alarm(&mut self, alarm: AlarmId) {
+        self.firing.remove(&alarm);
+        self.tracking.forget_alarm(alarm);
+        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|(id, _)| *id == alarm));
+    }
 }
 
 impl PolicySpec {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
-    memory::Memory,
+    memory::{Memory, Pending},
 };
 use super::{
     Time,

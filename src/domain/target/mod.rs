@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::TargetDraft,
-    tracking::{Tracking, Wish},
+    tracking::{Heard, Members, Tracking, Wish},
 };
 use super::{
     Time,
@@ -17,7 +17,7 @@ use super::{
     size::Size,
 };
 
-/// How many periods back a datapoint that came late is still used.
+/// How many periods back a datapoint that came late is still used. A longer gap is a silence.
 const LOOKBACK: u32 = 3;
 
 /// Absorbs the error of binary floats, so that 3 x 0.1 / 0.1 is not rounded up to 4.
@@ -59,6 +59,10 @@ impl TargetRule {
 
     /// How long a value speaks for the policy when others ask whether they may scale in.
     fn memory(&self) -> Seconds {
-        self.scale_in_after.max(Seconds::new(self.period.get().saturating_mul(LOOKBACK)))
+        self.scale_in_after.max(self.lookback())
+    }
+
+    fn lookback(&self) -> Seconds {
+        Seconds::new(self.period.get().saturating_mul(LOOKBACK))
     }
 }

@@ -1,10 +1,15 @@
 //! What a target policy remembers from one value to the next.
 
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::TargetRule;
 use crate::domain::{
     Time,
+    alarm::Firing,
+    id::AlarmId,
     metric::{Measured, next_multiple},
     number::Number,
     size::Size,
@@ -13,27 +18,87 @@ use crate::domain::{
 /// Bounds what is stored, however often values come.
 const MOST_WISHES: usize = 64;
 
-/// A size that was wanted, and when it last was.
+/// A size that was wanted, and when it last was, not counting silences since.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wish {
     pub size: Size,
     pub at: Time,
 }
 
+/// A group's members at the moment of a value.
+#[derive(Debug, Clone, Copy)]
+pub struct Members {
+    pub ready: Size,
+    pub desired: Size,
+    /// A scale-out is under way, and has not stalled.
+    pub starting: bool,
+}
+
+/// A value, and what it calls for by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heard {
+    pub value: Number,
+    pub size: Size,
+    /// The members were changing when it was measured.
+    pub unsettled: bool,
+    pub at: Time,
+}
+
+impl Heard {
+    /// A value of this moment.
+    pub fn new(rule: &TargetRule, value: Number, members: Members, at: Time) -> Self {
+        let size = rule.wanted(value, members.ready, members.desired);
+        Self { value, size, unsettled: members.starting, at }
+    }
+}
+
+/// How far a series of periods has been read: the policy's own metric, or an alarm's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Cursor {
+    /// The end of the last period whose value was used. Each is used once.
+    used_through: Option<Time>,
+    /// How many members were ready then.
+    ready: Option<Size>,
+}
+
+impl Cursor {
+    /// Uses the value of the period that ends at `end`, unless it has been used.
+    fn read(
+        &mut self,
+        rule: &TargetRule,
+        (end, value): (Time, Number),
+        members: Members,
+        now: Time,
+    ) -> Option<Heard> {
+        if Some(end) <= self.used_through {
+            return None;
+        }
+        self.used_through = Some(end);
+
+        // Members that became ready during the period did not carry all of its load. Counting
+        // them would multiply a value from before they came, and pile on.
+        let before = self.ready.replace(members.ready).unwrap_or(members.ready);
+        let carriers = Members { ready: before.min(members.ready), ..members };
+        let mut heard = Heard::new(rule, value, carriers, now);
+        heard.unsettled |= rule.per_member && before != members.ready;
+        Some(heard)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tracking {
     /// Those that can still be the highest in the window: each later and lower than the last.
     wishes: Vec<Wish>,
-    /// What the last value called for by itself, and when it came.
-    pub latest: Option<Wish>,
+    /// The last value that it took in.
+    pub latest: Option<Heard>,
     /// The size to ask for, with the window and the group's other policies taken into account.
     pub aim: Option<Size>,
-    /// The members were changing when the last value was measured.
-    pub unsettled: bool,
-    /// How many were ready when the last period with data was evaluated.
-    ready: Option<Size>,
-    /// The end of the last period whose value was used. Each is used once.
-    used_through: Option<Time>,
+    metric: Cursor,
+    /// One for each alarm that is firing it.
+    alarms: BTreeMap<AlarmId, Cursor>,
+    /// Silence up to this time has been taken out of the wishes' ages.
+    skipped_to: Option<Time>,
     pub evaluated_through: Option<Time>,
 }
 
@@ -44,40 +109,51 @@ impl Tracking {
         rule.metric.as_ref().map(|_| next_multiple(last, rule.period))
     }
 
-    /// Takes in a value of this moment.
-    pub fn hear(&mut self, rule: &TargetRule, value: Number, sizes: (Size, Size), now: Time) {
-        let (ready, desired) = sizes;
-        self.unsettled = ready < desired;
-        self.want(rule, rule.wanted(value, ready, desired), desired, now);
-    }
-
-    /// Takes in the newest period that has not been used yet, and gives its value.
+    /// Reads the newest period of its metric, if that has not been used yet.
     pub fn measure(
         &mut self,
         rule: &TargetRule,
         measured: &Measured,
-        (ready, desired): (Size, Size),
+        members: Members,
         now: Time,
-    ) -> Option<Number> {
+    ) -> Option<Heard> {
         self.evaluated_through = Some(measured.window.end);
-        let newest = measured.present().next();
-        let newest = newest.map(|(age, aggregate)| (measured.window.end_of(age), aggregate));
-        let fresh = newest.filter(|(end, _)| Some(*end) > self.used_through);
-        let Some((end, value)) = fresh.and_then(|(end, it)| Some((end, it.get(rule.statistic)?)))
-        else {
-            // Silence is no sign that the load has gone, so it does not run the window down.
-            let size = self.wishes.last().map_or(desired, |wish| wish.size);
-            self.note(rule, Wish { size, at: now });
-            return None;
-        };
-        self.used_through = Some(end);
+        self.skip_silence(rule, now);
+        let (age, newest) = measured.present().next()?;
+        let period = (measured.window.end_of(age), newest.get(rule.statistic)?);
+        self.metric.read(rule, period, members, now)
+    }
 
-        // Members that became ready during the period did not carry all of its load. Counting
-        // them would multiply a value from before they came, and pile on.
-        let before = self.ready.replace(ready).unwrap_or(ready);
-        self.unsettled = ready < desired || (rule.per_member && before != ready);
-        self.want(rule, rule.wanted(value, before.min(ready), desired), desired, now);
-        Some(value)
+    /// Reads an alarm's value, unless its look-back has brought the same data again.
+    pub fn read_alarm(
+        &mut self,
+        rule: &TargetRule,
+        (alarm, firing): (AlarmId, Firing),
+        members: Members,
+        now: Time,
+    ) -> Option<Heard> {
+        let period = firing.data_through.zip(firing.value)?;
+        self.alarms.entry(alarm).or_default().read(rule, period, members, now)
+    }
+
+    pub fn forget_alarm(&mut self, alarm: AlarmId) {
+        self.alarms.remove(&alarm);
+    }
+
+    /// Makes a value the one to act on.
+    pub fn take_in(&mut self, rule: &TargetRule, heard: Heard, desired: Size) {
+        let Heard { size, unsettled, at, .. } = heard;
+        self.skip_silence(rule, at);
+        // What a new policy would have wanted so far is unknown, so it starts from the present.
+        if self.latest.replace(heard).is_none() {
+            self.note(rule, Wish { size: desired, at });
+        }
+        self.note(rule, Wish { size: if unsettled { size.max(desired) } else { size }, at });
+    }
+
+    /// Forgets what was wanted, as a new policy would not know it. Used periods stay used.
+    pub fn restart(&mut self) {
+        (self.wishes, self.latest, self.aim) = (Vec::new(), None, None);
     }
 
     /// The highest size wanted during the last `scale_in_after`, or failing that the last one.
@@ -91,17 +167,26 @@ impl Tracking {
         self.latest.map(|latest| latest.at + rule.memory())
     }
 
-    fn want(&mut self, rule: &TargetRule, size: Size, desired: Size, now: Time) {
-        // What a new policy would have wanted so far is unknown, so it starts from the present.
-        if self.wishes.is_empty() {
-            self.note(rule, Wish { size: desired, at: now });
-        }
-        self.latest = Some(Wish { size, at: now });
-        let size = if self.unsettled { size.max(desired) } else { size };
-        self.note(rule, Wish { size, at: now });
+    /// The times at which what it wants may change without a new value.
+    pub fn lapses(&self, rule: &TargetRule, now: Time) -> impl Iterator<Item = Time> {
+        let peak = self.peak(rule, now).map(|wish| wish.at + rule.scale_in_after);
+        peak.into_iter().chain(self.informed_until(rule))
     }
 
-    fn note(&mut self, rule: &TargetRule, new: Wish) {
+    /// Silence is no sign that the load has gone, so however long it lasts, it runs the window
+    /// down by one period. Without a metric no values are expected, and so none are missing.
+    fn skip_silence(&mut self, rule: &TargetRule, now: Time) {
+        let silent = |latest: &Heard| rule.metric.is_some() && latest.at + rule.lookback() < now;
+        let Some(latest) = self.latest.filter(silent) else { return };
+        let start = latest.at + rule.period;
+        let start = self.skipped_to.replace(now).map_or(start, |done| done.max(start));
+        for wish in &mut self.wishes {
+            wish.at += (now - start.max(wish.at)).max(TimeDelta::zero());
+        }
+    }
+
+    /// Keeps the policy from going below a size for `scale_in_after`.
+    pub fn note(&mut self, rule: &TargetRule, new: Wish) {
         self.wishes.retain(|old| old.size > new.size && new.at < old.at + rule.scale_in_after);
         if self.wishes.len() >= MOST_WISHES {
             self.merge_closest();

@@ -123,6 +123,23 @@ async fn a_forced_state_fires_once_and_holds_scale_ins_until_the_alarm_lets_go()
 }
 
 #[tokio::test]
+async fn each_alarm_without_its_policy_has_a_row_of_its_own() {
+    let app = app().await;
+    for name in ["a", "b"] {
+        let alarm =
+            cpu_alarm("web", "up", &json!({"period": "1h", "treat_missing_data": "ignore"}));
+        app.put(&format!("/v1/alarms/{name}"), alarm).await.ok();
+    }
+    app.delete("/v1/groups/web/policies/up").await.ok();
+    for (name, state) in [("a", "alarm"), ("b", "alarm"), ("a", "ok"), ("a", "alarm")] {
+        app.post(&format!("/v1/alarms/{name}/state"), json!({"state": state})).await.ok();
+    }
+    let history = app.history("web").await;
+    let rows: Vec<_> = history[1..].iter().map(|row| json!([row["actor"], row["count"]])).collect();
+    assert_eq!(rows, [json!(["alarm:a", 2]), json!(["alarm:b", 1])]);
+}
+
+#[tokio::test]
 async fn an_alarm_outlives_its_policy_and_says_so() {
     let app = app().await;
     dormant(&app, cpu_alarm("web", "up", &json!({}))).await;

@@ -83,9 +83,36 @@ async fn a_queue_wakes_its_group_and_the_window_survives_a_restart() {
     assert_eq!(app.history("web").await.last().unwrap()["actor"], "target-tracking");
 
     app.patch("/v1/groups/web/policies/track", json!({"metric": null})).await.ok();
-    app.post("/v1/groups/web/adjust", change(10)).await.ok();
+    assert_eq!(app.alarm(&hook, json!({"value": 150})).await["to"], 15);
+    app.post("/v1/groups/web/adjust", change(-10)).await.ok();
     app.server.crash_and_restart().await;
-    assert_eq!(app.alarm(&hook, json!({"value": 0})).await["to"], 5);
+    let decision = app.alarm(&hook, json!({"value": 0})).await;
+    assert_eq!(decision["to"], 5);
+    assert!(decision["message"].as_str().unwrap().contains("15 were wanted"), "{decision}");
+}
+
+#[tokio::test]
+async fn a_value_that_a_cooldown_refused_is_acted_on_after_a_restart() {
+    let mut app = TestApp::start().await;
+    app.group("web", json!({"min_size": 1, "max_size": 99, "cooldown": "1h"})).await;
+    let hook = app.policy("web", "track", json!({"target_value": 10, "per_member": false})).await;
+    assert_eq!(app.alarm(&hook, json!({"value": 200})).await["reason"], "group_cooldown");
+    app.server.crash_and_restart().await;
+    app.patch("/v1/groups/web", json!({"cooldown": 0})).await.ok();
+    eventually_eq(20, async || app.size("web").await).await;
+}
+
+#[tokio::test]
+async fn an_alarm_at_fault_is_not_due_for_its_siblings_batches() {
+    let app = TestApp::start().await;
+    hot_group(&app, "web").await;
+    let broken = "UPDATE alarms SET spec = '{}', due_at = '2000-01-01', attempt_at = '2000-01-01'";
+    app.db.execute(broken).await;
+    eventually_eq(true, async || {
+        let query = sqlx::query_scalar::<_, bool>("SELECT due_at > now() FROM alarms");
+        query.fetch_one(&mut app.db.connect().await).await.unwrap()
+    })
+    .await;
 }
 
 #[tokio::test]

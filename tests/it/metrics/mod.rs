@@ -1,9 +1,10 @@
-//! Metrics, built-in alarms and target tracking. `states` and `tracking` need no server.
+//! Metrics, built-in alarms and target tracking. `states`, `tracking` and `interplay` need no server.
 
 mod alarms;
 mod datapoints;
 mod docs;
 mod evaluation;
+mod interplay;
 mod sources;
 mod states;
 mod tracking;

@@ -19,7 +19,7 @@ fn target(metric: &str, more: &Value) -> Value {
     with(json!({"target_value": 60, "metric": {"name": metric}}), more)
 }
 
-fn execute(world: &mut World, value: f64) -> Decision {
+pub fn execute(world: &mut World, value: f64) -> Decision {
     let reading = Reading { value: Number::new(value), ..Reading::default() };
     let ask = Ask::Execute { policy: "p0".parse().unwrap(), reading };
     world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap().remove(0).decision
@@ -104,7 +104,7 @@ fn missing_data_leaves_the_size_alone_and_does_not_run_the_window_down() {
 #[test]
 fn a_datapoint_is_used_once_and_sparse_ones_still_scale_in() {
     let mut world = World::new(2, &[target("cpu", &json!({"scale_in_after": 30}))]);
-    for load in [600.0, 600.0, 120.0, 120.0] {
+    for load in [600.0, 600.0, 120.0, 120.0, 120.0] {
         world.run(1, |ready| [("cpu", load / ready)]);
         world.run(59, |_| []);
     }

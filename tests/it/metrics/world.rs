@@ -14,6 +14,7 @@ use tidegate::{
         metric::{Aggregate, MetricDraft, SeriesKey, Watcher, Window},
         number::Number,
         policy::{Memory, Policy, PolicyDraft},
+        request::{Ask, Request},
         size::Size,
     },
     wire,
@@ -98,11 +99,26 @@ impl World {
                 let key = draft.check().unwrap().key(watcher);
                 self.datapoints.push((key, at(self.second), point(value)));
             }
+            self.ledger.close();
             self.second += 1;
             self.ledger.advance_to(at(self.second));
             self.observe();
+            self.wake(at(self.second));
             self.evaluate(at(self.second));
             self.members.resize(self.size() as usize, self.second + self.start_up);
+        }
+    }
+
+    /// Lets time pass with no server running.
+    pub fn skip(&mut self, seconds: i64) {
+        self.second += seconds;
+    }
+
+    /// As a server does, it wakes the group only when that says it is due.
+    fn wake(&mut self, now: Time) {
+        if self.ledger.group().state.due_at.is_some_and(|due| due <= now) {
+            let woken = self.ledger.handle(&Request::new(Ask::Wake, Actor::held_alarm())).unwrap();
+            self.decisions.extend(woken.into_iter().map(|recorded| recorded.decision));
         }
     }
 

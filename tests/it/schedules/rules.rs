@@ -223,3 +223,14 @@ fn a_clock_that_steps_back_repeats_no_run() {
     web.run_until("09:00");
     assert_eq!(web.sizes(), [1, 5]);
 }
+
+#[test]
+fn different_schedules_do_not_share_a_row() {
+    let mut rig = Rig::new(&json!({}));
+    for (called, at) in [("a", "2027-01-04T01:00:00Z"), ("b", "2027-01-04T01:10:00Z")] {
+        rig.put(called, &json!({"at": at, "duration": "5m", "max_size": 50}));
+    }
+    rig.run_until("02:00");
+    let actors: Vec<_> = rig.0.entries()[1..].iter().map(|it| it.actor.to_string()).collect();
+    assert_eq!(actors, ["schedule:a", "schedule:b"]);
+}

@@ -1,0 +1,41 @@
+//! Readings that a cooldown refused and that nobody will send again: a target's call for more
+//! members, and a built-in alarm's firing. Each makes at most one change, when the cooldown ends.
+
+use super::Ledger;
+use crate::domain::{
+    Time,
+    decision::Decision,
+    id::{AlarmId, PolicyId},
+    name::Name,
+    policy::{Pending, Policy},
+};
+
+impl Ledger {
+    /// Keeps the reading of a decision that a cooldown refused, if the cooldown may end by `until`.
+    pub(super) fn defer(
+        &mut self,
+        id: PolicyId,
+        decision: &Decision,
+        alarm: Option<(AlarmId, Name)>,
+        until: Option<Time>,
+    ) {
+        let Decision { value, threshold, retry_at, .. } = *decision;
+        if let Some(until) = until.filter(|until| retry_at.is_some_and(|at| at < *until)) {
+            let pending = Pending { value, threshold, alarm, until };
+            self.remember(id, |memory, _| memory.pending = Some(pending));
+        }
+    }
+
+    pub(super) fn pending<'a>(&self, policy: &'a Policy) -> Option<&'a Pending> {
+        policy.memory.pending.as_ref().filter(|pending| self.now < pending.until)
+    }
+
+    /// What was read at another size says nothing about this one.
+    pub(super) fn drop_pending(&mut self) {
+        for policy in self.policies.values_mut() {
+            if policy.memory.pending.take().is_some() {
+                self.journal.memories.insert(policy.id);
+            }
+        }
+    }
+}
