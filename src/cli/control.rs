@@ -59,7 +59,7 @@ pub struct Asking {
     /// Say what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Makes a retry safe: the same key again gets the first decision
+    /// Makes a retry safe: the same key again changes nothing, and exits 3
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<header::HeaderValue>,
     #[command(flatten)]

@@ -21,8 +21,9 @@ async fn a_refusal_exits_3_and_a_failure_1() {
         run(&app, &format!("scale web {amount} --ignore-cooldown")).ok();
         assert_eq!(app.size("web").await, size);
     }
-    for _ in 0..2 {
-        run(&app, "scale web +1 --ignore-cooldown --idempotency-key deploy-7").ok();
+    for (code, outcome) in [(0, "applied"), (3, "duplicate")] {
+        run(&app, "scale web +1 --ignore-cooldown --idempotency-key deploy-7")
+            .ends(code, &[outcome]);
     }
     assert_eq!(app.size("web").await, 6);
     run(&app, "scale nobody 1").ends(1, &["nobody"]);
