@@ -95,7 +95,8 @@ async fn a_queue_wakes_its_group_and_the_window_survives_a_restart() {
 async fn a_value_that_a_cooldown_refused_is_acted_on_after_a_restart() {
     let mut app = TestApp::start().await;
     app.group("web", json!({"min_size": 1, "max_size": 99, "cooldown": "1h"})).await;
-    let hook = app.policy("web", "track", json!({"target_value": 10, "per_member": false})).await;
+    let policy = json!({"target_value": 10, "per_member": false, "scale_in_after": "2h"});
+    let hook = app.policy("web", "track", policy).await;
     assert_eq!(app.alarm(&hook, json!({"value": 200})).await["reason"], "group_cooldown");
     app.server.crash_and_restart().await;
     app.patch("/v1/groups/web", json!({"cooldown": 0})).await.ok();

@@ -62,7 +62,8 @@ fn notify(world: &mut World, value: f64) {
 fn an_alarm_hands_each_datapoint_to_a_target_once() {
     let mut world = World::new(2, &[json!({"target_value": 45})]);
     watch(&mut world, &json!({}));
-    for sizes in [&[4][..], &[4, 8]] {
+    // The second is the first since two members came, so it does not count them yet.
+    for sizes in [&[4][..], &[4], &[4, 8]] {
         world.run(1, |_| [("cpu", 90.0)]);
         world.run(29, |_| []);
         assert_eq!(world.sizes(), sizes);
