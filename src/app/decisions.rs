@@ -130,7 +130,7 @@ impl App {
         if strays.is_empty() {
             return Ok(Vec::new());
         }
-        let mut db = self.store().session().await?;
+        let mut db = self.0.background.session().await?;
         let now = installation::now(&mut db).await?;
         let decisions: Vec<_> =
             strays.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();

@@ -40,7 +40,7 @@ impl App {
         if webhook.last_error.as_ref() == Some(&why) && !hook.0.is_stale {
             return Ok(());
         }
-        let mut db = self.store().session().await?;
+        let mut db = self.0.background.session().await?;
         webhooks::touch(&mut db, &[webhook.id], Some(&why)).await?;
         Ok(db.finish().await?)
     }

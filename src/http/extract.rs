@@ -5,8 +5,6 @@ use std::borrow::Cow;
 use axum::{
     extract::{FromRequestParts, path::ErrorKind, rejection::PathRejection},
     http::{HeaderName, Method, StatusCode, header, request::Parts, uri::Authority},
-    middleware::Next,
-    response::Response,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -89,7 +87,7 @@ pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Fa
 
 /// For routes that change something and read no draft, where `?dry_run` would be done for real.
 /// Other parameters pass, since senders and proxies add their own.
-pub async fn refuse_dry_run(request: axum::extract::Request, next: Next) -> Result<Response> {
+pub fn refuse_dry_run<B>(request: &axum::http::Request<B>) -> Result<()> {
     let query = request.uri().query().unwrap_or_default();
     let asks =
         |(name, _): (Cow<str>, _)| name.to_ascii_lowercase().replace(['_', '-'], "") == "dryrun";
@@ -98,7 +96,7 @@ pub async fn refuse_dry_run(request: axum::extract::Request, next: Next) -> Resu
             "is not read from the query string: adjust, execute and apply take it in the body";
         return Err(Faults::one("dry_run", mend).into());
     }
-    Ok(next.run(request).await)
+    Ok(())
 }
 
 pub struct IfMatch(pub Precondition);

@@ -65,7 +65,6 @@ pub fn router(context: Context) -> Router {
             let detail = "this route does not take that method; the Allow header lists its own";
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, detail)
         })
-        .layer(middleware::from_fn(extract::refuse_dry_run))
         .layer(CatchPanicLayer::custom(|_| {
             axum::response::IntoResponse::into_response(Problem::from(app::Error::Internal))
         }))

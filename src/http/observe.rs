@@ -1,6 +1,9 @@
 //! What every request gets: an id, a deadline, a line in the log and a count in the metrics.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::atomic::{AtomicI64, AtomicU64, Ordering},
+    time::{Duration, Instant},
+};
 
 use axum::{
     extract::{MatchedPath, Request},
@@ -9,9 +12,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use metrics::SharedString;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
-use super::{Problem, body::Unread};
+use super::{Problem, body::Unread, extract::refuse_dry_run};
 use crate::app;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -32,17 +35,25 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
     let is_safe = route.starts_with("/v1/groups") && !route.ends_with("/webhooks/{id}");
     let uri = is_safe.then(|| request.uri().clone());
 
-    let span = tracing::info_span!("request", request_id = id);
-    let answered = tokio::time::timeout(DEADLINE, next.run(request)).instrument(span.clone()).await;
-    let mut response =
-        answered.unwrap_or_else(|_| Problem::from(app::Error::Unavailable).into_response());
+    let span = || tracing::info_span!("request", request_id = id);
+    let is_quiet = match &*route {
+        "/healthz" | "/readyz" | "/metrics" => true,
+        "/v1/hooks" | "/v1/hooks/{token}" | "/v1/alerts" => in_a_storm(),
+        _ => false,
+    };
+    let answering = async {
+        refuse_dry_run(&request)?;
+        let answered = tokio::time::timeout(DEADLINE, next.run(request)).await;
+        answered.map_err(|_| Problem::from(app::Error::Unavailable))
+    };
+    let answered = answering.instrument(if is_quiet { Span::none() } else { span() }).await;
+    let mut response = answered.unwrap_or_else(IntoResponse::into_response);
 
     let (status, elapsed) = (response.status(), started.elapsed());
-    let is_probe = matches!(&*route, "/healthz" | "/readyz" | "/metrics");
-    if !(is_probe && status.is_success()) {
+    if !(is_quiet && status.is_success()) {
         let path = uri.as_ref().map_or(&*route, |uri| uri.path());
         let (status, micros) = (status.as_u16(), u64::try_from(elapsed.as_micros()).ok());
-        span.in_scope(|| tracing::info!(method, path, status, micros, "answered"));
+        span().in_scope(|| tracing::info!(method, path, status, micros, "answered"));
     }
     metrics::histogram!("tidegate_http_request_duration_seconds", "route" => route.clone())
         .record(elapsed);
@@ -58,6 +69,19 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         response.headers_mut().insert(REQUEST_ID, id);
     }
     response
+}
+
+/// Counts an alarm, and says whether too many have come this second to log each. They are all in
+/// the history, and a storm must not fill the disk through the log instead.
+fn in_a_storm() -> bool {
+    const LOGGED_EACH_SECOND: u64 = 100;
+    static SECOND: AtomicI64 = AtomicI64::new(0);
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let now = chrono::Utc::now().timestamp();
+    if SECOND.swap(now, Ordering::Relaxed) != now {
+        COUNT.store(0, Ordering::Relaxed);
+    }
+    COUNT.fetch_add(1, Ordering::Relaxed) >= LOGGED_EACH_SECOND
 }
 
 /// The id that a proxy gave the request, if it is plain enough to log, or else a new one.

@@ -57,15 +57,7 @@ pub async fn list(
 
 /// The alarms that act on a group, by name.
 pub async fn acting_on(db: &mut Session, group: &Name) -> Result<Vec<Alarm>> {
-    acting_on_any(db, &[group]).await
-}
-
-pub async fn acting_on_any(db: &mut Session, groups: &[&Name]) -> Result<Vec<Alarm>> {
-    let query = sqlx::query_as(
-        "SELECT * FROM alarms
-         WHERE id IN (SELECT alarm_id FROM alarm_groups WHERE group_name = ANY($1)) ORDER BY name",
-    );
-    Ok(query.bind(groups).fetch_all(db.connection()?).await?)
+    acting_on_any(db, std::slice::from_ref(group)).await
 }
 
 /// The alarms that act on some of `groups`, by name.

@@ -48,7 +48,7 @@ impl App {
         }
 
         let groups = scope.ledgers.keys().chain(pruned.iter().filter_map(|it| it.group()));
-        let acting = alarms::acting_on_any(&mut db, &groups.collect::<Vec<_>>()).await?;
+        let acting = alarms::acting_on_any(&mut db, &groups.cloned().collect::<Vec<_>>()).await?;
         let reviews = apply.manifest.review_under(&acting, &pruned);
         let committed = apply.commits(&reviews);
         if committed {

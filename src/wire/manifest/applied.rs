@@ -134,7 +134,13 @@ fn answer(resource: Resource) -> Value {
             json!(Group::from(GroupView { group: *it, now: Time::UNIX_EPOCH, warnings }))
         }
         Resource::Policy(it) => {
-            json!(Policy::from(PolicyView { policy: *it, explanation: Vec::new(), warnings }))
+            json!(Policy::from(PolicyView {
+                policy: *it,
+                threshold: None,
+                comparison: None,
+                explanation: Vec::new(),
+                warnings
+            }))
         }
         Resource::Schedule(it) => {
             json!(Schedule::from(ScheduleView { schedule: *it, next_runs: Vec::new(), warnings }))
