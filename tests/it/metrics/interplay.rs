@@ -241,7 +241,7 @@ fn a_held_value_scales_in_when_the_window_or_another_targets_need_ends() {
         let mut world = World::new(10, &[held.clone(), total(&json!({"scale_in_after": 90}))]);
         world.run(1, |_| []);
         let reading = Reading { value: other.and_then(Number::new), ..Reading::default() };
-        let ask = Ask::Execute { policy: "p1".parse().unwrap(), reading };
+        let ask = Ask::Execute { honor_cooldown: true, policy: "p1".parse().unwrap(), reading };
         world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap();
         notify(&mut world, 20.0);
         world.run(seconds - 1, |_| []);
