@@ -49,7 +49,8 @@ impl App {
 
         let groups = scope.ledgers.keys().chain(pruned.iter().filter_map(|it| it.group()));
         let acting = alarms::acting_on_any(&mut db, &groups.cloned().collect::<Vec<_>>()).await?;
-        let reviews = apply.manifest.review_under(&acting, &pruned);
+        let mut reviews = apply.manifest.review_under(&acting, &pruned);
+        reviews.extend(apply.manifest.review_schedules(&scope.ledgers));
         let committed = apply.commits(&reviews);
         if committed {
             db.finish().await?;

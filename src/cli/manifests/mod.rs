@@ -3,10 +3,7 @@
 mod export;
 mod report;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use reqwest::Method;
@@ -17,6 +14,7 @@ use super::{
     Exit,
     client::{Connection, Rejected},
     manifest_file::{self, Loaded},
+    output,
     yaml::Source,
 };
 use crate::{domain::fault::Fault, wire};
@@ -105,11 +103,8 @@ impl Input {
         text: &str,
         reviews: &[wire::Review],
     ) -> anyhow::Result<()> {
-        if self.json {
-            writeln!(io::stdout(), "{}", serde_json::to_string_pretty(json)?)?;
-        } else {
-            write!(io::stdout(), "{text}")?;
-        }
+        output::Format { json: self.json }
+            .print(json, text.lines().map(str::to_owned).collect())?;
         let warnings = report::count_warnings(reviews);
         ensure!(
             !self.strict || warnings == 0,

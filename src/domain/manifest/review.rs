@@ -1,6 +1,6 @@
 //! What to tell a manifest's author: its steps in metric values, and what looks unmeant.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Address, Manifest, ManifestGroup, Part};
 use crate::domain::{
@@ -8,7 +8,10 @@ use crate::domain::{
     alarm::{Action, Alarm, CheckedAlarm, Status},
     group::{Group, GroupState, GroupStatus},
     id::{AlarmId, GroupId, PolicyId},
+    ledger::Ledger,
+    name::Name,
     policy::{Memory, Policy},
+    schedule::ScheduleView,
     steps::Explanation,
     view::PolicyView,
     warning::{Warning, WarningCode},
@@ -41,6 +44,25 @@ impl Manifest {
         let groups = groups.flat_map(|(index, it)| it.review(&format!("groups[{index}]"), alarms));
         let reviews = groups.chain(alarms.iter().map(|alarm| stranded(alarm, pruned)));
         reviews.filter(|it| !(it.explanation.is_empty() && it.warnings.is_empty())).collect()
+    }
+
+    /// Reviews its schedules as they stand in `ledgers`, since their warnings depend on the time.
+    pub fn review_schedules(&self, ledgers: &BTreeMap<Name, Ledger>) -> Vec<Review> {
+        let mut reviews = Vec::new();
+        for (index, listed) in self.groups.iter().enumerate() {
+            let group = &listed.group.name;
+            for (place, checked) in listed.schedules.iter().enumerate() {
+                let stored = ledgers.get(group).and_then(|ledger| ledger.schedule(&checked.name));
+                reviews.extend(stored.map(|schedule| Review {
+                    address: Address::Group(group.clone(), Part::Schedule(checked.name.clone())),
+                    field: Some(format!("groups[{index}].schedules[{place}]")),
+                    explanation: Vec::new(),
+                    warnings: ScheduleView::new(schedule.clone()).warnings,
+                }));
+            }
+        }
+        reviews.retain(|review| !review.warnings.is_empty());
+        reviews
     }
 }
 

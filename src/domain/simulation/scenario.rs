@@ -186,7 +186,12 @@ impl Scenario {
         if !(acting || policy.spec.rule.metric().is_some() || self.hears_samples(policy)) {
             return Some("nothing fires it here; give it an alarm whose actions are enabled");
         }
-        policy.spec.rule.target().filter(|it| it.per_member)?;
+        if !policy.spec.rule.target()?.per_member {
+            return model.load.is_some().then_some(
+                "its metric is a total, which does not fall as members are added; leave out \
+                 --recorded-size",
+            );
+        }
         if model.load.is_none() {
             return Some(
                 "replayed values do not fall as members are added, so it runs to a limit; give \

@@ -68,3 +68,15 @@ async fn suspended_processes_pause_the_group() {
     change("ResumeProcesses", &[]).await.ok();
     assert_eq!((suspended().await.len(), paused().await), (0, json!([])));
 }
+
+#[tokio::test]
+async fn a_limit_that_a_schedule_overrides_cannot_be_updated() {
+    let aws = Aws::start().await;
+    aws.create_web(json!({})).await;
+    let always = json!({"cron": "* * * * *", "duration": "5m", "max_size": 200});
+    aws.put("/v1/groups/web/schedules/wide", always).await.ok();
+    aws.wait_for("/v1/groups/web", |group| group["effective_limits"]["max_size"] == 200).await;
+    let update = aws.web("UpdateAutoScalingGroup", json!({"MaxSize": 50})).await;
+    update.fails("ValidationError", "scheduled action");
+    aws.web("UpdateAutoScalingGroup", json!({"MinSize": 3})).await.ok();
+}

@@ -108,3 +108,12 @@ async fn policies_come_back_as_written_and_have_aws_defaults() {
         .await
         .fails("ObjectNotFoundException", "no policy in");
 }
+
+#[tokio::test]
+async fn schedules_cannot_be_suspended_alone() {
+    let aws = Aws::start().await;
+    let state = json!({"ScheduledScalingSuspended": true});
+    let target = service(json!({"MinCapacity": 2, "MaxCapacity": 9, "SuspendedState": state}));
+    let answer = aws.application("RegisterScalableTarget", target).await;
+    answer.fails("ValidationException", "ScheduledScalingSuspended");
+}

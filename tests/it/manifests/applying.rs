@@ -136,3 +136,14 @@ async fn racing_manifests_create_everything_once_in_whichever_order_they_list_it
     assert_eq!(changes, [0, 0, 9]);
     assert_eq!(names(&app, "/v1/alarms").await, ["a", "b", "c"]);
 }
+
+#[tokio::test]
+async fn strict_refuses_a_schedule_that_will_never_run() {
+    let app = TestApp::start().await;
+    let past = json!({"name": "sale", "at": "2020-01-01T00:00:00Z", "min_size": 2});
+    let web = json!({"name": "web", "min_size": 1, "max_size": 5, "schedules": [past]});
+    let apply = json!({"manifest": {"groups": [web]}, "strict": true});
+    let applied = app.post("/v1/apply", apply).await.ok();
+    assert_eq!(applied["reviews"][0]["warnings"][0]["code"], "never_runs");
+    assert!(app.all("/v1/groups").await.is_empty());
+}

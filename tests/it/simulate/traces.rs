@@ -173,3 +173,17 @@ fn a_file_that_is_too_large_is_refused() {
     File::create(desk.0.path().join("trace.csv")).unwrap().set_len((128 << 20) + 1).unwrap();
     assert!(desk.complaint(&[], 1).contains("trace.csv is larger than 128 MiB"));
 }
+
+#[test]
+fn a_date_as_a_title_is_no_sample() {
+    for header in ["Time,cpu\n", ""] {
+        let text = timed(&format!("2027-01-04\n{header}@0,1234.5\n@1,\n@2,-7\n"));
+        assert_eq!(read(text, ""), Ok(clean()));
+    }
+}
+
+#[test]
+fn a_date_without_separators_is_not_taken_for_a_count() {
+    let error = read("time,cpu\n202701040900,1\n202701040901,2\n", "").unwrap_err();
+    assert!(error.contains("could be a date or a count"), "{error}");
+}

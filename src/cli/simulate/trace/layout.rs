@@ -32,7 +32,15 @@ impl<'a> Layout<'a> {
             row.cell(time).contains(|it: char| it.is_ascii_digit())
                 && row.cells().any(numbers::is_plain)
         };
-        let start = rows.iter().position(|row| is_time(row.cell(time)) || mistyped(row))?;
+        // A date alone on its row, above a header or above times of day, is a title.
+        let is_title = |row: &Row, next: Option<&Row>| {
+            let below = next.map(|next| next.cell(time));
+            let unlike = below.is_some_and(|below| !is_time(below) || below.contains(':'));
+            row.width() == 1 && !row.cell(time).contains(':') && unlike
+        };
+        let start = rows.iter().enumerate().position(|(index, row)| {
+            (is_time(row.cell(time)) || mistyped(row)) && !is_title(row, rows.get(index + 1))
+        })?;
         let (preamble, body) = rows.split_at_checked(start)?;
         let first = body.first()?;
         let dated = !first.cell(time).contains(':') && times::is_date(first.cell(time));

@@ -108,6 +108,14 @@ fn counted(column: &Column, options: &Options, separator: u8) -> Result<Vec<Writ
     let Some((&Some(first), top)) = counts.first().zip(column.cells().next()) else {
         return Ok(Vec::new());
     };
+    let compact_date = matches!(top.text.len(), 8 | 12 | 14)
+        && top.text.starts_with("20")
+        && NaiveDate::parse_and_remainder(top.text, "%Y%m%d").is_ok();
+    if compact_date && options.time_format.is_none() {
+        return Err(top.fault(
+            "could be a date or a count; write it as 2027-01-04 09:00, or give --time-format",
+        ));
+    }
     let utc = FixedOffset::east_opt(0);
     let (origin, millis_each, offset) = match (options.time_format, first) {
         (Some(TimeFormat::Days), _) => (EPOCH_DAY, 86_400_000.0, None),

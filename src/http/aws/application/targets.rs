@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Address, Selection, identify, tagging};
 use crate::{
-    domain::{annex::Owner, field::Field, group::GroupDraft, limits::Direction, member::Disposal},
+    domain::{
+        annex::Owner, fault::Faults, field::Field, group::GroupDraft, limits::Direction,
+        member::Disposal,
+    },
     http::aws::{
         Call, Code, Doc, Error, Params, Result,
         doc::structure,
@@ -69,6 +72,10 @@ fn read(
         set(suspended, SCHEDULED.to_owned(), state.get(SCHEDULED)?);
         Ok(())
     })?;
+    if suspended.contains(SCHEDULED) && paused.len() < SUSPENSIONS.len() {
+        let mend = "needs both dynamic directions suspended too: only a full pause holds schedules";
+        return Err(Faults::one(format!("SuspendedState.{SCHEDULED}"), mend));
+    }
     let role = params.text("RoleARN")?.map(|role| ("RoleARN".to_owned(), role.into()));
     settings.extend(Settings::from_iter(role));
     let draft = GroupDraft {

@@ -42,7 +42,10 @@ pub(super) async fn execute(call: &Call<'_>, mut params: Params) -> Result<Doc> 
     let dossier = call.dossier(&group).await?.filter(|dossier| Asg::of(dossier).is_some());
     let policy = dossier.as_ref().and_then(|dossier| dossier.ledger.policy(name.as_str()));
     let policy = policy.ok_or_else(|| policies::no_policy(&group, &name))?;
-    // For the other types the cooldown stands for the warm-up, which no caller can skip.
+    if policy.spec.rule.kind() == PolicyType::Target {
+        return Err(Error::invalid("PolicyName", "a target tracking policy cannot be executed"));
+    }
+    // For a step policy the cooldown stands for the warm-up, which no caller can skip.
     let honor_cooldown =
         Field::Given(honor_cooldown || policy.spec.rule.kind() != PolicyType::Simple);
     let draft = ExecuteDraft { value, threshold, honor_cooldown, ..ExecuteDraft::default() };

@@ -9,10 +9,11 @@ use crate::{
         fault::Faults,
         field::Field,
         group::{GroupDraft, ScaleInOrder},
+        limits::Limits,
         member::Disposal,
     },
     http::aws::{
-        Call, Code, Doc, Params, Result,
+        Call, Code, Doc, Error, Params, Result,
         names::AwsName,
         notes::GroupNotes,
         params::{Read, Settings, at, choose},
@@ -89,7 +90,16 @@ pub(super) async fn update(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let mut revision = call.revise().await?;
     launch::expect(&mut revision, launch::named_in(&params)?).await?;
     let (mut open, mut notes) = open(revision, &name).await?;
+    let before = open.ledger().group().spec.limits;
     open.patch(read(params, &mut notes)?).await?;
+    let group = open.ledger().group();
+    for (field, limit) in [("MinSize", Limits::min as fn(_) -> _), ("MaxSize", Limits::max)] {
+        let wanted = limit(group.spec.limits);
+        if wanted != limit(before) && wanted != limit(group.limits()) {
+            let mend = "is overridden by a scheduled action: change or delete that first";
+            return Err(Error::invalid(field, mend));
+        }
+    }
     policies::follow_defaults(&mut open, &notes).await?;
     save(open, &notes).await
 }

@@ -69,15 +69,20 @@ pub(super) async fn change(call: &Call<'_>, mut params: Params, suspend: bool) -
     let paused = Field::Given(pause_for(&notes.suspended).into_iter().collect());
     open.patch(GroupDraft { paused, ..GroupDraft::default() }).await?;
 
-    let group = open.ledger().group();
-    if let Some((name, process)) = among(&notes.suspended).find(|(_, it)| !it.is_held(group)) {
-        let mend = match process {
-            Process::Schedules => "alone: suspend and resume it together with AlarmNotification",
-            _ => "in a group with a driver: name the other processes that you want",
-        };
-        return Err(Error::invalid(NAME, format!("{name} cannot be suspended {mend}")));
-    }
+    expect_held(open.ledger().group(), &notes.suspended)?;
     save(open, &notes).await
+}
+
+/// Fails if the group would go on with one of the processes that are said to be suspended.
+pub(super) fn expect_held(group: &Group, suspended: &BTreeSet<String>) -> Result<()> {
+    let Some((name, process)) = among(suspended).find(|(_, it)| !it.is_held(group)) else {
+        return Ok(());
+    };
+    let mend = match process {
+        Process::Schedules => "alone: suspend and resume it together with AlarmNotification",
+        _ => "in a group with a driver: name the other processes that you want",
+    };
+    Err(Error::invalid(NAME, format!("{name} cannot be suspended {mend}")))
 }
 
 /// Those that were suspended and still are held, and those that a pause made natively amounts to.

@@ -1,6 +1,6 @@
 //! The tags of groups.
 
-use super::{Asg, open, save};
+use super::{Asg, open, processes, save};
 use crate::{
     domain::{fault::Faults, group::GroupDraft},
     http::aws::{
@@ -95,7 +95,9 @@ async fn edit(
         apply(tag, &mut tags, &mut notes);
     }
     tags::write(tags, Some(spec), &mut draft)?;
+    let suspended = processes::suspended(open.ledger().group(), &notes);
     open.patch(draft).await?;
+    processes::expect_held(open.ledger().group(), &suspended)?;
     save(open, &notes).await
 }
 
