@@ -39,6 +39,8 @@ impl Datapoints {
             Resolution::Minute => &self.minutes,
         };
         let start = window.start();
-        window.measure(buckets.range(buckets.partition_point(|(at, _)| *at < start)..).copied())
+        // A window reaches back only a few buckets, so the search starts from the newest.
+        let first = buckets.iter().rposition(|(at, _)| *at < start).map_or(0, |older| older + 1);
+        window.measure(buckets.range(first..).copied())
     }
 }

@@ -37,6 +37,7 @@ pub struct Simulation<'a> {
     decisions: Vec<Decision>,
     now: Option<Time>,
     end: Time,
+    begun: bool,
 }
 
 /// Stands in for the monitoring system that would post to a policy's webhook.
@@ -73,6 +74,7 @@ impl<'a> Simulation<'a> {
             patience: trace.patience(),
             value: None,
             decisions: Vec::new(),
+            begun: false,
             now: Some(start),
             end: trace.end(),
         }
@@ -149,8 +151,13 @@ impl Iterator for Simulation<'_> {
 
     fn next(&mut self) -> Option<Moment> {
         let now = self.now?;
+        let timers = [self.fleet.due_at(), self.ledger.group().state.due_at];
         self.ledger.advance_to(now);
-        self.commit(now);
+        // Time alone changes nothing between timers, and most moments lie between them.
+        if !std::mem::replace(&mut self.begun, true) || timers.iter().flatten().any(|at| *at <= now)
+        {
+            self.commit(now);
+        }
         // A period leaves out its end, so it is evaluated before the sample of that instant.
         self.evaluate(now);
         self.value.take_if(|(_, stale_at)| *stale_at <= now);
