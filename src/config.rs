@@ -18,6 +18,8 @@ use crate::domain::{name::Name, secret::Secret};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
+pub const DATABASE_URL: &str = "TIDEGATE_DATABASE_URL";
+
 /// Where in the data folder the first admin token is kept.
 pub const TOKEN_FILE: &str = "admin-token";
 
@@ -44,7 +46,7 @@ pub struct Settings {
     pub listen: SocketAddr,
 
     /// The Postgres to use [default: run a private one]
-    #[arg(long, env = "TIDEGATE_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(long, env = DATABASE_URL, hide_env_values = true, value_name = "URL")]
     database_url: Option<String>,
 
     /// Where the private Postgres and the first admin token are kept [default: the platform's data folder]

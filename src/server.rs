@@ -1,5 +1,6 @@
 //! Wires the parts together, and takes them apart again in order.
 
+pub mod backup;
 mod telemetry;
 mod welcome;
 

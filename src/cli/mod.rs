@@ -17,7 +17,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{config::Settings, server};
+use crate::{
+    config::Settings,
+    server::{self, backup},
+};
 
 /// An autoscaling control plane that always says why it acted or did not
 #[derive(Parser)]
@@ -39,6 +42,10 @@ enum Command {
     Serve(Box<Settings>),
     /// Exit 0 if the server on this machine is ready, as a container's health check
     Health(health::Args),
+    /// Copy the private Postgres's data to a file, whether or not the server is running
+    Backup(backup::Args),
+    /// Fill a new data folder from a backup
+    Restore(backup::Args),
     #[command(flatten)]
     Manifests(manifests::Command),
     #[command(flatten)]
@@ -90,6 +97,8 @@ pub async fn main() -> ExitCode {
 async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
+        Command::Backup(args) => backup::back_up(args).await.map(|()| Exit::Done),
+        Command::Restore(args) => backup::restore(args).await.map(|()| Exit::Done),
         Command::Manifests(command) => manifests::run(command, &cli.connection).await,
         Command::Simulate(args) => simulate::run(&args).map(|()| Exit::Done),
         Command::Health(args) => health::run(&args).await.map(|()| Exit::Done),

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 use super::{
     DATABASE, Error, ROLE,
     binaries::{self, Binaries},
-    folder::Folder,
+    folder::{self, Folder},
     socket::Socket,
     tether::Tethered,
 };
@@ -46,6 +46,11 @@ impl Cluster {
         };
         let socket = Socket::choose(&folder, port);
         Ok(Self { folder, dir, binaries, socket, settings })
+    }
+
+    pub fn exists_in(data_dir: &Path) -> Result<bool, Error> {
+        let dir = data_dir.join(folder::HOME).join(CLUSTER);
+        dir.try_exists().map_err(Error::io("read", &dir))
     }
 
     pub fn dir(&self) -> &Path {

@@ -1,4 +1,4 @@
-//! Why the private Postgres could not start, and what to do about it.
+//! Why the private Postgres could not be started or copied, and what to do about it.
 
 use std::{
     io,
@@ -56,8 +56,8 @@ pub enum Error {
 
     #[error(
         "{dir} holds data from Postgres {major}, and that version was not found; install it or \
-         set {OVERRIDE} to its bin folder. To upgrade, run pg_upgrade on that folder, or pg_dump \
-         with the old version and restore into a new --data-dir. The data is untouched"
+         set {OVERRIDE} to its bin folder. To upgrade, run `tidegate backup` with that version \
+         installed, and `tidegate restore` into a new --data-dir. The data is untouched"
     )]
     OtherVersion { dir: PathBuf, major: u32 },
 
@@ -66,6 +66,15 @@ pub enum Error {
          start empty"
     )]
     Damaged(PathBuf),
+
+    #[error("{0} holds no private Postgres; give the server's --data-dir")]
+    NoData(PathBuf),
+
+    #[error("{0} already holds data, which is untouched; move it away, or give a new --data-dir")]
+    HasData(PathBuf),
+
+    #[error("{0} is not a plain file; name a file to write the backup to")]
+    NotAFile(PathBuf),
 
     #[error("the port setting must be a number up to 65535, not {0:?}")]
     BadPort(String),

@@ -20,6 +20,8 @@ use super::{
     tether,
 };
 
+pub const HOME: &str = "postgres";
+
 /// A tidegate that has just been killed takes a moment to lose its lock.
 const TIDEGATE_PATIENCE: Duration = Duration::from_secs(2);
 /// Postgres writes a checkpoint before it exits.
@@ -48,14 +50,19 @@ impl Folder {
             return Err(Error::InUse(dir));
         }
 
-        let home = dir.join("postgres");
+        Ok((Self::open(dir)?, claim))
+    }
+
+    /// The folder at a canonical path, whoever has claimed it.
+    pub fn open(dir: PathBuf) -> Result<Self, Error> {
+        let home = dir.join(HOME);
         let account = Account::for_home(&home)?;
         account.private_dir(&home)?;
         let reachable = account.can_enter(&home);
         if !reachable && !Path::new(tether::HOME).parent().is_some_and(Path::is_dir) {
             return Err(Error::Unreachable(dir));
         }
-        Ok((Self { account, home, reachable }, claim))
+        Ok(Self { account, home, reachable })
     }
 
     /// The path by which a tethered program finds `name` in the home.

@@ -5,6 +5,7 @@
 //! this process, however this process ends: see `tether`.
 
 mod account;
+mod backup;
 mod binaries;
 mod cluster;
 mod error;
@@ -25,7 +26,10 @@ use tokio::sync::oneshot;
 use tracing::instrument::WithSubscriber;
 
 use self::cluster::Cluster;
-pub use self::error::Error;
+pub use self::{
+    backup::{back_up, restore},
+    error::Error,
+};
 
 const ROLE: &str = "tidegate";
 const DATABASE: &str = "tidegate";

@@ -105,6 +105,9 @@ impl Nudges {
 }
 
 /// Leases up to `most` due groups that use one of `drivers`.
+///
+/// Generations keep up with the clock, in microseconds. A counter would fall behind those that
+/// drivers have seen when a backup is restored, or when a group's name is used again.
 pub async fn claim(
     db: &mut Session,
     drivers: &[Name],
@@ -114,7 +117,8 @@ pub async fn claim(
     let query = sqlx::query(
         "WITH claimed AS (
              UPDATE fleets
-             SET leased = true, nudged = false, generation = nextval('generations'),
+             SET leased = true, nudged = false,
+                 generation = greatest(generation + 1, extract(epoch FROM now()) * 1000000),
                  due_at = now() + make_interval(secs => $3),
                  settled_on = CASE WHEN NOT nudged AND NOT leased THEN settled_on END
              WHERE group_id = ANY(ARRAY(

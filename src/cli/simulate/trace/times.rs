@@ -1,10 +1,12 @@
 //! Times as dates in any common order, or as numbers.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
 use chrono::{
     DateTime, Datelike, FixedOffset, MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime,
     TimeDelta, Timelike,
-    format::{Parsed, StrftimeItems, parse_and_remainder},
+    format::{Item, Parsed, StrftimeItems, parse_and_remainder},
 };
 
 use super::{
@@ -195,9 +197,14 @@ fn in_full(year: i32) -> i32 {
 }
 
 fn clock(text: &str) -> Option<(NaiveTime, Option<FixedOffset>)> {
-    let formats = ["%H:%M:%S%.f", "%H:%M"];
-    let (time, rest) =
-        formats.iter().find_map(|it| NaiveTime::parse_and_remainder(text, it).ok())?;
+    // A month has a quarter of a million times, so the formats are parsed only once.
+    static FORMATS: LazyLock<[Vec<Item<'static>>; 2]> =
+        LazyLock::new(|| ["%H:%M:%S%.f", "%H:%M"].map(|it| StrftimeItems::new(it).collect()));
+    let (time, rest) = FORMATS.iter().find_map(|format| {
+        let mut parsed = Parsed::new();
+        let rest = parse_and_remainder(&mut parsed, text, format.iter()).ok()?;
+        Some((parsed.to_naive_time().ok()?, rest))
+    })?;
     let (time, zone) = match rest.trim_start().split_at_checked(2) {
         Some((half @ ("AM" | "am" | "PM" | "pm"), zone)) if (1..=12).contains(&time.hour()) => {
             let hours = if half.eq_ignore_ascii_case("pm") { 12 } else { 0 };

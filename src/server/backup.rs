@@ -1,0 +1,39 @@
+//! `tidegate backup` and `tidegate restore`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::{
+    config::{self, DATABASE_URL},
+    localdb,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The backup, in pg_dump's custom format
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    file: PathBuf,
+
+    /// Where the private Postgres is kept [default: the platform's data folder]
+    #[arg(long, env = "TIDEGATE_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+pub async fn back_up(args: Args) -> Result<()> {
+    Ok(localdb::back_up(&private_dir(args.data_dir, "pg_dump")?, &args.file).await?)
+}
+
+pub async fn restore(args: Args) -> Result<()> {
+    Ok(localdb::restore(&private_dir(args.data_dir, "pg_restore")?, &args.file).await?)
+}
+
+/// A private database left over from a trial must not pass for the real one.
+fn private_dir(given: Option<PathBuf>, instead: &str) -> Result<PathBuf> {
+    ensure!(
+        std::env::var_os(DATABASE_URL).is_none(),
+        "{DATABASE_URL} is set, and this command is for the private Postgres; use {instead} for \
+         that database, or unset the variable"
+    );
+    config::data_dir(given)
+}
