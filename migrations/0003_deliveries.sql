@@ -1,3 +1,16 @@
+CREATE TABLE webhooks (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    secret_hash bytea NOT NULL UNIQUE,
+    group_id bigint NOT NULL,
+    policy_id bigint NOT NULL REFERENCES policies ON DELETE CASCADE,
+    format text NOT NULL,
+    value_from text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    last_received_at timestamptz,
+    last_error text
+) WITH (fillfactor = 80);
+CREATE INDEX webhooks_by_policy ON webhooks (policy_id, id);
+
 -- What the first delivery with each key did.
 CREATE TABLE receipts (
     group_id bigint NOT NULL REFERENCES groups ON DELETE CASCADE,

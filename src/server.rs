@@ -154,7 +154,7 @@ fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>
 async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
     let deadline = Instant::now() + DATABASE_PATIENCE;
     loop {
-        match Store::migrate(database.clone()).await {
+        match store::migrate(database.clone()).await {
             Err(error) if error.may_pass() && Instant::now() < deadline => {
                 tracing::warn!("{error}; trying again");
                 tokio::time::sleep(Duration::from_secs(1)).await;

@@ -6,12 +6,12 @@ use crate::{
         access::{Grant, Permission},
         fault::Faults,
         metric::{
-            Aggregate, Buckets, Chart, ChartDraft, Measured, Poll, Push, PushDraft, Sample, Series,
-            SeriesKey,
+            Aggregate, Buckets, Chart, ChartDraft, DueQuery, Measured, Push, PushDraft, Sample,
+            Series, SeriesKey,
         },
         name::Name,
     },
-    store::{Session, Transaction, datapoints, installation, polls},
+    store::{Session, Transaction, datapoints, installation, sampled_queries},
 };
 
 impl App {
@@ -48,16 +48,16 @@ impl App {
     }
 
     /// Takes up to `most` of the queries that are due on a source. No other replica gets them.
-    pub async fn claim_polls(&self, source: &Name, most: u32) -> Result<Vec<Poll>> {
+    pub async fn claim_queries(&self, source: &Name, most: u32) -> Result<Vec<DueQuery>> {
         let mut db = self.0.metrics.session().await?;
-        let claimed = polls::claim(&mut db, source, most).await?;
+        let claimed = sampled_queries::claim(&mut db, source, most).await?;
         db.finish().await?;
         Ok(claimed)
     }
 
-    pub async fn record_samples(&self, samples: Vec<(Poll, Sample)>) -> Result<()> {
+    pub async fn record_samples(&self, samples: Vec<(DueQuery, Sample)>) -> Result<()> {
         let (mut buckets, mut errors) = (Buckets::default(), Vec::new());
-        for (Poll { series, at, .. }, sample) in samples {
+        for (DueQuery { series, at, .. }, sample) in samples {
             let admitted =
                 |value| Aggregate::admit(value).map_err(|why| format!("its value {why}"));
             let sample = sample.and_then(|value| value.map(admitted).transpose());
@@ -69,7 +69,7 @@ impl App {
         let errors: Vec<_> = errors.iter().map(|(key, error)| (*key, error.as_deref())).collect();
         let mut db = self.0.metrics.begin(Transaction::Edit).await?;
         datapoints::add(&mut db, &buckets).await?;
-        polls::note(&mut db, &errors).await?;
+        sampled_queries::note(&mut db, &errors).await?;
         Ok(db.finish().await?)
     }
 }

@@ -1,21 +1,18 @@
 //! Asking for a decision: by hand, by webhook, or by a batch of alerts.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use futures_util::{
     StreamExt,
     stream::{self, FuturesUnordered},
 };
 
-use super::{App, Error, Hook, Result, history::count_decisions};
+use super::{App, Error, Hook, Result, group_ids::FAN_OUT, history::count_decisions};
 use crate::{
     domain::{
         access::{Grant, Permission},
         activity::{Actor, Entry},
-        decision::Answer,
+        decision::{Answer, Decision},
         id::GroupId,
         ledger::unrouted,
         name::Name,
@@ -24,9 +21,6 @@ use crate::{
     },
     store::{activities, groups, installation},
 };
-
-/// How many groups of one body wait in the decider at a time.
-const FAN_OUT: usize = 256;
 
 impl App {
     pub async fn adjust(
@@ -58,6 +52,22 @@ impl App {
             Err(Error::NotFound(_)) => Err(Error::no_policy(group, policy)),
             answers => only(answers?),
         }
+    }
+
+    /// What firing a policy now would do. Unlike a dry run of `execute` it takes no lock and has
+    /// only a snapshot to work on, so it is a read, and viewers may ask.
+    pub async fn rehearse(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: ExecuteDraft,
+    ) -> Result<Decision> {
+        caller.may_on(Permission::Read, group)?;
+        let request = Request { dry_run: true, ..draft.check(policy.clone(), caller.actor())? };
+        let answers = self.inspect(group).await?.ledger.handle(&request);
+        let answer = answers.map_err(|_| Error::no_policy(group, policy))?.pop();
+        answer.map(|answer| answer.decision).ok_or(Error::Internal)
     }
 
     /// Decides what was posted to a webhook.
@@ -150,29 +160,14 @@ impl App {
     /// Decides what has fallen due in up to `most` groups, and says in how many that was done
     /// within `patience`. The rest carry on, so that one locked group delays no other.
     pub async fn wake_due(&self, most: u32, patience: Duration) -> Result<usize> {
-        let mut db = self.store().session().await?;
+        let mut db = self.0.background.session().await?;
         let due = groups::due(&mut db, most).await?;
         db.finish().await?;
-        let wake =
-            |id| self.0.decider.decide(id, Request::new(Ask::Wake, Actor::held_alarm()), None);
+        let wake = |id| self.0.decider.decide(id, Request::wake(), None);
         let waking: FuturesUnordered<_> = due.into_iter().map(wake).collect();
         // A group that fails is still due, so the next round tries it again.
         let results: Vec<_> = waking.take_until(tokio::time::sleep(patience)).collect().await;
         Ok(results.iter().flatten().count())
-    }
-
-    pub(super) async fn group_id(&self, name: &Name) -> Result<GroupId> {
-        self.0.group_ids.find(name.clone()).await?.ok_or_else(|| Error::no_group(name))
-    }
-
-    /// The ids of those of the groups that exist.
-    pub(super) async fn group_ids(&self, names: Vec<Name>) -> Result<HashMap<Name, GroupId>> {
-        let find = |name: Name| async move {
-            Ok(self.0.group_ids.find(name.clone()).await?.map(|id| (name, id)))
-        };
-        let found: Vec<Result<_>> =
-            stream::iter(names).map(find).buffer_unordered(FAN_OUT).collect().await;
-        found.into_iter().filter_map(Result::transpose).collect()
     }
 }
 

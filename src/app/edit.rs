@@ -51,7 +51,7 @@ pub(super) fn expect(precondition: &Precondition, stored: Option<Version>) -> Re
 
 #[derive(Debug, Clone)]
 pub struct Saved<T> {
-    pub view: T,
+    pub value: T,
     pub created: bool,
 }
 
@@ -64,7 +64,7 @@ pub(super) struct OpenGroup {
 impl App {
     /// Opens a group under its lock.
     pub(super) async fn edit(&self, name: &Name) -> Result<OpenGroup> {
-        let mut db = self.store().begin(Transaction::Edit).await?;
+        let mut db = self.store().begin_edit_of(name).await?;
         let found = groups::lock_named(&mut db, name).await?;
         OpenGroup::new(db, found.ok_or_else(|| Error::no_group(name))?).await
     }

@@ -34,6 +34,17 @@ pub enum Error {
 impl Error {
     pub(super) const LOCKED: Self = Self::Busy("another transaction is holding the group");
 
+    pub(super) fn taken(group: &Name, kind: &str, name: &Name) -> Self {
+        Self::Conflict(format!(
+            "{group} has a {kind} {name}; pick another name, or PUT to replace it"
+        ))
+    }
+
+    pub(super) fn too_many(group: &Name, kinds: &str, most: usize) -> Self {
+        Faults::one("name", format!("{group} has {most} {kinds}, which is the most: delete one"))
+            .into()
+    }
+
     pub(super) fn no_group(name: &Name) -> Self {
         Self::NotFound(format!("there is no group {name}"))
     }
@@ -52,7 +63,7 @@ impl From<store::Error> for Error {
                 tracing::warn!("{error}");
                 Self::Unavailable
             }
-            store::Error::Refused(_) | store::Error::Migration(_) => {
+            store::Error::Refused(_) | store::Error::Migration(_) | store::Error::TooNew => {
                 tracing::error!("{error}");
                 Self::Internal
             }

@@ -43,10 +43,12 @@ impl App {
         draft: GroupDraft,
     ) -> Result<Saved<GroupView>> {
         caller.may(Permission::Operate)?;
-        if let Some(name) = write.name().or(draft.name.given()) {
+        let db = if let Some(name) = write.name().or(draft.name.given()) {
             caller.may_on(Permission::Operate, name)?;
-        }
-        let db = self.store().begin(Transaction::Edit).await?;
+            self.store().begin_edit_of(name).await?
+        } else {
+            self.store().begin(Transaction::Edit).await?
+        };
         self.saved(self.stage_group(db, caller, write, draft).await?).await
     }
 
@@ -149,7 +151,7 @@ impl App {
         let ledger = open.commit().await?;
         let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
         view.warnings.extend(warnings);
-        Ok(Saved { view, created })
+        Ok(Saved { value: view, created })
     }
 
     pub async fn group(&self, caller: &Grant, name: &Name) -> Result<GroupView> {

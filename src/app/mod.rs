@@ -11,16 +11,18 @@ mod decisions;
 mod edit;
 mod error;
 mod evaluation;
+mod group_ids;
 mod groups;
 mod held_alarms;
 mod history;
-mod housekeeping;
+mod installation;
 mod lookup;
 mod manifests;
 mod members;
 mod overview;
 mod policies;
 mod reconciling;
+mod retention;
 mod schedules;
 mod sign_ins;
 mod tokens;
@@ -29,7 +31,7 @@ mod webhooks;
 use std::{collections::BTreeSet, sync::Arc};
 
 pub use self::{
-    annexed::{Dossier, GroupRevision, Revision},
+    annexed::{Changeset, Dossier, GroupChangeset},
     edit::{Saved, Write},
     error::{Error, Result},
     evaluation::Due,

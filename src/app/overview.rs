@@ -1,24 +1,21 @@
-//! Looking at groups: all at a glance, one over time, and what one would do.
+//! Looking at groups: all at a glance, and one over time.
 
 use super::{App, Error, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
-        alarm::AlarmView,
-        decision::Decision,
         ledger::Ledger,
         name::Name,
         overview::{Overview, OverviewQuery, Summary},
         page::Page,
-        request::{ExecuteDraft, Request},
         seconds::Seconds,
         timeline::Timeline,
         view::{GroupView, PolicyView},
     },
     store::{
-        Transaction, alarms,
+        Transaction,
         groups::{self, Found},
-        ledgers, overview, shifts,
+        ledgers, overview, size_changes,
     },
 };
 
@@ -59,34 +56,9 @@ impl App {
         let found = groups::find(&mut db, name).await?;
         let Found { group, now } = found.ok_or_else(|| Error::no_group(name))?;
         let since = Timeline::reaches_back_to(&group, span, now);
-        let desired = shifts::of_desired(&mut db, group.id, since).await?;
-        let ready = shifts::of_ready(&mut db, group.id, since).await?;
+        let desired = size_changes::of_desired(&mut db, group.id, since).await?;
+        let ready = size_changes::of_ready(&mut db, group.id, since).await?;
         db.finish().await?;
         Ok(Timeline::new(&group, &desired, &ready, span, now))
-    }
-
-    /// The alarms that act on a group, of those that the caller may see.
-    pub async fn alarms_on(&self, caller: &Grant, group: &Name) -> Result<Vec<AlarmView>> {
-        caller.may_on(Permission::Read, group)?;
-        let mut db = self.store().begin(Transaction::Read).await?;
-        let mut found = alarms::acting_on(&mut db, group).await?;
-        found.retain(|alarm| alarm.spec.within(caller));
-        self.alarm_views(&mut db, found).await
-    }
-
-    /// What firing a policy now would do. Unlike a dry run of `execute` it takes no lock and has
-    /// only a snapshot to work on, so it is a read, and viewers may ask.
-    pub async fn rehearse(
-        &self,
-        caller: &Grant,
-        group: &Name,
-        policy: &Name,
-        draft: ExecuteDraft,
-    ) -> Result<Decision> {
-        caller.may_on(Permission::Read, group)?;
-        let request = Request { dry_run: true, ..draft.check(policy.clone(), caller.actor())? };
-        let answers = self.inspect(group).await?.ledger.handle(&request);
-        let answer = answers.map_err(|_| Error::no_policy(group, policy))?.pop();
-        answer.map(|answer| answer.decision).ok_or(Error::Internal)
     }
 }

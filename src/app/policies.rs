@@ -7,7 +7,6 @@ use super::{
 use crate::{
     domain::{
         access::{Grant, Permission},
-        fault::Faults,
         id::Precondition,
         metric::Watcher,
         name::Name,
@@ -16,7 +15,7 @@ use crate::{
         view::PolicyView,
         warning::Warning,
     },
-    store::{alarms, policies, polls},
+    store::{alarms, policies, sampled_queries},
 };
 
 impl App {
@@ -29,12 +28,12 @@ impl App {
     ) -> Result<Saved<PolicyView>> {
         caller.may_on(Permission::Operate, group)?;
         let mut open = self.edit(group).await?;
-        let (Saved { view: policy, created }, warnings) =
+        let (Saved { value: policy, created }, warnings) =
             self.write_policy_in(&mut open, caller, write, draft).await?;
         let mut view = self.policy_view(&mut open, policy).await?;
         open.commit().await?;
         view.warnings.extend(warnings);
-        Ok(Saved { view, created })
+        Ok(Saved { value: view, created })
     }
 
     /// Does not commit. The warnings are about the draft.
@@ -63,26 +62,26 @@ impl App {
         }
         let policy = match stored {
             Some(Policy { name, .. }) if matches!(write, Write::Create) => {
-                return Err(Error::Conflict(format!(
-                    "{group} has a policy {name}; pick another name, or PUT to replace it"
-                )));
+                return Err(Error::taken(group, "policy", &name));
             }
             Some(policy) if policy.spec == checked.spec => policy,
             None if open.ledger.policies().len() >= Policy::MOST_PER_GROUP => {
-                let most = Policy::MOST_PER_GROUP;
-                let message = format!("{group} has {most} policies, which is the most: delete one");
-                return Err(Faults::one("name", message).into());
+                return Err(Error::too_many(group, "policies", Policy::MOST_PER_GROUP));
             }
             _ => {
                 let id = open.ledger.group().id;
                 let policy = policies::put(&mut open.db, id, &checked.name, &checked.spec).await?;
-                polls::set(&mut open.db, Watcher::Policy(policy.id), policy.spec.watching())
-                    .await?;
+                sampled_queries::set(
+                    &mut open.db,
+                    Watcher::Policy(policy.id),
+                    policy.spec.watching(),
+                )
+                .await?;
                 open.ledger.put_policy(policy.clone());
                 policy
             }
         };
-        Ok((Saved { view: policy, created }, checked.warnings))
+        Ok((Saved { value: policy, created }, checked.warnings))
     }
 
     pub async fn policy(&self, caller: &Grant, group: &Name, name: &Name) -> Result<PolicyView> {
@@ -118,7 +117,7 @@ impl App {
         let group = open.ledger.group();
         let alarms = alarms::acting_on(&mut open.db, &group.name).await?;
         let series: Vec<_> = policies.iter().filter_map(Policy::series).collect();
-        let errors = polls::errors(&mut open.db, &series).await?;
+        let errors = sampled_queries::errors(&mut open.db, &series).await?;
         let view = |policy: Policy| {
             let error = policy.series().and_then(|series| errors.get(&series)).map(String::as_str);
             let trouble =

@@ -7,7 +7,6 @@ use super::{
 use crate::{
     domain::{
         access::{Grant, Permission},
-        fault::Faults,
         id::Precondition,
         ledger::Ledger,
         name::Name,
@@ -27,9 +26,9 @@ impl App {
     ) -> Result<Saved<ScheduleView>> {
         caller.may_on(Permission::Operate, group)?;
         let mut open = self.edit(group).await?;
-        let Saved { view: name, created } = open.write_schedule(write, draft).await?;
+        let Saved { value: name, created } = open.write_schedule(write, draft).await?;
         let ledger = open.commit().await?;
-        Ok(Saved { view: ScheduleView::new(find(&ledger, &name)?.clone()), created })
+        Ok(Saved { value: ScheduleView::new(find(&ledger, &name)?.clone()), created })
     }
 
     pub async fn schedule(
@@ -90,16 +89,11 @@ impl OpenGroup {
         let created = stored.is_none();
         match stored {
             Some(_) if matches!(write, Write::Create) => {
-                return Err(Error::Conflict(format!(
-                    "{group} has a schedule {name}; pick another name, or PUT to replace it"
-                )));
+                return Err(Error::taken(group, "schedule", &name));
             }
             Some(schedule) if schedule.spec == checked.spec => {}
             None if self.ledger.schedules().len() >= Schedule::MOST_PER_GROUP => {
-                let most = Schedule::MOST_PER_GROUP;
-                let message =
-                    format!("{group} has {most} schedules, which is the most: delete one");
-                return Err(Faults::one("name", message).into());
+                return Err(Error::too_many(group, "schedules", Schedule::MOST_PER_GROUP));
             }
             _ => {
                 let version =
@@ -107,7 +101,7 @@ impl OpenGroup {
                 self.ledger.put_schedule(checked, version);
             }
         }
-        Ok(Saved { view: name, created })
+        Ok(Saved { value: name, created })
     }
 
     pub async fn delete_schedule(

@@ -21,6 +21,7 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Change a group's size. Exits 3 if that is refused
+    #[command(visible_alias = "adjust")]
     Scale {
         /// The group's name
         group: Name,
@@ -34,6 +35,7 @@ pub enum Command {
         asking: Asking,
     },
     /// Fire a policy once, as an alarm would. Exits 3 if that is refused
+    #[command(visible_alias = "execute")]
     Fire {
         /// The group's name
         group: Name,

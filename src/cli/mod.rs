@@ -53,6 +53,7 @@ enum Command {
     #[command(flatten)]
     Control(control::Command),
     /// Show decisions, the newest last
+    #[command(visible_alias = "activities")]
     History(history::Args),
     /// Say why a group has its size, and what is holding it
     ///

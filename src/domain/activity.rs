@@ -84,8 +84,12 @@ impl Entry {
             && hour(self) == hour(later)
     }
 
-    pub fn story(&self) -> Option<&str> {
-        story(self.decision.policy.as_ref(), &self.actor.0)
+    /// Whose story it tells: its policy's, or without one its schedule's or its alarm's. It is
+    /// empty for the group's own.
+    pub fn story(&self) -> &str {
+        let actor = &*self.actor.0;
+        let own = actor.starts_with("schedule:") || actor.starts_with("alarm:");
+        self.decision.policy.as_ref().map_or(if own { actor } else { "" }, Name::as_str)
     }
 
     pub fn absorb(&mut self, later: Self) {
@@ -97,12 +101,6 @@ impl Entry {
             ..later
         };
     }
-}
-
-/// Whose story an entry tells: its policy's, or without one its schedule's or its alarm's.
-pub fn story<'a>(policy: Option<&'a Name>, actor: &'a str) -> Option<&'a str> {
-    let own = actor.starts_with("schedule:") || actor.starts_with("alarm:");
-    policy.map(Name::as_str).or(own.then_some(actor))
 }
 
 /// An entry as it is stored.

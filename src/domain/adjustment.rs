@@ -25,7 +25,10 @@ keywords! {
 pub enum Method {
     Change,
     Exact,
-    Percent { min_magnitude: Option<Size> },
+    Percent {
+        #[serde(rename = "min_adjustment_magnitude")]
+        min_magnitude: Option<Size>,
+    },
 }
 
 impl Method {
@@ -69,6 +72,7 @@ impl Method {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Adjustment {
     method: Method,
+    #[serde(rename = "scaling_adjustment")]
     amount: i64,
 }
 

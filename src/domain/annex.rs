@@ -12,7 +12,7 @@ use super::{
 
 /// The resource that an annex belongs to, and is deleted with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Owner {
+pub enum Anchor {
     Group(GroupId),
     Policy(PolicyId),
     Schedule(i64),
@@ -26,7 +26,7 @@ pub struct Annex {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Annexes(pub BTreeMap<Owner, Annex>);
+pub struct Annexes(pub BTreeMap<Anchor, Annex>);
 
 impl Annex {
     /// One that makes no sense reads as empty, so that it cannot hide its resource.
@@ -36,11 +36,11 @@ impl Annex {
 }
 
 impl Annexes {
-    pub fn read<T: DeserializeOwned + Default>(&self, owner: Owner) -> T {
-        self.0.get(&owner).map(Annex::read).unwrap_or_default()
+    pub fn read<T: DeserializeOwned + Default>(&self, anchor: Anchor) -> T {
+        self.0.get(&anchor).map(Annex::read).unwrap_or_default()
     }
 
-    pub fn created_at(&self, owner: Owner) -> Option<Time> {
-        self.0.get(&owner).map(|annex| annex.created_at)
+    pub fn created_at(&self, anchor: Anchor) -> Option<Time> {
+        self.0.get(&anchor).map(|annex| annex.created_at)
     }
 }

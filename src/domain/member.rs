@@ -1,7 +1,7 @@
 //! The members of a group whose driver makes them one by one.
 
 use super::{
-    Time, driver::MemberState, fault::Faults, field::Field, group::Group, keyword::keywords,
+    Time, driver::ObservedState, fault::Faults, field::Field, group::Group, keyword::keywords,
 };
 
 keywords! {
@@ -14,7 +14,7 @@ keywords! {
 
 keywords! {
     /// A member's state as operators see it.
-    pub enum MemberStatus {
+    pub enum MemberState {
         Starting = "starting",
         Ready = "ready",
         Failed = "failed",
@@ -27,18 +27,18 @@ pub struct Member {
     pub number: u32,
     pub created_at: Time,
     /// `None` until the driver has listed it.
-    pub state: Option<MemberState>,
+    pub state: Option<ObservedState>,
     pub address: Option<String>,
     pub protected: bool,
     pub unready_since: Option<Time>,
     /// When the driver last agreed to create it or, once it is leaving, to delete it.
     pub acknowledged_at: Option<Time>,
     /// How many times in a row that call has failed.
-    pub refusals: u32,
+    pub failures: u32,
     /// A load balancer may be sending it traffic.
-    pub listed: bool,
+    pub published: bool,
     /// When every load balancer had stopped doing so.
-    pub unlisted_at: Option<Time>,
+    pub unpublished_at: Option<Time>,
     pub leaving: Option<Leaving>,
 }
 
@@ -52,34 +52,34 @@ impl Member {
             protected: false,
             unready_since: Some(now),
             acknowledged_at: None,
-            refusals: 0,
-            listed: false,
-            unlisted_at: None,
+            failures: 0,
+            published: false,
+            unpublished_at: None,
             leaving: None,
         }
     }
 
     /// Whether it should get traffic.
     pub fn serves(&self) -> bool {
-        self.leaving.is_none() && self.state == Some(MemberState::Ready)
+        self.leaving.is_none() && self.state == Some(ObservedState::Ready)
     }
 
     pub fn view(&self, group: &Group) -> MemberView {
-        let status = match (self.leaving, self.state) {
-            (Some(Leaving::Surplus), _) => MemberStatus::Draining,
-            (Some(Leaving::Broken), _) | (_, Some(MemberState::Failed)) => MemberStatus::Failed,
-            (None, Some(MemberState::Ready)) => MemberStatus::Ready,
-            (None, Some(MemberState::Starting) | None) => MemberStatus::Starting,
+        let state = match (self.leaving, self.state) {
+            (Some(Leaving::Surplus), _) => MemberState::Draining,
+            (Some(Leaving::Broken), _) | (_, Some(ObservedState::Failed)) => MemberState::Failed,
+            (None, Some(ObservedState::Ready)) => MemberState::Ready,
+            (None, Some(ObservedState::Starting) | None) => MemberState::Starting,
         };
         let (address, protected) = (self.address.clone(), self.protected);
-        MemberView { name: group.member_name(self.number), status, address, protected }
+        MemberView { name: group.member_name(self.number), state, address, protected }
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MemberView {
     pub name: String,
-    pub status: MemberStatus,
+    pub state: MemberState,
     pub address: Option<String>,
     pub protected: bool,
 }
@@ -88,7 +88,7 @@ impl MemberView {
     /// A member of a group without a driver: a name with nothing behind it.
     pub fn nominal(group: &Group, number: u32) -> Self {
         let name = group.member_name(number);
-        Self { name, status: MemberStatus::Ready, address: None, protected: false }
+        Self { name, state: MemberState::Ready, address: None, protected: false }
     }
 }
 

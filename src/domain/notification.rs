@@ -4,7 +4,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Time, fault::excerpt, number::Number};
+use super::{Time, digest, fault::excerpt, number::Number};
 
 /// One body from a sender.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -116,11 +116,6 @@ pub struct DeliveryKey(pub [u8; 32]);
 impl DeliveryKey {
     /// By convention the first part names the sender, so that senders' keys never collide.
     pub fn new(parts: &[&str]) -> Self {
-        let mut digest = Sha256::new();
-        for part in parts {
-            digest.update((part.len() as u64).to_be_bytes());
-            digest.update(part);
-        }
-        Self(digest.finalize().into())
+        Self(digest::of(parts))
     }
 }

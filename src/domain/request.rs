@@ -41,6 +41,11 @@ impl Request {
         Self { ask, actor, keys: Vec::new(), dry_run: false }
     }
 
+    /// Its decisions are recorded under whatever had fallen due, and not under this actor.
+    pub fn wake() -> Self {
+        Self::new(Ask::Wake, Actor("timer".into()))
+    }
+
     pub fn is_from_operator(&self) -> bool {
         matches!(self.ask, Ask::Adjust { .. } | Ask::Execute { .. })
     }

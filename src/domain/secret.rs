@@ -1,4 +1,4 @@
-//! Tokens that are shown once and stored only as a digest.
+//! Tokens and passwords, which must stay out of logs. Ours are stored only as a digest.
 
 use std::fmt;
 
@@ -13,6 +13,8 @@ pub struct Secret(String);
 pub struct SecretHash(pub [u8; 32]);
 
 impl Secret {
+    pub const REDACTED: &str = "[redacted]";
+
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
     }
@@ -33,6 +35,6 @@ impl Secret {
 
 impl fmt::Debug for Secret {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Secret(..)")
+        f.write_str(Self::REDACTED)
     }
 }

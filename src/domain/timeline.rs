@@ -15,7 +15,7 @@ use super::{
 
 /// A count changed. `None` is a count that was not known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Shift {
+pub struct SizeChange {
     pub at: Time,
     pub from: Option<Size>,
     pub to: Option<Size>,
@@ -41,8 +41,8 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// How many of the newest shifts of each count are read.
-    pub const MOST_SHIFTS: usize = 1000;
+    /// How many of the newest changes of each count are read.
+    pub const MOST_CHANGES: usize = 1000;
 
     /// The time of the oldest change whose cooldown can reach into the last `span`.
     pub fn reaches_back_to(group: &Group, span: Seconds, now: Time) -> Time {
@@ -51,16 +51,16 @@ impl Timeline {
         before(before(before(now, span), longest), group.spec.provisioning.settle_timeout)
     }
 
-    /// The shifts run oldest first.
+    /// The changes run oldest first.
     pub fn new(
         group: &Group,
-        desired: &[Shift],
-        ready: &[Shift],
+        desired: &[SizeChange],
+        ready: &[SizeChange],
         span: Seconds,
         now: Time,
     ) -> Self {
         let asked = before(now, span);
-        let full = [desired, ready].into_iter().filter(|it| it.len() >= Self::MOST_SHIFTS);
+        let full = [desired, ready].into_iter().filter(|it| it.len() >= Self::MOST_CHANGES);
         let start = full.filter_map(|it| Some(it.first()?.at)).fold(asked, Time::max);
         let during = start..now;
         let held = |direction| held(group, direction, desired, ready, &during);
@@ -83,8 +83,8 @@ fn clip(range: Range<Time>, to: &Range<Time>) -> Option<Range<Time>> {
     Some(range.start.max(to.start)..range.end.min(to.end)).filter(|it| !it.is_empty())
 }
 
-fn levels(shifts: &[Shift], present: Option<Size>, during: &Range<Time>) -> Vec<Level> {
-    let ends = shifts.iter().map(|shift| (shift.at, shift.from)).chain([(during.end, present)]);
+fn levels(changes: &[SizeChange], present: Option<Size>, during: &Range<Time>) -> Vec<Level> {
+    let ends = changes.iter().map(|change| (change.at, change.from)).chain([(during.end, present)]);
     let mut start = during.start;
     let level = |(end, size): (Time, Option<Size>)| {
         let during = clip(std::mem::replace(&mut start, end)..end, during)?;
@@ -97,40 +97,40 @@ fn levels(shifts: &[Shift], present: Option<Size>, during: &Range<Time>) -> Vec<
 fn held(
     group: &Group,
     direction: Direction,
-    desired: &[Shift],
-    ready: &[Shift],
+    desired: &[SizeChange],
+    ready: &[SizeChange],
     during: &Range<Time>,
 ) -> Vec<Range<Time>> {
     let mut past = group.clone();
     past.state.last_scale_out = None;
     let ends = desired.iter().skip(1).map(|next| next.at).chain([during.end]);
-    let replay = |(shift, end): (&Shift, Time)| {
-        let stamp = stamp(group, shift, ready, end)?;
+    let replay = |(change, end): (&SizeChange, Time)| {
+        let stamp = stamp(group, change, ready, end)?;
         past.state.last_change = Some(LastChange { stamp, cause: String::new() });
         if stamp.direction == Direction::Out {
             past.state.last_scale_out = Some(stamp);
         }
-        clip(shift.at..past.cooling(direction, shift.at)?.until.min(end), during)
+        clip(change.at..past.cooling(direction, change.at)?.until.min(end), during)
     };
     desired.iter().zip(ends).filter_map(replay).collect()
 }
 
 /// Only the last change's stamp is stored. An earlier one is taken to have been carried out when
 /// the ready count reached it, and at the latest when it was superseded at `end`.
-fn stamp(group: &Group, shift: &Shift, ready: &[Shift], end: Time) -> Option<Stamp> {
-    let direction = Direction::of(shift.from?, shift.to?)?;
-    let reaches = |seen: &&Shift| match direction {
-        Direction::Out => seen.to >= shift.to,
-        Direction::In => seen.to <= shift.to,
+fn stamp(group: &Group, change: &SizeChange, ready: &[SizeChange], end: Time) -> Option<Stamp> {
+    let direction = Direction::of(change.from?, change.to?)?;
+    let reaches = |seen: &&SizeChange| match direction {
+        Direction::Out => seen.to >= change.to,
+        Direction::In => seen.to <= change.to,
     };
-    let stored = group.state.last_change.as_ref().filter(|last| last.stamp.at == shift.at);
+    let stored = group.state.last_change.as_ref().filter(|last| last.stamp.at == change.at);
     let settled_at = match stored {
         Some(last) => last.stamp.settled_at,
         None if group.has_driver() => {
-            let meanwhile = ready.iter().filter(|seen| (shift.at..end).contains(&seen.at));
+            let meanwhile = ready.iter().filter(|seen| (change.at..end).contains(&seen.at));
             meanwhile.filter(reaches).map(|seen| seen.at).min()
         }
-        None => Some(shift.at),
+        None => Some(change.at),
     };
-    Some(Stamp { at: shift.at, direction, settled_at: Some(settled_at.unwrap_or(end)) })
+    Some(Stamp { at: change.at, direction, settled_at: Some(settled_at.unwrap_or(end)) })
 }

@@ -6,10 +6,11 @@ use serde_json::Value;
 use super::{docker, kubernetes, nomad, protocol};
 use crate::{
     domain::{
-        driver::{GroupPatterns, Mode, fields::Fields},
+        driver::{GroupPatterns, Mode},
         fault::Faults,
         keyword::keywords,
         name::Name,
+        reader::Fields,
         seconds::Seconds,
     },
     outbound::{Connection, period},

@@ -12,10 +12,10 @@ use crate::{
     domain::{
         driver::{
             Backend, ObservedCount,
-            fields::Fields,
             launch::{Workload, WorkloadKind},
         },
         name::Name,
+        reader::Fields,
     },
     outbound::{Api, Connection, Endpoint, Tls, Token},
 };

@@ -10,8 +10,9 @@ use serde_json::json;
 use super::{Call, CountDriver, Error, config};
 use crate::{
     domain::{
-        driver::{Backend, ObservedCount, fields::Fields, launch::TaskGroup},
+        driver::{Backend, ObservedCount, launch::TaskGroup},
         name::Name,
+        reader::Fields,
     },
     outbound::{Api, Connection, Token},
 };

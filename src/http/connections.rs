@@ -114,7 +114,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
             }
         };
         if open.len() >= load.capacity {
-            metrics::counter!("tidegate_requests_shed_total", "cause" => "connections")
+            metrics::counter!("tidegate_requests_shed_total", "limit" => "connections")
                 .increment(1);
             let waiting =
                 open.iter().filter_map(|(id, (it, _))| Some(((*it.waiting_since())?, *id)));
@@ -174,7 +174,7 @@ async fn converse(
 }
 
 fn turn_away() -> Response {
-    metrics::counter!("tidegate_requests_shed_total", "cause" => "requests").increment(1);
+    metrics::counter!("tidegate_requests_shed_total", "limit" => "requests").increment(1);
     Problem::from(app::Error::Busy("too many requests are in hand")).into_response()
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use axum::{
-    extract::{FromRequestParts, path::ErrorKind, rejection::PathRejection},
+    extract::{FromRequestParts, Request, path::ErrorKind, rejection::PathRejection},
     http::{HeaderName, Method, StatusCode, header, request::Parts, uri::Authority},
 };
 use serde::de::DeserializeOwned;
@@ -72,8 +72,7 @@ impl<S: Shape> FromRequestParts<Context> for Query<S> {
 #[derive(Clone)]
 struct QueryWasRead;
 
-/// Refuses a query string that nothing has read. Passing over `?dry_run=true` would do for real
-/// what the caller meant only to try.
+/// Refuses a query string that nothing has read, whose sender took it for part of the draft.
 pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Faults> {
     let unread =
         request.uri().query().filter(|_| request.extensions().get::<QueryWasRead>().is_none());
@@ -85,9 +84,9 @@ pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Fa
     faults.finish(Some(()))
 }
 
-/// For routes that change something and read no draft, where `?dry_run` would be done for real.
-/// Other parameters pass, since senders and proxies add their own.
-pub fn refuse_dry_run<B>(request: &axum::http::Request<B>) -> Result<()> {
+/// Passing over `?dry_run` would do for real what the caller meant only to try. Other parameters
+/// pass here, since senders and proxies add their own.
+pub async fn refuse_dry_run(request: Request) -> Result<Request> {
     let query = request.uri().query().unwrap_or_default();
     let asks =
         |(name, _): (Cow<str>, _)| name.to_ascii_lowercase().replace(['_', '-'], "") == "dryrun";
@@ -96,7 +95,7 @@ pub fn refuse_dry_run<B>(request: &axum::http::Request<B>) -> Result<()> {
             "is not read from the query string: adjust, execute and apply take it in the body";
         return Err(Faults::one("dry_run", mend).into());
     }
-    Ok(())
+    Ok(request)
 }
 
 pub struct IfMatch(pub Precondition);

@@ -68,6 +68,7 @@ pub fn router(context: Context) -> Router {
         .layer(CatchPanicLayer::custom(|_| {
             axum::response::IntoResponse::into_response(Problem::from(app::Error::Internal))
         }))
+        .layer(middleware::map_request(extract::refuse_dry_run))
         .layer(middleware::from_fn(observe::observe))
         .with_state(context)
 }

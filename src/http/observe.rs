@@ -14,7 +14,7 @@ use axum::{
 use metrics::SharedString;
 use tracing::{Instrument, Span};
 
-use super::{Problem, body::Unread, extract::refuse_dry_run};
+use super::{Problem, body::Unread};
 use crate::app;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -41,13 +41,10 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         "/v1/hooks" | "/v1/hooks/{token}" | "/v1/alerts" => in_a_storm(),
         _ => false,
     };
-    let answering = async {
-        refuse_dry_run(&request)?;
-        let answered = tokio::time::timeout(DEADLINE, next.run(request)).await;
-        answered.map_err(|_| Problem::from(app::Error::Unavailable))
-    };
+    let answering = tokio::time::timeout(DEADLINE, next.run(request));
     let answered = answering.instrument(if is_quiet { Span::none() } else { span() }).await;
-    let mut response = answered.unwrap_or_else(IntoResponse::into_response);
+    let mut response =
+        answered.unwrap_or_else(|_| Problem::from(app::Error::Unavailable).into_response());
 
     let (status, elapsed) = (response.status(), started.elapsed());
     if !(is_quiet && status.is_success()) {

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Secret, Token};
+use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Token};
+use crate::domain::secret::Secret;
 
 pub struct Api {
     client: Client,
@@ -108,12 +109,12 @@ impl Reply {
     /// The body of a 2xx reply, as JSON.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
         serde_json::from_slice(self.success()?)
-            .map_err(|error| Error::bad_reply(Secret::scrub(&error.to_string(), &self.secrets)))
+            .map_err(|error| Error::bad_reply(scrub(&error.to_string(), &self.secrets)))
     }
 
     /// An error that quotes a part of this reply.
     pub fn error(&self, ours: &str, theirs: &str) -> Error {
-        Error::quoting(ours, &Secret::scrub(theirs, &self.secrets))
+        Error::quoting(ours, &scrub(theirs, &self.secrets))
     }
 }
 
@@ -172,4 +173,15 @@ fn cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let innermost = std::iter::successors(error.source(), |&error| error.source()).last();
     innermost.map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+/// Takes `secrets` out of what a backend said: error pages like to echo the request.
+fn scrub(text: &str, secrets: &[Secret]) -> String {
+    let mut secrets: Vec<_> = secrets.iter().map(Secret::expose).collect();
+    secrets.retain(|secret| !secret.is_empty());
+    // The longest goes first, in case another is a part of it.
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    // This is far more than an error shows, and keeps the work small.
+    let start = text.trim_start().chars().take(1 << 16).collect();
+    secrets.into_iter().fold(start, |text: String, secret| text.replace(secret, Secret::REDACTED))
 }

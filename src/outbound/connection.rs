@@ -5,10 +5,10 @@ use std::{fmt, path::PathBuf};
 use serde_json::Value;
 use url::Url;
 
-use super::Secret;
 use crate::domain::{
-    driver::fields::{Fields, FromValue, text},
     fault::Faults,
+    reader::{Fields, FromValue, text},
+    secret::Secret,
 };
 
 #[derive(Debug, Clone)]

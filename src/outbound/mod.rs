@@ -3,15 +3,13 @@
 mod api;
 mod connection;
 mod error;
-mod secret;
 
 pub use self::error::Error;
 pub(crate) use self::{
     api::{Api, Reply},
     connection::{Connection, Endpoint, Tls, Token},
-    secret::Secret,
 };
-use crate::domain::{driver::fields::Fields, seconds::Seconds};
+use crate::domain::{reader::Fields, seconds::Seconds};
 
 /// The most that is read of any reply: room for a list of 100,000 members.
 pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;

@@ -31,8 +31,8 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     const SECONDS: [f64; 9] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0];
     let handle = PrometheusBuilder::new().set_buckets(&SECONDS)?.install_recorder()?;
     describe_counter!("tidegate_decisions_total", "Committed decisions, by outcome and reason.");
-    describe_counter!("tidegate_batches_total", "Transactions that committed decisions.");
-    describe_gauge!("tidegate_requests_waiting", "Requests that wait to be decided.");
+    describe_counter!("tidegate_decision_batches_total", "Transactions that committed decisions.");
+    describe_gauge!("tidegate_decisions_waiting", "Requests that wait to be decided.");
     describe_counter!("tidegate_requests_shed_total", "Requests and connections turned away.");
     describe_counter!("tidegate_http_requests_total", "Answered requests.");
     describe_histogram!("tidegate_http_request_duration_seconds", "Time to answer a request.");

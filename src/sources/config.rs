@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        driver::fields::Fields, fault::Faults, keyword::keywords, name::Name, seconds::Seconds,
+        fault::Faults, keyword::keywords, name::Name, reader::Fields, seconds::Seconds,
+        secret::Secret,
     },
-    outbound::{Connection, Secret, Token, period},
+    outbound::{Connection, Token, period},
 };
 
 const DEFAULT_TIMEOUT: Seconds = Seconds::new(5);

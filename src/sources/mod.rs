@@ -9,8 +9,8 @@ use reqwest::Method;
 
 pub use self::config::SourceConfig;
 use crate::{
-    domain::{name::Name, number::Number, seconds::Seconds},
-    outbound::{Api, Error, Secret},
+    domain::{name::Name, number::Number, seconds::Seconds, secret::Secret},
+    outbound::{Api, Error},
 };
 
 pub struct Source {

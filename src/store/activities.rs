@@ -10,7 +10,7 @@ use super::{
     writes::Writes,
 };
 use crate::domain::{
-    activity::{Activity, ActivityQuery, Actor, Entry, story},
+    activity::{Activity, ActivityQuery, Actor, Entry},
     decision::{Decision, Outcome, Reason, Subject},
     id::{ActivityId, GroupId},
     name::Name,
@@ -20,12 +20,8 @@ use crate::domain::{
 pub const NO_GROUP: GroupId = GroupId(0);
 
 const FOLD: &str = "
-    ON CONFLICT (
-        group_id, changes,
-        coalesce(policy_name,
-                 CASE WHEN actor ^@ 'schedule:' OR actor ^@ 'alarm:' THEN actor END, ''),
-        reason, date_trunc('hour', at AT TIME ZONE 'UTC')
-    ) WHERE outcome <> 'applied'
+    ON CONFLICT (group_id, changes, story, reason, date_trunc('hour', at AT TIME ZONE 'UTC'))
+    WHERE outcome <> 'applied'
     DO UPDATE SET
         count = old.count + excluded.count,
         last_at = greatest(old.last_at, excluded.last_at),
@@ -57,16 +53,17 @@ pub(super) async fn record_with(
     let subjects = column(&decisions, |decision| decision.subject.as_ref());
     // Changes never fold, and looking for a conflict costs even when there is none.
     let folds = decisions.iter().any(|decision| decision.outcome() != Outcome::Applied);
-    let written: Vec<(GroupId, i64, Option<Name>, String, Reason, ActivityId)> = writes
+    let written: Vec<(GroupId, i64, String, Reason, ActivityId)> = writes
         .begin_last(
             "INSERT INTO activities AS old (
-                 group_id, changes, count, at, min_value, max_value, actor, last_at, retry_at,
-                 value, threshold, policy_name, outcome, reason, cause, message, group_name,
-                 from_size, to_size)
+                 group_id, changes, story, count, at, min_value, max_value, actor, last_at,
+                 retry_at, value, threshold, policy_name, outcome, reason, cause, message,
+                 group_name, from_size, to_size)
              SELECT",
         )
         .bind(column(rows, |(group, _)| *group))
         .bind(column(rows, |(_, entry)| entry.changes))
+        .bind(column(rows, |(_, entry)| entry.story()))
         .bind(column(rows, |(_, entry)| entry.count))
         .bind(column(rows, |(_, entry)| entry.first_at))
         .bind(column(rows, |(_, entry)| entry.min_value))
@@ -85,16 +82,14 @@ pub(super) async fn record_with(
         .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
         .end_last(if folds { FOLD } else { "" })
-        .push(" RETURNING group_id, changes, policy_name, actor, reason, id")
+        .push(" RETURNING group_id, changes, story, reason, id")
         .build_query_as()
         .fetch_all(db.connection()?)
         .await?;
 
     // `RETURNING` promises no order, so rows are matched by what sets them apart.
     let ids: HashMap<_, _> = (written.iter())
-        .map(|(group, changes, policy, actor, reason, id)| {
-            ((*group, *changes, story(policy.as_ref(), actor), *reason), *id)
-        })
+        .map(|(group, changes, story, reason, id)| ((*group, *changes, &**story, *reason), *id))
         .collect();
     let id = |(group, entry): &(GroupId, &Entry)| {
         let key = (*group, entry.changes, entry.story(), entry.decision.reason);

@@ -140,7 +140,7 @@ pub async fn insert(
     status: &Status,
 ) -> Result<Option<Alarm>> {
     let query = sqlx::query_as(
-        "INSERT INTO alarms (name, spec, state, reason, since, due_at, attempt_at)
+        "INSERT INTO alarms (name, spec, state, state_reason, state_since, due_at, attempt_at)
          VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (name) DO NOTHING RETURNING *",
     )
     .bind(name)
@@ -184,7 +184,8 @@ pub async fn update_statuses(db: &mut Session, alarms: &[&Alarm]) -> Result<()> 
     }
     sqlx::query(
         "UPDATE alarms
-         SET (state, reason, since, value, evaluated_at, fired_through, due_at, attempt_at)
+         SET (state, state_reason, state_since, value, evaluated_at, fired_through, due_at,
+              attempt_at)
            = (new.state, new.reason, new.since, new.value, new.evaluated_at, new.fired_through,
               new.due_at, new.due_at)
          FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)
@@ -224,8 +225,8 @@ impl FromRow<'_, PgRow> for Alarm {
             spec: row.try_get::<Json<_>, _>("spec")?.0,
             status: Status {
                 state: row.try_get("state")?,
-                reason: row.try_get("reason")?,
-                since: row.try_get("since")?,
+                reason: row.try_get("state_reason")?,
+                since: row.try_get("state_since")?,
                 value: row.try_get("value")?,
                 evaluated_at: row.try_get("evaluated_at")?,
                 fired_through: row.try_get("fired_through")?,

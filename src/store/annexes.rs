@@ -6,19 +6,19 @@ use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
 use super::{Result, Session, columns::senseless};
 use crate::domain::{
-    annex::{Annex, Annexes, Owner},
+    annex::{Anchor, Annex, Annexes},
     name::Name,
     page::Page,
 };
 
 macro_rules! upsert {
-    ($owner:literal) => {
+    ($anchor:literal) => {
         concat!(
             "INSERT INTO annexes (",
-            $owner,
+            $anchor,
             ", document) VALUES ($1, $2) ",
             "ON CONFLICT (",
-            $owner,
+            $anchor,
             ") DO UPDATE SET document = $2"
         )
     };
@@ -31,14 +31,14 @@ pub async fn take_turn(db: &mut Session) -> Result<()> {
     Ok(())
 }
 
-pub async fn of(db: &mut Session, owners: Vec<Owner>) -> Result<Annexes> {
+pub async fn of(db: &mut Session, anchors: Vec<Anchor>) -> Result<Annexes> {
     let (mut groups, mut policies, mut schedules, mut alarms) = (vec![], vec![], vec![], vec![]);
-    for owner in owners {
-        match owner {
-            Owner::Group(id) => groups.push(id),
-            Owner::Policy(id) => policies.push(id),
-            Owner::Schedule(id) => schedules.push(id),
-            Owner::Alarm(id) => alarms.push(id),
+    for anchor in anchors {
+        match anchor {
+            Anchor::Group(id) => groups.push(id),
+            Anchor::Policy(id) => policies.push(id),
+            Anchor::Schedule(id) => schedules.push(id),
+            Anchor::Alarm(id) => alarms.push(id),
         }
     }
     let query = sqlx::query(
@@ -47,16 +47,20 @@ pub async fn of(db: &mut Session, owners: Vec<Owner>) -> Result<Annexes> {
             OR schedule_id = ANY($3) OR alarm_id = ANY($4)",
     );
     let query = query.bind(groups).bind(policies).bind(schedules).bind(alarms);
-    let query = query.try_map(|row: PgRow| Ok((owner(&row)?, Annex::from_row(&row)?)));
+    let query = query.try_map(|row: PgRow| Ok((anchor(&row)?, Annex::from_row(&row)?)));
     Ok(Annexes(query.fetch_all(db.connection()?).await?.into_iter().collect()))
 }
 
-pub async fn put(db: &mut Session, owner: Owner, document: &(impl Serialize + Sync)) -> Result<()> {
-    let (sql, id) = match owner {
-        Owner::Group(id) => (upsert!("group_id"), id.0),
-        Owner::Policy(id) => (upsert!("policy_id"), id.0),
-        Owner::Schedule(id) => (upsert!("schedule_id"), id),
-        Owner::Alarm(id) => (upsert!("alarm_id"), id.0),
+pub async fn put(
+    db: &mut Session,
+    anchor: Anchor,
+    document: &(impl Serialize + Sync),
+) -> Result<()> {
+    let (sql, id) = match anchor {
+        Anchor::Group(id) => (upsert!("group_id"), id.0),
+        Anchor::Policy(id) => (upsert!("policy_id"), id.0),
+        Anchor::Schedule(id) => (upsert!("schedule_id"), id),
+        Anchor::Alarm(id) => (upsert!("alarm_id"), id.0),
     };
     sqlx::query(sql).bind(id).bind(Json(document)).execute(db.connection()?).await?;
     Ok(())
@@ -103,14 +107,14 @@ pub async fn group_with(db: &mut Session, part: &Value) -> Result<Option<Name>> 
     Ok(query.bind(part).fetch_optional(db.connection()?).await?)
 }
 
-fn owner(row: &PgRow) -> sqlx::Result<Owner> {
-    let owners = [
-        row.try_get::<Option<_>, _>("group_id")?.map(Owner::Group),
-        row.try_get::<Option<_>, _>("policy_id")?.map(Owner::Policy),
-        row.try_get::<Option<_>, _>("schedule_id")?.map(Owner::Schedule),
-        row.try_get::<Option<_>, _>("alarm_id")?.map(Owner::Alarm),
+fn anchor(row: &PgRow) -> sqlx::Result<Anchor> {
+    let anchors = [
+        row.try_get::<Option<_>, _>("group_id")?.map(Anchor::Group),
+        row.try_get::<Option<_>, _>("policy_id")?.map(Anchor::Policy),
+        row.try_get::<Option<_>, _>("schedule_id")?.map(Anchor::Schedule),
+        row.try_get::<Option<_>, _>("alarm_id")?.map(Anchor::Alarm),
     ];
-    owners.into_iter().flatten().next().ok_or_else(|| senseless("an annex has no owner"))
+    anchors.into_iter().flatten().next().ok_or_else(|| senseless("an annex has no anchor"))
 }
 
 impl FromRow<'_, PgRow> for Annex {

@@ -12,7 +12,7 @@ use crate::domain::{
     alarm::AlarmState,
     cooldown::{LastChange, Stamp},
     decision::{Outcome, Reason},
-    driver::MemberState,
+    driver::ObservedState,
     group::{Phase, ScaleInOrder},
     id::{ActivityId, AlarmId, GroupId, PolicyId, TokenId, WebhookId},
     keyword::Keyword,
@@ -68,7 +68,7 @@ stored_as!([u8; 32]: DeliveryKey, Digest, SecretHash => |digest| digest.0, |dige
 stored_as!([u8; 16]: SeriesKey => |digest| digest.0, |digest| Self(digest));
 stored_as!(&str: Cron, Name, Zone => |it| it.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
-stored_as!(&str: AlarmState, Direction, Format, Leaving, MemberState, OnLimit, Outcome, Phase, Reason, Role,
+stored_as!(&str: AlarmState, Direction, Format, Leaving, ObservedState, OnLimit, Outcome, Phase, Reason, Role,
     ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);
 
 /// One column of a batch, to bind as an array.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sqlx::types::Json;
 
-use super::{PRUNE_CHUNK, Result, Session, columns::column, polls};
+use super::{PRUNE_CHUNK, Result, Session, columns::column, sampled_queries};
 use crate::domain::{
     Time,
     metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
@@ -97,7 +97,7 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
     for (place, at, count, sum, min, max) in rows {
         by_place.entry(place).or_default().push((at, Aggregate { count, sum, min, max }));
     }
-    let mut errors = polls::errors(db, &column(wanted, |(series, _)| *series)).await?;
+    let mut errors = sampled_queries::errors(db, &column(wanted, |(series, _)| *series)).await?;
     let measured = (1..).zip(wanted).map(|(place, (series, window))| {
         let mut measured = window.measure(by_place.remove(&place).unwrap_or_default());
         measured.error = errors.remove(series);

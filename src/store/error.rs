@@ -17,6 +17,11 @@ pub enum Error {
     Refused(sqlx::Error),
     #[error("cannot bring the database's schema up to date: {0}")]
     Migration(sqlx::migrate::MigrateError),
+    #[error(
+        "a later release has changed its schema too much for this one; run that release, or \
+         restore a backup from before the upgrade"
+    )]
+    TooNew,
 }
 
 impl Error {
@@ -25,7 +30,8 @@ impl Error {
         match self {
             Self::Unavailable(sqlx::Error::Tls(_) | sqlx::Error::Configuration(_))
             | Self::Refused(_)
-            | Self::Migration(_) => false,
+            | Self::Migration(_)
+            | Self::TooNew => false,
             Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
             Self::Unavailable(_) | Self::Locked => true,
         }

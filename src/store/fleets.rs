@@ -193,7 +193,7 @@ pub async fn lock(db: &mut Session, lease: Lease) -> Result<Option<Fleet>> {
             strikes: row.try_get::<Size, _>("strikes")?.get(),
             struck_at: row.try_get("struck_at")?,
             published: row.try_get("published")?,
-            refused: row.try_get("refused")?,
+            failed_reload: row.try_get("failed_reload")?,
             attached: row.try_get::<Vec<_>, _>("attached")?.into_iter().collect(),
         })
     });
@@ -214,7 +214,7 @@ pub async fn save(
     sqlx::query(
         "UPDATE fleets
          SET (failures, strikes, struck_at, published, attached, settled_on, retry_at, idle_rounds,
-              refused)
+              failed_reload)
            = ($2, $3, $4, $5, $6, $7, $8, $9, $10)
          WHERE group_id = $1",
     )
@@ -227,7 +227,7 @@ pub async fn save(
     .bind(settled_on)
     .bind(fleet.retry_at)
     .bind(Size::saturating(fleet.idle_rounds))
-    .bind(fleet.refused)
+    .bind(fleet.failed_reload)
     .execute(db.connection()?)
     .await?;
 

@@ -11,7 +11,7 @@ pub async fn now(db: &mut Session) -> Result<Time> {
     Ok(sqlx::query_scalar("SELECT clock_timestamp()").fetch_one(db.connection()?).await?)
 }
 
-/// Whether this is a primary. A standby answers queries, and can decide nothing.
+/// A database that has been made read-only answers queries, and can decide nothing.
 pub async fn is_writable(db: &mut Session) -> Result<bool> {
     let query = sqlx::query_scalar("SELECT current_setting('transaction_read_only') = 'off'");
     Ok(query.fetch_one(db.connection()?).await?)

@@ -35,14 +35,14 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
     }
     sqlx::query(
         "INSERT INTO members (group_id, number, created_at, state, address, protected,
-                              unready_since, acknowledged_at, listed, unlisted_at, leaving, refusals)
+                              unready_since, acknowledged_at, published, unpublished_at, leaving, failures)
          SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
          ON CONFLICT (group_id, number) DO UPDATE
-         SET (created_at, state, address, protected, unready_since, acknowledged_at, listed,
-              unlisted_at, leaving, refusals)
+         SET (created_at, state, address, protected, unready_since, acknowledged_at, published,
+              unpublished_at, leaving, failures)
            = (excluded.created_at, excluded.state, excluded.address, excluded.protected,
-              excluded.unready_since, excluded.acknowledged_at, excluded.listed,
-              excluded.unlisted_at, excluded.leaving, excluded.refusals)",
+              excluded.unready_since, excluded.acknowledged_at, excluded.published,
+              excluded.unpublished_at, excluded.leaving, excluded.failures)",
     )
     .bind(group)
     .bind(column(members, |member| i64::from(member.number)))
@@ -52,10 +52,10 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
     .bind(column(members, |member| member.protected))
     .bind(column(members, |member| member.unready_since))
     .bind(column(members, |member| member.acknowledged_at))
-    .bind(column(members, |member| member.listed))
-    .bind(column(members, |member| member.unlisted_at))
+    .bind(column(members, |member| member.published))
+    .bind(column(members, |member| member.unpublished_at))
     .bind(column(members, |member| member.leaving))
-    .bind(column(members, |member| Size::saturating(member.refusals)))
+    .bind(column(members, |member| Size::saturating(member.failures)))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -81,9 +81,9 @@ impl FromRow<'_, PgRow> for Member {
             protected: row.try_get("protected")?,
             unready_since: row.try_get("unready_since")?,
             acknowledged_at: row.try_get("acknowledged_at")?,
-            refusals: row.try_get::<Size, _>("refusals")?.get(),
-            listed: row.try_get("listed")?,
-            unlisted_at: row.try_get("unlisted_at")?,
+            failures: row.try_get::<Size, _>("failures")?.get(),
+            published: row.try_get("published")?,
+            unpublished_at: row.try_get("unpublished_at")?,
             leaving: row.try_get("leaving")?,
         })
     }

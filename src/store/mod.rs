@@ -7,6 +7,7 @@ pub mod activities;
 pub mod alarms;
 pub mod annexes;
 mod columns;
+mod connect;
 pub mod datapoints;
 mod error;
 pub mod fleets;
@@ -19,20 +20,23 @@ pub mod memories;
 pub mod overview;
 pub mod owners;
 pub mod policies;
-pub mod polls;
 mod pool;
 pub mod receipts;
+pub mod sampled_queries;
 pub mod schedules;
-pub mod shifts;
+mod schema;
 pub mod sign_ins;
+pub mod size_changes;
 pub mod tokens;
 pub mod transitions;
+mod turns;
 pub mod webhooks;
 mod writes;
 
 pub use self::{
     error::{Error, Result},
     pool::{Session, Store, Transaction},
+    schema::migrate,
 };
 
 /// How many rows one statement of housekeeping deletes, so that none holds locks for long.

@@ -10,7 +10,7 @@ use std::{
 };
 
 use sqlx::{
-    ConnectOptions, Connection, PgConnection, Row,
+    Connection, PgConnection,
     postgres::{PgConnectOptions, PgListener, PgPoolOptions},
 };
 use tokio::{
@@ -18,12 +18,17 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Error, Result};
+use super::{
+    Error, Result,
+    connect::{connect, prepare},
+    turns::{Turn, Turns},
+};
+use crate::domain::name::Name;
 
 /// How long a caller waits for a connection, and so how soon it learns that Postgres is down.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const TURN_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// A connection that takes longer over a ping or a rollback is closed.
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
@@ -35,7 +40,6 @@ const TRUSTED_FOR: Duration = Duration::from_millis(500);
 const LIFETIME: Duration = Duration::from_mins(30);
 
 /// Settings are made for each transaction, since PgBouncer refuses them at login.
-/// `READ WRITE` fails on a standby, which makes us connect afresh and so find the primary.
 /// The idle and TCP timeouts free the locks of a replica that has frozen or vanished.
 macro_rules! begin {
     ($($setting:literal),+) => {
@@ -71,7 +75,7 @@ impl Transaction {
                 "enable_mergejoin = off",
                 "jit = off"
             ),
-            // A frozen replica's edits can still be handed a lock, until they stop waiting for it.
+            // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
             Self::Edit => begin!("lock_timeout = '4s'", "statement_timeout = '5s'"),
             Self::Read => {
                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
@@ -92,6 +96,7 @@ struct Pool {
     places: Arc<Semaphore>,
     /// The last to come back is the first to go out, since its caches are warm.
     idle: Mutex<Vec<Pooled>>,
+    turns: Turns,
 }
 
 #[derive(Debug)]
@@ -105,28 +110,8 @@ impl Store {
     /// Connects when first used.
     pub fn new(options: PgConnectOptions, connections: u32) -> Self {
         let places = Arc::new(Semaphore::new(connections as usize));
-        Self(Arc::new(Pool { options: prepare(options), places, idle: Mutex::default() }))
-    }
-
-    /// Brings the schema up to date. Replicas that start together take turns.
-    pub async fn migrate(options: PgConnectOptions) -> Result<()> {
-        let connected = timeout(CONNECT_TIMEOUT, connect(&prepare(options))).await;
-        let mut connection = connected.map_err(|late| sqlx::Error::Io(late.into()))??;
-        let mut transaction = connection.begin().await?;
-        // The migrator's own lock belongs to a session, which PgBouncer may hand to another.
-        sqlx::raw_sql(
-            "SET LOCAL idle_in_transaction_session_timeout = '30s'; \
-             SELECT pg_advisory_xact_lock(hashtext('tidegate migrations'))",
-        )
-        .execute(&mut *transaction)
-        .await?;
-        sqlx::migrate!()
-            .set_locking(false)
-            .run(&mut *transaction)
-            .await
-            .map_err(Error::Migration)?;
-        transaction.commit().await?;
-        Ok(connection.close().await?)
+        let (idle, turns) = Default::default();
+        Self(Arc::new(Pool { options: prepare(options), places, idle, turns }))
     }
 
     /// A session in which each statement commits by itself.
@@ -138,7 +123,11 @@ impl Store {
         };
         let loan = timeout(ACQUIRE_TIMEOUT, lend).await.unwrap_or(Err(sqlx::Error::PoolTimedOut));
         // Whatever stands in the way of a connection, a refused password too, is an outage.
-        Ok(Session { loan: Some(loan.map_err(Error::Unavailable)?), in_transaction: false })
+        Ok(Session {
+            loan: Some(loan.map_err(Error::Unavailable)?),
+            in_transaction: false,
+            turn: None,
+        })
     }
 
     pub async fn begin(&self, kind: Transaction) -> Result<Session> {
@@ -148,6 +137,16 @@ impl Store {
             session.loan = None;
             return Err(Error::Unavailable(error));
         }
+        Ok(session)
+    }
+
+    /// Begins an edit that will lock a group, once this pool's earlier ones have ended. However
+    /// many wait for one locked group, they take one connection between them.
+    pub async fn begin_edit_of(&self, group: &Name) -> Result<Session> {
+        let turn = timeout(TURN_TIMEOUT, self.0.turns.take(group)).await;
+        let turn = turn.map_err(|_| Error::Locked)?;
+        let mut session = self.begin(Transaction::Edit).await?;
+        session.turn = Some(turn);
         Ok(session)
     }
 
@@ -192,27 +191,6 @@ impl Pool {
     }
 }
 
-fn prepare(options: PgConnectOptions) -> PgConnectOptions {
-    let name = options.get_application_name().unwrap_or("tidegate").to_owned();
-    // PgBouncer refuses `extra_float_digits`, and floats travel in binary anyway.
-    let options = options.application_name(&name).extra_float_digits(None);
-    // Not the URL's to turn off: the check in `connect` cannot see unnamed statements.
-    options.statement_cache_capacity(256).disable_statement_logging()
-}
-
-/// Refuses a session that holds another client's prepared statements. sqlx numbers them from 1 on
-/// every connection, so a pooler that mixes sessions up could run one in place of another.
-async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
-    const SHARED: &str = "SELECT EXISTS (SELECT FROM pg_prepared_statements WHERE name ~ '^sqlx_')";
-    const MEND: &str = "a pooler is sharing prepared statements between connections; \
-        give PgBouncer pool_mode = session and its default server_reset_query";
-    let mut connection = options.connect().await?;
-    if sqlx::raw_sql(SHARED).fetch_one(&mut connection).await?.try_get(0)? {
-        return Err(sqlx::Error::Configuration(MEND.into()));
-    }
-    Ok(connection)
-}
-
 /// Dropping it closes the connection, and frees its place.
 #[derive(Debug)]
 struct Loan {
@@ -232,6 +210,7 @@ impl Loan {
 pub struct Session {
     loan: Option<Loan>,
     in_transaction: bool,
+    turn: Option<Turn>,
 }
 
 impl Session {

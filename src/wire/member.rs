@@ -9,7 +9,7 @@ use super::{
 };
 use crate::domain::{
     fault::Faults,
-    member::{DisposalDraft, MemberDraft, MemberStatus, MemberView},
+    member::{DisposalDraft, MemberDraft, MemberState, MemberView},
 };
 
 schemas!(MemberDraft: MemberPatch);
@@ -38,13 +38,13 @@ impl Shape for DisposalDraft {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Member {
     pub name: String,
-    pub state: MemberStatus,
+    pub state: MemberState,
     pub address: Option<String>,
     pub protected: bool,
 }
 
 impl From<MemberView> for Member {
-    fn from(MemberView { name, status, address, protected }: MemberView) -> Self {
-        Self { name, state: status, address, protected }
+    fn from(MemberView { name, state, address, protected }: MemberView) -> Self {
+        Self { name, state, address, protected }
     }
 }

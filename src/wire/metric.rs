@@ -105,14 +105,14 @@ pub enum Metric {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct Pushed {
+pub struct PushResult {
     pub accepted: usize,
     /// How many had a value of NaN or infinity, which is missing data.
     pub skipped: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct Chart {
+pub struct Periods {
     pub period: Seconds,
     /// Oldest first. A period without data is left out.
     pub items: Vec<Period>,
@@ -140,13 +140,13 @@ impl From<metric::Metric> for Metric {
     }
 }
 
-impl From<Push> for Pushed {
+impl From<Push> for PushResult {
     fn from(Push { accepted, skipped, .. }: Push) -> Self {
         Self { accepted, skipped }
     }
 }
 
-impl From<Measured> for Chart {
+impl From<Measured> for Periods {
     fn from(measured: Measured) -> Self {
         let periods = measured.present().map(|(age, aggregate)| Period {
             at: measured.window.end_of(age + 1),

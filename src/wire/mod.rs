@@ -4,6 +4,7 @@
 //! OpenAPI schema. What goes out is plain structs.
 
 mod alarm;
+pub mod aws;
 mod decision;
 mod group;
 mod list;
@@ -27,7 +28,7 @@ pub use self::{
         Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, Resize, Review,
     },
     member::{Member, MemberPatch},
-    metric::{Chart, DatapointsInput, Metric, Pushed},
+    metric::{DatapointsInput, Metric, Periods, PushResult},
     policy::{Policy, PolicyInput, PolicyPatch, PolicyRule},
     problem::{FieldError, Problem},
     schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},

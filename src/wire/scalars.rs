@@ -28,11 +28,12 @@ use crate::domain::{
     labels::Labels,
     limits::{Direction, OnLimit},
     manifest::Kind,
-    member::{Disposal, MemberStatus},
+    member::{Disposal, MemberState},
     metric::Statistic,
     name::Name,
     number::Number,
     policy::PolicyType,
+    reader::FromValue,
     seconds::Seconds,
     size::Size,
     steps::Bounds,
@@ -78,7 +79,7 @@ macro_rules! words {
         input!(
             $ty,
             of_type(Type::String).enum_values(Some(Self::ALL.iter().map(|word| word.as_str()))),
-            |value| Ok(Self::parse(value.as_str().unwrap_or_default())?)
+            |value| Self::from_value(value)
         );
         output!($ty);
     )+};
@@ -86,7 +87,7 @@ macro_rules! words {
 
 words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
-words!(Disposal, Kind, MemberStatus, ScaleInOrder);
+words!(Disposal, Kind, MemberState, ScaleInOrder);
 words!(ActionValue, AlarmState, MissingData, Statistic);
 output!(Labels, Name, Number, Size);
 
@@ -113,23 +114,15 @@ input!(Size, of_type(Type::Integer).minimum(Some(0)).maximum(Some(Self::MAX.get(
     Ok(whole(value).unwrap_or(-1).try_into()?)
 });
 
-input!(bool, of_type(Type::Boolean), |value| {
-    let quoted = || value.as_str()?.to_ascii_lowercase().parse().ok();
-    Ok(value.as_bool().or_else(quoted).ok_or("must be true or false")?)
-});
-
-input!(String, of_type(Type::String), |value| match value.as_str() {
-    Some(text) if text.contains('\0') => Err("must not hold a NUL character".into()),
-    Some(text) => Ok(text.to_owned()),
-    None => Err("must be text, in quotes".into()),
-});
+input!(bool, of_type(Type::Boolean), |value| Self::from_value(value));
+input!(String, of_type(Type::String), |value| Self::from_value(value));
 
 input!(
     Name,
     of_type(Type::String)
         .pattern(Some("^[A-Za-z0-9][A-Za-z0-9._-]*$"))
         .max_length(Some(Self::MAX_LEN)),
-    |value| Ok(String::read(value)?.parse()?)
+    |value| Self::from_value(value)
 );
 
 input!(

@@ -11,7 +11,7 @@ use super::Round;
 use crate::{
     app::{self, App},
     domain::{
-        metric::{Poll, Sample},
+        metric::{DueQuery, Sample},
         name::Name,
     },
     sources::Source,
@@ -25,7 +25,7 @@ const MOST_RUNNING: usize = 64;
 pub struct Sampler {
     name: Name,
     source: Arc<Source>,
-    running: Mutex<JoinSet<(Poll, Sample)>>,
+    running: Mutex<JoinSet<(DueQuery, Sample)>>,
 }
 
 impl Sampler {
@@ -40,11 +40,11 @@ impl Sampler {
             app.record_samples(finished).await?;
         }
         let room = MOST_RUNNING.saturating_sub(running.len()).try_into().unwrap_or(0);
-        for poll in app.claim_polls(&self.name, room).await? {
+        for due in app.claim_queries(&self.name, room).await? {
             let source = Arc::clone(&self.source);
             running.spawn(async move {
-                let sample = source.sample(&poll.query).await.map_err(|error| error.to_string());
-                (poll, sample)
+                let sample = source.sample(&due.query).await.map_err(|error| error.to_string());
+                (due, sample)
             });
         }
         Ok(Round::Finished)

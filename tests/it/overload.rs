@@ -146,6 +146,36 @@ async fn alarms_that_hang_on_the_database_leave_room_for_operators() {
 }
 
 #[tokio::test]
+async fn edits_of_a_locked_group_hold_up_no_other_work() {
+    let rig = Rig::start().await;
+    let mut holder = rig.app.db.connect().await;
+    holder.execute("BEGIN; SELECT FROM groups WHERE name = 'web' FOR UPDATE").await.unwrap();
+
+    let edit = |path| rig.app.request(Method::PATCH, path).json(&json!({"cooldown": 1}));
+    let floods =
+        ["/v1/groups/web", "/v1/groups/web/policies/up"].map(|it| Flood::start(20, || edit(it)));
+    for flood in &floods {
+        flood.is_told(r#"503 1 "another transaction is holding the group"#).await;
+    }
+    for _ in 0..20 {
+        rig.operators_get_through().await;
+    }
+    assert!(floods.iter().all(|flood| flood.seen.lock().unwrap().len() == 1));
+}
+
+#[tokio::test]
+async fn a_query_that_was_given_up_does_not_keep_its_backend() {
+    let rig = Rig::start().await;
+    let mut holder = rig.app.db.connect().await;
+    holder.execute("BEGIN; LOCK TABLE webhooks").await.unwrap();
+
+    Reply::to(rig.app.to_hook(&rig.web)).await.problem(503);
+    let waiting = "SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    eventually_eq(0, async || rig.app.db.count(waiting).await).await;
+}
+
+#[tokio::test]
 async fn slow_clients_make_room_for_real_ones() {
     let rig = Rig::start().await;
     let kinds = [String::new(), "POST /v1/hoo".to_owned(), rig.head(100) + "{"];
@@ -157,7 +187,7 @@ async fn slow_clients_make_room_for_real_ones() {
     rig.alarms_get_through().await;
     rig.operators_get_through().await;
     let metrics = Api::new(&rig.app.url, rig.app.token()).get("/metrics").await.ok();
-    assert!(metrics.as_str().unwrap().contains(r#"shed_total{cause="connections"}"#));
+    assert!(metrics.as_str().unwrap().contains(r#"shed_total{limit="connections"}"#));
     assert!(matches!(slow[0].read(&mut [0]).await, Ok(0) | Err(_)), "the oldest is still open");
 }
 

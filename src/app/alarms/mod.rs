@@ -15,10 +15,19 @@ use crate::{
         name::Name,
         page::{Page, PageDraft, Paged},
     },
-    store::{Session, Transaction, alarms, groups, ledgers, polls, transitions},
+    store::{Session, Transaction, alarms, groups, ledgers, sampled_queries, transitions},
 };
 
 impl App {
+    /// The alarms that act on a group, of those that the caller may see.
+    pub async fn alarms_on(&self, caller: &Grant, group: &Name) -> Result<Vec<AlarmView>> {
+        caller.may_on(Permission::Read, group)?;
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let mut found = alarms::acting_on(&mut db, group).await?;
+        found.retain(|alarm| alarm.spec.within(caller));
+        self.alarm_views(&mut db, found).await
+    }
+
     pub async fn alarm(&self, caller: &Grant, name: &Name) -> Result<AlarmView> {
         let (mut db, alarm) = self.inspect_alarm(caller, name).await?;
         self.alarm_view(&mut db, alarm).await
@@ -39,7 +48,7 @@ impl App {
     }
 
     /// An alarm's changes of state, newest first.
-    pub async fn alarm_history(
+    pub async fn alarm_transitions(
         &self,
         caller: &Grant,
         name: &Name,
@@ -75,7 +84,7 @@ impl App {
         let ledgers =
             read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
         let series: Vec<_> = alarms.iter().map(Alarm::series).collect();
-        let errors = polls::errors(db, &series).await?;
+        let errors = sampled_queries::errors(db, &series).await?;
         let view = |(alarm, series): (Alarm, _)| {
             let error = errors.get(&series).map(String::as_str);
             let trouble = alarm.spec.metric.trouble(self.sources(), error);

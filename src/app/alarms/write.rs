@@ -17,7 +17,7 @@ use crate::{
     store::{
         Session, Transaction, alarms,
         groups::{self, IfLocked},
-        installation, ledgers, polls, transitions,
+        installation, ledgers, sampled_queries, transitions,
     },
 };
 
@@ -29,10 +29,11 @@ impl App {
         draft: AlarmDraft,
     ) -> Result<Saved<AlarmView>> {
         let mut db = self.store().begin(Transaction::Edit).await?;
-        let Saved { view, created } = self.write_alarm_in(&mut db, caller, write, draft).await?;
+        let Saved { value: view, created } =
+            self.write_alarm_in(&mut db, caller, write, draft).await?;
         let view = self.alarm_view(&mut db, view).await?;
         db.finish().await?;
-        Ok(Saved { view, created })
+        Ok(Saved { value: view, created })
     }
 
     /// Deletes an alarm with its history. What it made groups do stays in theirs.
@@ -84,7 +85,7 @@ impl App {
                 if found.is_some() || matches!(write, Write::Patch(..)) {
                     let alarm = reachable(caller, name, found)?;
                     let view = self.redefine_alarm(db, caller, write, draft, alarm).await?;
-                    return Ok(Saved { view, created: false });
+                    return Ok(Saved { value: view, created: false });
                 }
             }
             write.expect(None)?;
@@ -93,7 +94,7 @@ impl App {
             let status = Status::new(&checked.spec, installation::now(db).await?);
             if let Some(alarm) = alarms::insert(db, &checked.name, &checked.spec, &status).await? {
                 watch(db, &alarm).await?;
-                return Ok(Saved { view: alarm, created: true });
+                return Ok(Saved { value: alarm, created: true });
             }
             if matches!(write, Write::Create) {
                 return Err(Error::Conflict(format!(
@@ -164,7 +165,7 @@ impl App {
 }
 
 async fn watch(db: &mut Session, Alarm { id, spec, .. }: &Alarm) -> Result<()> {
-    Ok(polls::set(db, Watcher::Alarm(*id), Some((&spec.metric, spec.period))).await?)
+    Ok(sampled_queries::set(db, Watcher::Alarm(*id), Some((&spec.metric, spec.period))).await?)
 }
 
 /// Brings one alarm's news to its groups, and gives the history that came of it.

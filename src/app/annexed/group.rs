@@ -1,14 +1,14 @@
-//! The part of a revision that holds one group's lock.
+//! The part of a changeset that holds one group's lock.
 
 use serde::Serialize;
 
-use super::owners;
+use super::anchors;
 use crate::{
     app::{App, Error, Result, Write, edit::OpenGroup},
     domain::{
         access::Grant,
         adjustment::Adjustment,
-        annex::{Annexes, Owner},
+        annex::{Anchor, Annexes},
         decision::Decision,
         group::GroupDraft,
         id::{PolicyId, Precondition},
@@ -22,16 +22,16 @@ use crate::{
     store::annexes,
 };
 
-pub struct GroupRevision<'a> {
+pub struct GroupChangeset<'a> {
     app: &'a App,
     caller: &'a Grant,
     open: OpenGroup,
     annexes: Annexes,
 }
 
-impl<'a> GroupRevision<'a> {
+impl<'a> GroupChangeset<'a> {
     pub(super) async fn new(app: &'a App, caller: &'a Grant, mut open: OpenGroup) -> Result<Self> {
-        let annexes = annexes::of(&mut open.db, owners(&open.ledger)).await?;
+        let annexes = annexes::of(&mut open.db, anchors(&open.ledger)).await?;
         Ok(Self { app, caller, open, annexes })
     }
 
@@ -44,12 +44,16 @@ impl<'a> GroupRevision<'a> {
         &self.annexes
     }
 
-    pub fn owner(&self) -> Owner {
-        Owner::Group(self.ledger().group().id)
+    pub fn anchor(&self) -> Anchor {
+        Anchor::Group(self.ledger().group().id)
     }
 
-    pub async fn attach(&mut self, owner: Owner, document: &(impl Serialize + Sync)) -> Result<()> {
-        Ok(annexes::put(&mut self.open.db, owner, document).await?)
+    pub async fn attach(
+        &mut self,
+        anchor: Anchor,
+        document: &(impl Serialize + Sync),
+    ) -> Result<()> {
+        Ok(annexes::put(&mut self.open.db, anchor, document).await?)
     }
 
     pub async fn patch(&mut self, draft: GroupDraft) -> Result<()> {
@@ -66,7 +70,7 @@ impl<'a> GroupRevision<'a> {
     pub async fn write_policy(&mut self, write: &Write, draft: PolicyDraft) -> Result<PolicyId> {
         let (saved, _) =
             self.app.write_policy_in(&mut self.open, self.caller, write, draft).await?;
-        Ok(saved.view.id)
+        Ok(saved.value.id)
     }
 
     pub async fn delete_policy(&mut self, name: &Name) -> Result<()> {
@@ -78,7 +82,7 @@ impl<'a> GroupRevision<'a> {
         write: &Write,
         draft: ScheduleDraft,
     ) -> Result<Schedule> {
-        let name = self.open.write_schedule(write, draft).await?.view;
+        let name = self.open.write_schedule(write, draft).await?.value;
         self.ledger().schedule(&name).cloned().ok_or(Error::Internal)
     }
 

@@ -1,19 +1,19 @@
-//! Resources together with their annexes: reading them here, and changing them in `revision`.
+//! Resources together with their annexes: reading them here, and changing them in `changeset`.
 //!
 //! An annex may describe any group, so all of this needs a grant that is not confined.
 
+mod changeset;
 mod group;
-mod revision;
 
 use std::sync::Arc;
 
-pub use self::{group::GroupRevision, revision::Revision};
+pub use self::{changeset::Changeset, group::GroupChangeset};
 use super::{App, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
         alarm::Alarm,
-        annex::{Annex, Annexes, Owner},
+        annex::{Anchor, Annex, Annexes},
         group::Group,
         ledger::Ledger,
         name::Name,
@@ -53,10 +53,10 @@ impl App {
             None => alarms::list(&mut db, None, &page).await?,
         };
         let found = page.pick(found, |alarm| alarm.name.clone());
-        let owners = found.items.iter().map(|alarm| Owner::Alarm(alarm.id)).collect();
-        let Annexes(mut annexes) = annexes::of(&mut db, owners).await?;
+        let anchors = found.items.iter().map(|alarm| Anchor::Alarm(alarm.id)).collect();
+        let Annexes(mut annexes) = annexes::of(&mut db, anchors).await?;
         Ok(found.map(|alarm| {
-            let annex = annexes.remove(&Owner::Alarm(alarm.id));
+            let annex = annexes.remove(&Anchor::Alarm(alarm.id));
             (alarm, annex)
         }))
     }
@@ -93,9 +93,9 @@ async fn dossiers(
     ledgers.sort_by(|a, b| a.group().name.cmp(&b.group().name));
     let alarms = alarms::acting_on_any(db, &names).await?;
 
-    let of_alarms = alarms.iter().map(|alarm| Owner::Alarm(alarm.id));
-    let owners = ledgers.iter().flat_map(owners).chain(of_alarms).collect();
-    let annexes = Arc::new(annexes::of(db, owners).await?);
+    let of_alarms = alarms.iter().map(|alarm| Anchor::Alarm(alarm.id));
+    let anchors = ledgers.iter().flat_map(anchors).chain(of_alarms).collect();
+    let annexes = Arc::new(annexes::of(db, anchors).await?);
     let dossier = |ledger: Ledger| {
         let acts =
             |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == ledger.group().name);
@@ -105,8 +105,8 @@ async fn dossiers(
     Ok(Paged { items: ledgers.into_iter().map(dossier).collect(), next: found.next })
 }
 
-fn owners(ledger: &Ledger) -> Vec<Owner> {
-    let policies = ledger.policies().map(|policy| Owner::Policy(policy.id));
-    let schedules = ledger.schedules().map(|schedule| Owner::Schedule(schedule.version.id));
-    policies.chain(schedules).chain([Owner::Group(ledger.group().id)]).collect()
+fn anchors(ledger: &Ledger) -> Vec<Anchor> {
+    let policies = ledger.policies().map(|policy| Anchor::Policy(policy.id));
+    let schedules = ledger.schedules().map(|schedule| Anchor::Schedule(schedule.version.id));
+    policies.chain(schedules).chain([Anchor::Group(ledger.group().id)]).collect()
 }

@@ -156,7 +156,7 @@ impl Committed {
     fn fates(self, batch: &[Work]) -> Vec<Fate> {
         let Self { existing, ledgers, mut decided, activities } = self;
         count_decisions(ledgers.values().flat_map(Ledger::entries));
-        metrics::counter!("tidegate_batches_total").increment(1);
+        metrics::counter!("tidegate_decision_batches_total").increment(1);
         let activities: BTreeMap<_, _> = ledgers.keys().zip(activities).collect();
         let fate = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group))
         {

@@ -35,8 +35,8 @@ const SHARED_LANES: u32 = 2;
 const WAITING_LANES: u32 = 4;
 pub const CONNECTIONS: u32 = SHARED_LANES + WAITING_LANES;
 
-/// How long a request may wait for its turn: longer than a frozen replica can keep a lock, and
-/// shorter than the 5 s after which EventBridge gives up.
+/// How long a request may wait for its turn: longer than a frozen replica's transaction lasts,
+/// and shorter than the 5 s after which EventBridge gives up.
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// How long a locked group rests when there is no lane to wait in.
@@ -124,7 +124,7 @@ impl Dispatcher {
                 self.shared += 1;
                 self.start(batch, IfLocked::Skip);
             }
-            metrics::gauge!("tidegate_requests_waiting").set(self.queue.gauge());
+            metrics::gauge!("tidegate_decisions_waiting").set(self.queue.gauge());
         }
     }
 

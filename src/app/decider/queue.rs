@@ -24,7 +24,7 @@ impl Work {
     pub fn drop_late(&mut self) {
         let now = Instant::now();
         for job in self.jobs.extract_if(.., |job| job.deadline < now) {
-            turn_away(job, "late", Error::Busy("the request waited too long for its group"));
+            turn_away(job, "queue_wait", Error::Busy("the request waited too long for its group"));
         }
     }
 }
@@ -57,7 +57,7 @@ impl Queue {
         let newest = line.iter().rposition(|job| !job.request.is_from_operator());
         if let Some(job) = newest.and_then(|place| line.remove(place)) {
             self.waiting -= 1;
-            turn_away(job, "full", Error::Busy("too many alarms are waiting"));
+            turn_away(job, "queue_length", Error::Busy("too many alarms are waiting"));
         }
     }
 
@@ -116,7 +116,7 @@ fn weigh(job: &Job) -> usize {
     job.request.alerts().len().max(1)
 }
 
-fn turn_away(job: Job, cause: &'static str, error: Error) {
-    metrics::counter!("tidegate_requests_shed_total", "cause" => cause).increment(1);
+fn turn_away(job: Job, limit: &'static str, error: Error) {
+    metrics::counter!("tidegate_requests_shed_total", "limit" => limit).increment(1);
     job.answer(Err(error));
 }

@@ -130,7 +130,7 @@ impl App {
             let address = Address::Alarm(name.clone());
             let saved =
                 saved.map_err(|it| blame(it, &format!("manifest.alarms[{index}]"), &address));
-            scope.alarms.insert(name.clone(), saved?.view);
+            scope.alarms.insert(name.clone(), saved?.value);
         }
         Ok(())
     }

@@ -5,18 +5,15 @@ use serde_json::{Value, json};
 use super::{
     Plan, Properties, Result, cloudwatch, functions::Resolver, plan::merged, properties::required,
 };
-use crate::domain::{
-    Time, adjustment::AdjustmentType, alarm::ActionValue, number::Number, policy::PolicyType,
-    seconds::Seconds, size::Size,
+use crate::{
+    domain::{
+        Time, adjustment::AdjustmentType, alarm::ActionValue, number::Number, policy::PolicyType,
+        seconds::Seconds, size::Size,
+    },
+    wire::aws::{DEFAULT_COOLDOWN, POLICY_TYPES},
 };
 
-const DEFAULT_COOLDOWN: Seconds = Seconds::new(300);
 const GROUP: &str = "AutoScalingGroupName";
-const POLICY_TYPES: [(&str, PolicyType); 3] = [
-    ("SimpleScaling", PolicyType::Simple),
-    ("StepScaling", PolicyType::Step),
-    ("TargetTrackingScaling", PolicyType::Target),
-];
 
 pub fn launch_configuration(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     if plan.driver.is_none() {

@@ -16,20 +16,10 @@ use crate::{
         alarm::MissingData, fault::Faults, labels::Labels, metric::Statistic, number::Number,
         seconds::Seconds,
     },
+    wire::aws::{
+        COMPARISONS, DEFAULT_PERIOD, GROUP_DIMENSION, GROUP_METRICS, GROUP_NAMESPACE, metric_name,
+    },
 };
-
-const DEFAULT_PERIOD: Seconds = Seconds::new(60);
-const COMPARISONS: [(&str, &str); 4] = [
-    ("GreaterThanThreshold", ">"),
-    ("GreaterThanOrEqualToThreshold", ">="),
-    ("LessThanThreshold", "<"),
-    ("LessThanOrEqualToThreshold", "<="),
-];
-const PREDEFINED: [(&str, &str); 3] = [
-    ("ASGAverageCPUUtilization", "AWS/EC2/CPUUtilization"),
-    ("ASGAverageNetworkIn", "AWS/EC2/NetworkIn"),
-    ("ASGAverageNetworkOut", "AWS/EC2/NetworkOut"),
-];
 
 pub fn alarm(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     let targets = plan.targets(from, "AlarmActions")?;
@@ -63,8 +53,9 @@ pub fn alarm(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
 pub fn tracking(from: &mut Properties<'_>, group: &str) -> Result<Value> {
     let predefined = from.part("PredefinedMetricSpecification", |from| {
         const TYPE: &str = "PredefinedMetricType";
-        let name = required(TYPE, from.choice(TYPE, &PREDEFINED)?)?;
-        Ok(json!({"metric": {"name": name, "labels": {"AutoScalingGroupName": group}}}))
+        let name =
+            metric_name(GROUP_NAMESPACE, required(TYPE, from.choice(TYPE, &GROUP_METRICS)?)?)?;
+        Ok(json!({"metric": {"name": name, "labels": {GROUP_DIMENSION: group}}}))
     })?;
     let customized = from.part("CustomizedMetricSpecification", |from| {
         let period = from.get("Period")?.unwrap_or(DEFAULT_PERIOD);
@@ -80,9 +71,9 @@ pub fn tracking(from: &mut Properties<'_>, group: &str) -> Result<Value> {
 
 fn watched(from: &mut Properties<'_>) -> Result<Value> {
     from.refuse("Metrics", "there is no metric math: use a query on a metric source")?;
-    // A namespace may hold slashes, so the metric's own are escaped, as the AWS endpoint does.
-    let metric = from.text("MetricName")?.replace("%2", "%252").replace('/', "%2F");
-    let name = format!("{}/{metric}", from.text("Namespace")?);
+    let metric = from.text("MetricName")?;
+    let name = metric_name(&from.text("Namespace")?, &metric);
+    let name = name.map_err(|why| Faults::one("MetricName", why))?;
     Ok(json!({
         "metric": {"name": name, "labels": labels(from, "Dimensions", "Name")?},
         "statistic": from.need::<Statistic>("Statistic")?,

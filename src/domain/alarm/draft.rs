@@ -16,7 +16,7 @@ use crate::domain::{
 
 const DEFAULT_PERIOD: Seconds = Seconds::new(60);
 const MOST_PERIODS: u32 = 1440;
-const MOST_ACTIONS: usize = 20;
+pub const MOST_ACTIONS: usize = 20;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct AlarmDraft {

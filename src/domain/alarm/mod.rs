@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::judge::judge;
 pub use self::{
-    draft::{ActionDraft, AlarmDraft, CheckedAlarm, SetState, SetStateDraft},
+    draft::{ActionDraft, AlarmDraft, CheckedAlarm, MOST_ACTIONS, SetState, SetStateDraft},
     view::AlarmView,
 };
 use super::{

@@ -7,10 +7,9 @@ use wildmatch::WildMatch;
 
 use super::{
     Mode,
-    fields::FromValue,
     launch::{Container, Launch, SwarmService, TaskGroup, Workload},
 };
-use crate::domain::{fault::Faults, name::Name, seconds::Seconds};
+use crate::domain::{fault::Faults, name::Name, reader::FromValue, seconds::Seconds};
 
 /// Everything that a group or a metric may refer to by name.
 #[derive(Debug, Clone, Default)]

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::fields::{Argv, Fields, FromValue, text};
 use crate::domain::{
     fault::{Faults, excerpt},
     keyword::keywords,
     name::Name,
+    reader::{Argv, Fields, FromValue, text},
 };
 
 /// What a group tells its driver: what to start, or which service to scale.

@@ -1,7 +1,6 @@
 //! What the rules know of drivers, which turn a group's size into real things.
 
 mod catalogue;
-pub mod fields;
 pub mod launch;
 
 pub use self::{
@@ -22,7 +21,7 @@ keywords! {
 
 keywords! {
     /// How a member is doing, by its backend's account.
-    pub enum MemberState {
+    pub enum ObservedState {
         Starting = "starting",
         Ready = "ready",
         Failed = "failed",
@@ -33,7 +32,7 @@ keywords! {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ObservedMember {
     pub name: String,
-    pub state: MemberState,
+    pub state: ObservedState,
     /// Where a load balancer can reach it.
     pub address: Option<String>,
 }

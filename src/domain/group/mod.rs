@@ -2,14 +2,14 @@
 
 mod draft;
 mod provisioning;
+mod status;
 
 use std::collections::BTreeSet;
 
 pub use self::{
     draft::{CheckedGroup, GroupDraft},
-    provisioning::{
-        Capacity, GroupStatus, Phase, Provisioning, ProvisioningDraft, ScaleInOrder, Service,
-    },
+    provisioning::{Provisioning, ProvisioningDraft, ScaleInOrder, Service},
+    status::{Capacity, GroupStatus, Phase},
 };
 use super::{
     Time,

@@ -1,4 +1,4 @@
-//! How a group's size becomes real things, and what was last seen of them.
+//! How a group's size becomes real things.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,6 @@ use crate::domain::{
     keyword::keywords,
     name::Name,
     seconds::Seconds,
-    size::Size,
 };
 
 keywords! {
@@ -26,20 +25,6 @@ keywords! {
     }
 }
 
-keywords! {
-    #[derive(Default)]
-    pub enum Phase {
-        #[default]
-        Active = "active",
-        /// It waits for a first sight of its service, whose size it will take.
-        Adopting = "adopting",
-        /// It waits for a first sight of its service, to which it will give its own size.
-        Attaching = "attaching",
-        /// Its members are being deleted, and then it will be.
-        Deleting = "deleting",
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Provisioning {
     pub driver: Option<Name>,
@@ -50,20 +35,6 @@ pub struct Provisioning {
     /// How long a member stays after it has left the load balancers.
     pub drain: Seconds,
     pub scale_in_order: ScaleInOrder,
-}
-
-/// What the reconciler has found.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct GroupStatus {
-    pub phase: Phase,
-    pub observed: Option<Capacity>,
-    pub driver_error: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Capacity {
-    pub total: Size,
-    pub ready: Size,
 }
 
 impl Provisioning {

@@ -11,7 +11,7 @@ use crate::domain::{
     id::PolicyId,
     metric::{Measured, SeriesKey, Window},
     notification::Reading,
-    policy::{Memory, Policy},
+    policy::{Firer, Memory, Policy},
     target::Heard,
 };
 
@@ -62,7 +62,8 @@ impl Ledger {
             let firing = alarm.and_then(|news| news.firing);
             let unanswered = firing.filter(|_| self.group.state.changes == changes);
             let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
-            self.defer(id, &decision, alarm.map(|news| (news.alarm, news.name.clone())), until);
+            let firer = alarm.map(|news| Firer { id: news.alarm, name: news.name.clone() });
+            self.defer(id, &decision, firer, until);
             let actor = alarm.map_or_else(Actor::tracking, |news| Actor::alarm(&news.name));
             answers.push(self.record(decision, actor));
         }

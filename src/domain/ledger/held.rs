@@ -1,7 +1,5 @@
 //! Alarms that keep firing: deciding them again, and holding scale-ins meanwhile.
 
-use sha2::{Digest, Sha256};
-
 use super::{Ledger, Recorded, UnknownPolicy, targets::as_heard};
 use crate::domain::{
     Time,
@@ -9,6 +7,7 @@ use crate::domain::{
     adjustment::Method,
     decide::{Asker, Refusal, decide, pick},
     decision::{Decision, Outcome, Reason},
+    digest,
     id::PolicyId,
     known_alarm::Hold,
     limits::Direction,
@@ -43,8 +42,8 @@ struct Held<'a> {
 
 impl Held<'_> {
     fn id(&self) -> HeldAlarmId {
-        let digest = Sha256::digest(format!("{}:{}", self.policy.id, self.fingerprint));
-        HeldAlarmId(hex::encode(digest.iter().take(10).copied().collect::<Vec<_>>()))
+        let digest = digest::of([&self.policy.id.to_string(), self.fingerprint.as_str()]);
+        HeldAlarmId(format!("{:.20}", hex::encode(digest)))
     }
 }
 
@@ -96,7 +95,7 @@ impl Ledger {
             let Some(reading) = self.waiting(policy) else { continue };
             let (actor, why) = match self.pending(policy).filter(|it| it.reading() == reading) {
                 Some(pending) => {
-                    let alarm = pending.alarm.as_ref().map(|(_, name)| Actor::alarm(name));
+                    let alarm = pending.alarm.as_ref().map(|firer| Actor::alarm(&firer.name));
                     (alarm.unwrap_or_else(Actor::tracking), ", now that the cooldown is over")
                 }
                 None => (Actor::held_alarm(), ", as its alarm is still firing"),

@@ -5,9 +5,8 @@ use super::Ledger;
 use crate::domain::{
     Time,
     decision::Decision,
-    id::{AlarmId, PolicyId},
-    name::Name,
-    policy::{Pending, Policy},
+    id::PolicyId,
+    policy::{Firer, Pending, Policy},
 };
 
 impl Ledger {
@@ -16,7 +15,7 @@ impl Ledger {
         &mut self,
         id: PolicyId,
         decision: &Decision,
-        alarm: Option<(AlarmId, Name)>,
+        alarm: Option<Firer>,
         until: Option<Time>,
     ) {
         let Decision { value, threshold, retry_at, .. } = *decision;

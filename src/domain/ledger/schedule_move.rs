@@ -61,14 +61,14 @@ impl<'a> Move<'a> {
             let setters = [group.state.overlay.setter(side, own), before.setter(side, own)];
             let mut setters = setters.into_iter().flatten();
             let active = setters.clone().find(|name| events.contains_key(*name));
-            active.or(before.held.as_ref()).or(setters.next())
+            active.or(before.paused_schedule.as_ref()).or(setters.next())
         });
         let by = (granted.map(|(.., name)| name))
             .or(puller)
             .or(runs.max().map(|(.., name)| name))
             .or(events.keys().next())?;
         let wish = wish.map(|(_, size, _)| size);
-        let was_held = before.held.is_some();
+        let was_held = before.paused_schedule.is_some();
         Some(Self { by, was_held, group, events, schedules, limits, wish, to })
     }
 

@@ -109,7 +109,7 @@ impl Ledger {
         }
         let Group { spec, state, .. } = &self.group;
         let astray = || !state.overlay.over(spec.limits).contains(state.desired);
-        if self.timetable.outdated || state.overlay.held.is_some() || astray() {
+        if self.timetable.outdated || state.overlay.paused_schedule.is_some() || astray() {
             self.settle_schedules();
         }
     }
@@ -132,14 +132,14 @@ impl Ledger {
 
     fn settle_schedules(&mut self) {
         let mut overlay = self.current_overlay();
-        overlay.held = None;
+        overlay.paused_schedule = None;
         let before = mem::replace(&mut self.group.state.overlay, overlay);
         let events = mem::take(&mut self.timetable.unsettled);
         self.timetable.outdated = false;
 
         if let Some(it) = Move::plan(&self.group, &before, &events, &self.timetable.schedules) {
             let (decision, actor) = (it.explain(self.now), Actor::schedule(it.by));
-            self.group.state.overlay.held = it.is_held().then(|| it.by.clone());
+            self.group.state.overlay.paused_schedule = it.is_held().then(|| it.by.clone());
             if let Some(decision) = decision {
                 self.enact(&decision, None);
                 self.record(decision, actor);

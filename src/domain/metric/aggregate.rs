@@ -71,17 +71,6 @@ pub struct AggregateDraft {
 }
 
 impl AggregateDraft {
-    /// A value that was seen `count` times.
-    pub fn repeated(value: Number, count: Number) -> Self {
-        Self {
-            sample_count: Field::Given(count),
-            sum: Number::new(value.get() * count.get()).into(),
-            minimum: Field::Given(value),
-            maximum: Field::Given(value),
-            faults: Faults::default(),
-        }
-    }
-
     pub(super) fn check(self) -> Result<Aggregate, Faults> {
         let mut faults = self.faults;
         let mut read = |name, field: Field<Number>| {

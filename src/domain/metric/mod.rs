@@ -12,7 +12,6 @@ mod window;
 use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub use self::{
     aggregate::{Aggregate, AggregateDraft, Statistic},
@@ -24,6 +23,7 @@ pub use self::{
 use super::{
     Time,
     access::{Forbidden, Grant},
+    digest,
     fault::Faults,
     id::{AlarmId, PolicyId},
     labels::Labels,
@@ -48,6 +48,7 @@ pub struct Series {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Query {
     pub source: Name,
+    #[serde(rename = "query")]
     pub text: String,
 }
 
@@ -71,13 +72,7 @@ pub struct SeriesKey(pub [u8; 16]);
 
 impl SeriesKey {
     fn of<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut digest = Sha256::new();
-        for part in parts {
-            // No part holds a NUL, so this keeps them apart.
-            digest.update(part);
-            digest.update([0]);
-        }
-        Self(digest.finalize().first_chunk().copied().unwrap_or_default())
+        Self(digest::of(parts).first_chunk().copied().unwrap_or_default())
     }
 }
 
@@ -193,7 +188,7 @@ impl Metric {
 
 /// One sample to take. `at` is the database's time, under which its value is kept.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Poll {
+pub struct DueQuery {
     pub series: SeriesKey,
     pub query: String,
     pub at: Time,

@@ -2,11 +2,11 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
-use super::{Fleet, Plan, Progress, Reload, Step, digest, pace::back_off};
+use super::{Action, Digest, Fleet, Plan, Progress, Reload, pace::back_off};
 use crate::domain::{
     Time,
     decision::Reason,
-    driver::{MemberState, ObservedMember},
+    driver::{ObservedMember, ObservedState},
     group::{Capacity, Group, Phase, ScaleInOrder},
     ledger::Ledger,
     member::{Leaving, Member},
@@ -16,7 +16,7 @@ use crate::domain::{
 
 /// Rounds stay short, so that a change of mind is soon noticed.
 const MOST_NEW: usize = 128;
-const MOST_STEPS: usize = 2 * MOST_NEW;
+const MOST_ACTIONS: usize = 2 * MOST_NEW;
 
 /// A call that the driver agreed to, but whose effect does not show, is repeated after this long.
 const REPEAT_AFTER: Seconds = Seconds::new(10);
@@ -51,13 +51,13 @@ pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember])
     add_missing(fleet, group, desired, now);
 
     let reload = reload(fleet, group, now);
-    let mut steps: Vec<_> = fleet
+    let mut actions: Vec<_> = fleet
         .members
         .values()
-        .filter_map(|it| Some((it.refusals, step(it, group, now)?)))
+        .filter_map(|it| Some((it.failures, action(it, group, now)?)))
         .collect();
     // Calls that keep failing go last, so that they cannot crowd out the others.
-    steps.sort_by_key(|(refusals, step)| (*refusals, matches!(step, Step::Delete { .. })));
+    actions.sort_by_key(|(failures, action)| (*failures, matches!(action, Action::Delete { .. })));
 
     let count = |test: fn(&Member) -> bool| fleet.members.values().filter(|it| test(it)).count();
     let (total, ready) = (count(|member| member.state.is_some()), count(Member::serves));
@@ -72,11 +72,11 @@ pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember])
     };
     let mut plan = Plan { reload, progress, ..Plan::default() };
     if fleet.retry_in(now).is_some() {
-        let refused = plan.reload.take_if(|reload| fleet.refused == Some(reload.digest));
-        plan.withheld = refused.is_some() || steps.iter().any(|(refusals, _)| *refusals > 0);
-        steps.retain(|(refusals, _)| *refusals == 0);
+        let failed = plan.reload.take_if(|reload| fleet.failed_reload == Some(reload.digest));
+        plan.withheld = failed.is_some() || actions.iter().any(|(failures, _)| *failures > 0);
+        actions.retain(|(failures, _)| *failures == 0);
     }
-    plan.steps = steps.into_iter().map(|(_, step)| step).take(MOST_STEPS).collect();
+    plan.actions = actions.into_iter().map(|(_, action)| action).take(MOST_ACTIONS).collect();
     plan
 }
 
@@ -107,14 +107,14 @@ fn take_in(
         let member = fleet.members.entry(number).or_insert_with(|| {
             // It is a late creation, or from before a restore, so a load balancer may know of it.
             fleet.published = None;
-            Member { listed: true, ..Member::new(number, now) }
+            Member { published: true, ..Member::new(number, now) }
         });
         if member.leaving.is_none() {
-            member.refusals = 0;
+            member.failures = 0;
         }
         member.state = Some(seen.state);
         member.address.clone_from(&seen.address);
-        let ready = seen.state == MemberState::Ready;
+        let ready = seen.state == ObservedState::Ready;
         member.unready_since = (!ready).then(|| member.unready_since.unwrap_or(now));
     }
     lost
@@ -128,7 +128,7 @@ fn retire_broken(fleet: &mut Fleet, group: &Group, now: Time) -> Vec<Trouble> {
         let name = group.member_name(member.number);
         // One that the driver has refused to create is a driver error, and is tried again.
         let exists = member.state.is_some() || member.acknowledged_at.is_some();
-        let what = if member.state == Some(MemberState::Failed) {
+        let what = if member.state == Some(ObservedState::Failed) {
             format!("{name} has failed")
         } else if !exists {
             member.unready_since = Some(now);
@@ -158,7 +158,7 @@ fn retire_surplus(fleet: &mut Fleet, group: &Group, desired: usize) {
 }
 
 fn retire(member: &mut Member, why: Leaving) {
-    (member.leaving, member.acknowledged_at, member.refusals) = (Some(why), None, 0);
+    (member.leaving, member.acknowledged_at, member.failures) = (Some(why), None, 0);
 }
 
 /// Only the failure of a member made since the last strike shows that replacing does not help.
@@ -183,9 +183,10 @@ fn add_missing(fleet: &mut Fleet, group: &Group, desired: usize, now: Time) {
     // A broken member that is about to go keeps its place, so that its successor gets its number
     // and the group never exceeds its size. One that lingers must not hold up its successor.
     let goes_at_once = |member: &Member| {
-        let unlisted_at_once = fleet.refused.is_none() && group.spec.provisioning.drain.is_zero();
-        let free = if member.listed { unlisted_at_once } else { drained(member, group, now) };
-        free && member.refusals == 0 && member.acknowledged_at.is_none()
+        let unpublished_at_once =
+            fleet.failed_reload.is_none() && group.spec.provisioning.drain.is_zero();
+        let free = if member.published { unpublished_at_once } else { drained(member, group, now) };
+        free && member.failures == 0 && member.acknowledged_at.is_none()
     };
     let holds_a_place = |member: &&Member| match member.leaving {
         None => true,
@@ -207,13 +208,13 @@ fn reload(fleet: &mut Fleet, group: &Group, now: Time) -> Option<Reload> {
     let mut members = Vec::new();
     for member in fleet.members.values_mut().filter(|member| member.serves()) {
         // Marked before the call, which may take effect without our hearing of it.
-        (member.listed, member.unlisted_at) = (true, None);
+        (member.published, member.unpublished_at) = (true, None);
         let (name, address) = (group.member_name(member.number), member.address.clone());
-        members.push(ObservedMember { name, state: MemberState::Ready, address });
+        members.push(ObservedMember { name, state: ObservedState::Ready, address });
     }
     let current = group.spec.provisioning.load_balancers.clone();
     let detached = &fleet.attached - &current;
-    let reload = Reload { digest: digest(&members, &current), current, detached, members };
+    let reload = Reload { digest: Digest::of(&members, &current), current, detached, members };
     let nobody_to_tell = reload.current.is_empty() && reload.detached.is_empty();
     if nobody_to_tell || (fleet.published == Some(reload.digest) && reload.detached.is_empty()) {
         publish(fleet, reload, now);
@@ -226,24 +227,26 @@ fn reload(fleet: &mut Fleet, group: &Group, now: Time) -> Option<Reload> {
 
 /// Notes that the load balancers hold the serving members and no others. Drains start here.
 pub fn publish(fleet: &mut Fleet, reload: Reload, now: Time) {
-    (fleet.published, fleet.refused, fleet.attached) = (Some(reload.digest), None, reload.current);
-    for member in fleet.members.values_mut().filter(|member| member.listed && !member.serves()) {
-        (member.listed, member.unlisted_at) = (false, Some(now));
+    (fleet.published, fleet.failed_reload, fleet.attached) =
+        (Some(reload.digest), None, reload.current);
+    for member in fleet.members.values_mut().filter(|member| member.published && !member.serves()) {
+        (member.published, member.unpublished_at) = (false, Some(now));
     }
 }
 
-fn step(member: &Member, group: &Group, now: Time) -> Option<Step> {
+fn action(member: &Member, group: &Group, now: Time) -> Option<Action> {
     if member.acknowledged_at.is_some_and(|at| now < at + REPEAT_AFTER) {
         return None;
     }
     let (number, name) = (member.number, group.member_name(member.number));
     if member.leaving.is_none() {
-        return member.state.is_none().then_some(Step::Create { number, name });
+        return member.state.is_none().then_some(Action::Create { number, name });
     }
-    drained(member, group, now).then_some(Step::Delete { number, name })
+    drained(member, group, now).then_some(Action::Delete { number, name })
 }
 
 /// Whether it gets no traffic, and has had its time to finish what it got.
 fn drained(member: &Member, group: &Group, now: Time) -> bool {
-    !member.listed && member.unlisted_at.is_none_or(|at| at + group.spec.provisioning.drain <= now)
+    !member.published
+        && member.unpublished_at.is_none_or(|at| at + group.spec.provisioning.drain <= now)
 }

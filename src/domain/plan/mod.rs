@@ -9,11 +9,9 @@ mod pace;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sha2::{Digest as _, Sha256};
-
 pub use self::pace::{Done, Pace, conclude, fail};
 use super::{
-    Time,
+    Time, digest,
     driver::{ObservedCount, ObservedMember},
     group::Capacity,
     keyword::Keyword,
@@ -48,7 +46,7 @@ pub struct Fleet {
     /// What every load balancer is known to hold.
     pub published: Option<Digest>,
     /// What one of them has failed to take since.
-    pub refused: Option<Digest>,
+    pub failed_reload: Option<Digest>,
     /// The load balancers that may hold members.
     pub attached: BTreeSet<Name>,
 }
@@ -56,7 +54,7 @@ pub struct Fleet {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan {
     pub reload: Option<Reload>,
-    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
     /// Why nothing can be done until an operator steps in.
     pub blocked: Option<String>,
     /// A call that failed is left out, because it is backing off.
@@ -64,9 +62,9 @@ pub struct Plan {
     pub progress: Progress,
 }
 
-/// A call to the driver. The steps of a plan may be taken in any order.
+/// A call to the driver. The actions of a plan may be taken in any order.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Step {
+pub enum Action {
     Create { number: u32, name: String },
     Delete { number: u32, name: String },
     Set(u32),
@@ -120,23 +118,28 @@ fn plan_count(ledger: &mut Ledger, fleet: &Fleet, observed: ObservedCount) -> Pl
     } else if blocked.is_some() {
         Plan { blocked, ..Plan::default() }
     } else {
-        Plan { steps: vec![Step::Set(desired)], ..Plan::default() }
+        Plan { actions: vec![Action::Set(desired)], ..Plan::default() }
     }
 }
 
 impl Observation {
     pub fn digest(&self) -> Digest {
         match self {
-            Self::Members(members) => digest(members, &BTreeSet::new()),
+            Self::Members(members) => Digest::of(members, &BTreeSet::new()),
             Self::Count(ObservedCount { count, ready }) => {
-                Digest(Sha256::digest(format!("{count} {ready}")).into())
+                Digest(digest::of([count.to_be_bytes(), ready.to_be_bytes()]))
             }
         }
     }
 }
 
-fn digest(members: &[ObservedMember], load_balancers: &BTreeSet<Name>) -> Digest {
-    let members = members.iter().map(|it| (&it.name, it.state.as_str(), &it.address));
-    let members: BTreeSet<_> = members.collect();
-    Digest(Sha256::digest(format!("{members:?} {load_balancers:?}")).into())
+impl Digest {
+    fn of(members: &[ObservedMember], load_balancers: &BTreeSet<Name>) -> Self {
+        let members = members.iter().map(|ObservedMember { name, state, address }| {
+            [name.as_str(), state.as_str(), address.as_deref().unwrap_or_default()]
+        });
+        let members: BTreeSet<_> = members.collect();
+        let load_balancers = load_balancers.iter().map(Name::as_str);
+        Self(digest::of([digest::of(members.iter().flatten()), digest::of(load_balancers)]))
+    }
 }

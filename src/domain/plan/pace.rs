@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::{Fleet, Reload, Step, members};
+use super::{Action, Fleet, Reload, members};
 use crate::domain::{Time, ledger::Ledger};
 
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
@@ -16,7 +16,7 @@ const LATER_BY: Duration = Duration::from_millis(50);
 /// What came of a [`Plan`](super::Plan). Calls that were never started are left out.
 #[derive(Debug, Clone, Default)]
 pub struct Done {
-    pub steps: Vec<(Step, Result<(), String>)>,
+    pub actions: Vec<(Action, Result<(), String>)>,
     /// It has succeeded only if every load balancer took it.
     pub reload: Option<(Reload, Result<(), String>)>,
     pub blocked: Option<String>,
@@ -35,14 +35,14 @@ pub struct Pace {
 pub fn conclude(ledger: &mut Ledger, fleet: &mut Fleet, done: Done, pace: Pace) -> Duration {
     let now = ledger.now();
     let (mut error, mut acted) = (done.blocked, false);
-    for (step, result) in done.steps {
-        if let Step::Create { number, .. } | Step::Delete { number, .. } = step
+    for (action, result) in done.actions {
+        if let Action::Create { number, .. } | Action::Delete { number, .. } = action
             && let Some(member) = fleet.members.get_mut(&number)
         {
             if result.is_ok() {
-                (member.acknowledged_at, member.refusals, acted) = (Some(now), 0, true);
+                (member.acknowledged_at, member.failures, acted) = (Some(now), 0, true);
             } else {
-                member.refusals = member.refusals.saturating_add(1);
+                member.failures = member.failures.saturating_add(1);
             }
         }
         error = error.or(result.err());
@@ -53,7 +53,7 @@ pub fn conclude(ledger: &mut Ledger, fleet: &mut Fleet, done: Done, pace: Pace) 
             acted = true;
         }
         Some((reload, Err(refusal))) => {
-            fleet.refused = Some(reload.digest);
+            fleet.failed_reload = Some(reload.digest);
             error.get_or_insert(refusal);
         }
         None => {}

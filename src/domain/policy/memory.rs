@@ -19,6 +19,7 @@ use crate::domain::{
 
 /// This is also its stored form. It is empty for a policy that only webhooks fire.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Memory {
     /// The built-in alarms that are firing it.
     pub firing: BTreeMap<AlarmId, Firing>,
@@ -32,9 +33,16 @@ pub struct Pending {
     pub value: Option<Number>,
     pub threshold: Option<Number>,
     /// The built-in alarm that brought it, if one did.
-    pub alarm: Option<(AlarmId, Name)>,
+    pub alarm: Option<Firer>,
     /// When it is too old to act on.
     pub until: Time,
+}
+
+/// A built-in alarm that fired a policy.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Firer {
+    pub id: AlarmId,
+    pub name: Name,
 }
 
 impl Pending {
@@ -48,7 +56,7 @@ impl Memory {
     pub fn forget_alarm(&mut self, alarm: AlarmId) {
         self.firing.remove(&alarm);
         self.tracking.forget_alarm(alarm);
-        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|(id, _)| *id == alarm));
+        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firer| firer.id == alarm));
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
-    memory::{Memory, Pending},
+    memory::{Firer, Memory, Pending},
 };
 use super::{
     Time,

@@ -16,11 +16,12 @@ use crate::domain::{
 /// All that a decision needs to know of the schedules until `next_edge`. It is kept with the
 /// group, so that deciding takes neither a query nor a cron search.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Overlay {
     min: Option<Bound>,
     max: Option<Bound>,
     /// The schedule that would have moved the size into the limits, but for a pause.
-    pub held: Option<Name>,
+    pub paused_schedule: Option<Name>,
     /// When a schedule next runs, or a window closes.
     pub next_edge: Option<Time>,
     pub has_schedules: bool,
@@ -53,7 +54,7 @@ impl Overlay {
         Self {
             min: layered(Direction::In, highest(Schedule::is_standing, |it| it.spec.min)),
             max: layered(Direction::Out, highest(Schedule::is_standing, |it| it.spec.max)),
-            held: None,
+            paused_schedule: None,
             next_edge: schedules.values().filter_map(Schedule::next_edge).min(),
             has_schedules: !schedules.is_empty(),
         }
@@ -98,7 +99,7 @@ impl Group {
     pub fn limits(&self) -> Limits {
         let (overlay, size) = (&self.state.overlay, self.state.desired);
         let limits = overlay.over(self.spec.limits);
-        match overlay.held {
+        match overlay.paused_schedule {
             Some(_) => Limits::between(limits.min().min(size), limits.max().max(size)),
             None => limits,
         }
@@ -114,7 +115,10 @@ impl Group {
         let (overlay, own, limits) = (&self.state.overlay, self.spec.limits, self.limits());
         let limit = limits.describe(direction);
         let stretched = limits.toward(direction) != overlay.over(own).toward(direction);
-        match (overlay.held.as_ref().filter(|_| stretched), overlay.setter(direction, own)) {
+        match (
+            overlay.paused_schedule.as_ref().filter(|_| stretched),
+            overlay.setter(direction, own),
+        ) {
             (Some(schedule), _) => format!("{limit} (while a pause holds schedule {schedule})"),
             (None, Some(schedule)) => format!("{limit} (set by schedule {schedule})"),
             (None, None) => limit,

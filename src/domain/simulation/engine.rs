@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use super::{
-    Model, Moment, Sample, Scenario, Threshold, Trace, datapoints::Datapoints, fleet::Fleet,
+    Model, Moment, Sample, Scenario, Threshold, Trace, datapoints::Datapoints, members::Members,
 };
 use crate::domain::{
     Time,
@@ -27,7 +27,7 @@ pub struct Simulation<'a> {
     senders: Vec<Sender>,
     actor: Actor,
     model: Model,
-    fleet: Fleet,
+    members: Members,
     datapoints: Datapoints,
     /// Those that are still to come.
     samples: &'a [Sample],
@@ -51,7 +51,7 @@ impl<'a> Simulation<'a> {
     pub fn new(scenario: &Scenario, trace: &'a Trace, model: Model) -> Self {
         let (start, group) = (trace.start(), scenario.group.clone());
         let drain = if group.has_driver() { group.spec.provisioning.drain } else { Seconds::ZERO };
-        let fleet = Fleet::new(group.state.desired, model.start_up, drain);
+        let members = Members::new(group.state.desired, model.start_up, drain);
         let mut ledger = Ledger::open(group, [], start);
         for policy in &scenario.policies {
             ledger.put_policy(policy.clone());
@@ -68,7 +68,7 @@ impl<'a> Simulation<'a> {
             senders: scenario.fired_by_samples().map(sender).collect(),
             actor: Actor("trace".into()),
             model,
-            fleet,
+            members,
             datapoints: Datapoints::default(),
             samples: trace.samples(),
             patience: trace.patience(),
@@ -95,7 +95,7 @@ impl<'a> Simulation<'a> {
     }
 
     fn take(&mut self, Sample { at, value }: Sample) {
-        let value = value.and_then(|it| self.model.respond(it, self.fleet.capacity().ready));
+        let value = value.and_then(|it| self.model.respond(it, self.members.capacity().ready));
         self.value = value.map(|value| (value, at + self.patience));
         if let Some(value) = value {
             self.datapoints.add(at, value);
@@ -125,8 +125,8 @@ impl<'a> Simulation<'a> {
 
     /// Does the work of the store and of the reconciler after a transaction.
     fn commit(&mut self, now: Time) {
-        self.fleet.follow(self.ledger.group().state.desired, now);
-        self.ledger.observe(self.fleet.capacity(), self.fleet.has_shrunk());
+        self.members.follow(self.ledger.group().state.desired, now);
+        self.ledger.observe(self.members.capacity(), self.members.has_shrunk());
         self.ledger.close();
         self.decisions.extend(self.ledger.drain_entries().map(|entry| entry.decision));
     }
@@ -136,7 +136,7 @@ impl<'a> Simulation<'a> {
         let own = [
             self.samples.first().map(|sample| sample.at),
             self.value.map(|(_, stale_at)| stale_at),
-            self.fleet.due_at(),
+            self.members.due_at(),
             self.ledger.group().state.due_at,
         ];
         let alarms = self.alarms.iter().map(|alarm| alarm.status.due_at);
@@ -151,7 +151,7 @@ impl Iterator for Simulation<'_> {
 
     fn next(&mut self) -> Option<Moment> {
         let now = self.now?;
-        let timers = [self.fleet.due_at(), self.ledger.group().state.due_at];
+        let timers = [self.members.due_at(), self.ledger.group().state.due_at];
         self.ledger.advance_to(now);
         // Time alone changes nothing between timers, and most moments lie between them.
         if !std::mem::replace(&mut self.begun, true) || timers.iter().flatten().any(|at| *at <= now)
@@ -173,7 +173,7 @@ impl Iterator for Simulation<'_> {
             decisions: std::mem::take(&mut self.decisions),
             value: self.value.map(|(value, _)| value),
             desired: self.ledger.group().state.desired,
-            capacity: self.fleet.capacity(),
+            capacity: self.members.capacity(),
         })
     }
 }

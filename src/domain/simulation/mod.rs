@@ -5,7 +5,7 @@
 
 mod datapoints;
 mod engine;
-mod fleet;
+mod members;
 mod scenario;
 mod summary;
 mod trace;

@@ -11,7 +11,9 @@ use crate::domain::{
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
+    #[serde(rename = "lower_bound")]
     pub lower: Option<Number>,
+    #[serde(rename = "upper_bound")]
     pub upper: Option<Number>,
     pub adjustment: Adjustment,
 }

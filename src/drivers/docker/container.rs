@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::settings::Template;
 use crate::{
-    domain::driver::{MemberState, ObservedMember},
+    domain::driver::{ObservedMember, ObservedState},
     drivers::Call,
 };
 
@@ -94,14 +94,14 @@ impl Summary {
         Some(ObservedMember { name, state: self.state(), address: self.address(template) })
     }
 
-    fn state(&self) -> MemberState {
+    fn state(&self) -> ObservedState {
         match self.state.as_str() {
-            "running" if self.status.contains("(unhealthy)") => MemberState::Failed,
-            "running" if self.status.contains("(health: starting)") => MemberState::Starting,
-            "running" => MemberState::Ready,
-            "restarting" => MemberState::Starting,
+            "running" if self.status.contains("(unhealthy)") => ObservedState::Failed,
+            "running" if self.status.contains("(health: starting)") => ObservedState::Starting,
+            "running" => ObservedState::Ready,
+            "restarting" => ObservedState::Starting,
             // This takes in one never started: nothing else will start it, so it must be replaced.
-            _ => MemberState::Failed,
+            _ => ObservedState::Failed,
         }
     }
 

@@ -9,13 +9,12 @@ use serde_json::{Value, json};
 
 use crate::{
     domain::{
-        driver::{
-            fields::{Fields, FromValue},
-            launch::Image,
-        },
+        driver::launch::Image,
         fault::Faults,
+        reader::{Fields, FromValue},
+        secret::Secret,
     },
-    outbound::{Api, Error, Secret},
+    outbound::{Api, Error},
 };
 
 /// Logins by the registry's host. A launch picks the image, so each goes to its own host alone.

@@ -7,12 +7,10 @@ use serde_json::{Value, json};
 use super::pull::Registries;
 use crate::{
     domain::{
-        driver::{
-            fields::{Argv, Fields, FromValue},
-            launch::Container,
-        },
+        driver::launch::Container,
         fault::Faults,
         name::Name,
+        reader::{Argv, Fields, FromValue},
         seconds::Seconds,
     },
     outbound::{Connection, period},

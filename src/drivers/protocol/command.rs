@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use crate::{
-    domain::driver::fields::Argv,
+    domain::reader::Argv,
     outbound::{Error, MAX_REPLY_BYTES},
 };
 

@@ -12,11 +12,9 @@ use self::{http::Http, signature::SigningKeys};
 use super::{Call, CountDriver, Error, LoadBalancer, MemberDriver};
 use crate::{
     domain::{
-        driver::{
-            Launch, ObservedCount, ObservedMember,
-            fields::{Argv, Fields},
-        },
+        driver::{Launch, ObservedCount, ObservedMember},
         name::Name,
+        reader::{Argv, Fields},
     },
     outbound::Connection,
 };

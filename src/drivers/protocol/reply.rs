@@ -7,11 +7,9 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        driver::{
-            ObservedCount, ObservedMember,
-            fields::{Fields, FromValue, text},
-        },
+        driver::{ObservedCount, ObservedMember},
         fault::Faults,
+        reader::{Fields, FromValue, text},
     },
     drivers::Error,
 };

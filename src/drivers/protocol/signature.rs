@@ -7,10 +7,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::{
-    domain::{driver::fields::FromValue, fault::Faults},
-    outbound::Secret,
-};
+use crate::domain::{fault::Faults, reader::FromValue, secret::Secret};
 
 /// One key, or several while a receiver moves from one to the next.
 #[derive(Debug, Clone)]

@@ -29,7 +29,7 @@ pub fn routes() -> Routes {
         .routes(routes!(create_alarm, list_alarms))
         .routes(routes!(get_alarm, put_alarm, patch_alarm, delete_alarm))
         .routes(routes!(set_alarm_state))
-        .routes(routes!(list_alarm_history))
+        .routes(routes!(list_alarm_transitions))
         .routes(routes!(read_alarm_datapoints))
 }
 
@@ -41,7 +41,7 @@ struct AlarmPath {
     alarm: Name,
 }
 
-fn respond(Saved { view, created }: Saved<AlarmView>) -> Response {
+fn respond(Saved { value: view, created }: Saved<AlarmView>) -> Response {
     let address = created.then(|| format!("/v1/alarms/{}", view.alarm.name));
     let version = view.alarm.version();
     definition(wire::Alarm::from(view), version, address)
@@ -84,7 +84,7 @@ async fn get_alarm(
     Caller(caller): Caller,
     Path(AlarmPath { alarm }): Path<AlarmPath>,
 ) -> Result<Response> {
-    Ok(respond(Saved { view: context.app.alarm(&caller, &alarm).await?, created: false }))
+    Ok(respond(Saved { value: context.app.alarm(&caller, &alarm).await?, created: false }))
 }
 
 /// Create or replace an alarm
@@ -155,27 +155,27 @@ async fn set_alarm_state(
 }
 
 /// Read an alarm's changes of state, newest first
-#[utoipa::path(get, path = "/v1/alarms/{alarm}/history", tag = "alarms",
+#[utoipa::path(get, path = "/v1/alarms/{alarm}/transitions", tag = "alarms",
     params(AlarmPath, Params<PageDraft<TransitionId>>),
     responses((status = 200, description = "A page.", body = List<wire::Transition>)),
 )]
-async fn list_alarm_history(
+async fn list_alarm_transitions(
     State(context): State<Context>,
     Caller(caller): Caller,
     Path(AlarmPath { alarm }): Path<AlarmPath>,
     Query(page): Query<PageDraft<TransitionId>>,
 ) -> Result<Json<List<wire::Transition>>> {
-    Ok(Json(context.app.alarm_history(&caller, &alarm, page).await?.into()))
+    Ok(Json(context.app.alarm_transitions(&caller, &alarm, page).await?.into()))
 }
 
 /// Read the last 60 periods of an alarm's metric
 #[utoipa::path(get, path = "/v1/alarms/{alarm}/datapoints", tag = "alarms", params(AlarmPath),
-    responses((status = 200, description = "Its periods.", body = wire::Chart)),
+    responses((status = 200, description = "Its periods.", body = wire::Periods)),
 )]
 async fn read_alarm_datapoints(
     State(context): State<Context>,
     Caller(caller): Caller,
     Path(AlarmPath { alarm }): Path<AlarmPath>,
-) -> Result<Json<wire::Chart>> {
+) -> Result<Json<wire::Periods>> {
     Ok(Json(context.app.alarm_chart(&caller, &alarm).await?.into()))
 }

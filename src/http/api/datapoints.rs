@@ -29,25 +29,25 @@ pub fn routes() -> Routes {
     security(("bearer" = []), ("basic" = [])),
     request_body(content = wire::DatapointsInput, example = json!(
         {"items": [{"metric": "cpu", "labels": {"group": "web"}, "value": 91.5}]})),
-    responses((status = 200, description = "Stored.", body = wire::Pushed)),
+    responses((status = 200, description = "Stored.", body = wire::PushResult)),
 )]
 async fn push_datapoints(
     State(context): State<Context>,
     Sender(sender): Sender,
     request: Request,
-) -> Result<Json<wire::Pushed>> {
+) -> Result<Json<wire::PushResult>> {
     let body = Body::read(request, ALARM_LIMIT, &context).await?;
     Ok(Json(context.app.push(&sender, body.draft()?).await?.into()))
 }
 
 /// Read the recent past of a pushed series
 #[utoipa::path(get, path = "/v1/datapoints", tag = "metrics", params(Params<ChartDraft>),
-    responses((status = 200, description = "Its periods.", body = wire::Chart)),
+    responses((status = 200, description = "Its periods.", body = wire::Periods)),
 )]
 async fn read_datapoints(
     State(context): State<Context>,
     Caller(caller): Caller,
     Query(chart): Query<ChartDraft>,
-) -> Result<Json<wire::Chart>> {
+) -> Result<Json<wire::Periods>> {
     Ok(Json(context.app.chart(&caller, chart).await?.into()))
 }

@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
     ))
 }
 
-fn respond(Saved { view, created }: Saved<GroupView>) -> Response {
+fn respond(Saved { value: view, created }: Saved<GroupView>) -> Response {
     let address = created.then(|| format!("/v1/groups/{}", view.group.name));
     let version = view.group.version();
     definition(wire::Group::from(view), version, address)
@@ -69,7 +69,7 @@ async fn get_group(
     Caller(caller): Caller,
     Path(path): Path<GroupPath>,
 ) -> Result<Response> {
-    Ok(respond(Saved { view: context.app.group(&caller, &path.group).await?, created: false }))
+    Ok(respond(Saved { value: context.app.group(&caller, &path.group).await?, created: false }))
 }
 
 /// Create or replace a group

@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
     ))
 }
 
-fn respond(group: &Name, Saved { view, created }: Saved<PolicyView>) -> Response {
+fn respond(group: &Name, Saved { value: view, created }: Saved<PolicyView>) -> Response {
     let address = created.then(|| format!("/v1/groups/{group}/policies/{}", view.policy.name));
     let version = view.policy.version();
     definition(wire::Policy::from(view), version, address)
@@ -72,7 +72,7 @@ async fn get_policy(
     Path(PolicyPath { group, policy }): Path<PolicyPath>,
 ) -> Result<Response> {
     let view = context.app.policy(&caller, &group, &policy).await?;
-    Ok(respond(&group, Saved { view, created: false }))
+    Ok(respond(&group, Saved { value: view, created: false }))
 }
 
 /// Create or replace a policy

@@ -43,7 +43,7 @@ struct SchedulePath {
     schedule: Name,
 }
 
-fn respond(group: &Name, Saved { view, created }: Saved<ScheduleView>) -> Response {
+fn respond(group: &Name, Saved { value: view, created }: Saved<ScheduleView>) -> Response {
     let address = created.then(|| format!("/v1/groups/{group}/schedules/{}", view.schedule.name));
     let version = view.schedule.version;
     definition(wire::Schedule::from(view), version, address)
@@ -91,7 +91,7 @@ async fn get_schedule(
     Path(SchedulePath { group, schedule }): Path<SchedulePath>,
 ) -> Result<Response> {
     let view = context.app.schedule(&caller, &group, &schedule).await?;
-    Ok(respond(&group, Saved { view, created: false }))
+    Ok(respond(&group, Saved { value: view, created: false }))
 }
 
 /// Create or replace a schedule

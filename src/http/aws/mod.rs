@@ -42,7 +42,7 @@ use super::{
     body::{ALARM_LIMIT, Body, DEFINITION_LIMIT},
 };
 use crate::{
-    app::{App, Revision},
+    app::{App, Changeset},
     domain::{access::Grant, fault::excerpt, notification::DeliveryKey},
 };
 
@@ -80,8 +80,8 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    async fn revise(&self) -> Result<Revision<'_>> {
-        Ok(self.app.revise(&self.caller).await?)
+    async fn changeset(&self) -> Result<Changeset<'_>> {
+        Ok(self.app.changeset(&self.caller).await?)
     }
 }
 
@@ -146,10 +146,4 @@ async fn answer(
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
-}
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() }
 }

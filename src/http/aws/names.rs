@@ -1,12 +1,10 @@
 //! Native names for AWS's, and ARNs.
 
-use sha2::{Digest, Sha256};
-
 use super::{
     Call, Params,
     params::{Read, at},
 };
-use crate::domain::{alarm::Action, name::Name};
+use crate::domain::{alarm::Action, digest, name::Name};
 
 /// There are no accounts, so every ARN has this one.
 const ACCOUNT: &str = "000000000000";
@@ -71,7 +69,7 @@ fn looks_derived(text: &str) -> bool {
 
 /// No part holds a NUL, so that keeps them apart.
 fn digest(parts: &[&str]) -> u128 {
-    u128::from_be_bytes(Sha256::digest(parts.join("\0")).first_chunk().copied().unwrap_or_default())
+    u128::from_be_bytes(digest::of(parts).first_chunk().copied().unwrap_or_default())
 }
 
 pub fn uuid(bits: u128) -> String {
@@ -140,7 +138,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::http::aws::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn different_names_never_meet(a in "[a /é-]{1,4}|\\PC{1,300}", b in "[a /é-]{1,4}") {

@@ -51,7 +51,14 @@ pub struct PolicyNotes {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct MetricNotes {
     pub written: Settings,
-    pub means: (Metric, Statistic, Seconds),
+    pub means: Watched,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    pub metric: Metric,
+    pub statistic: Statistic,
+    pub period: Seconds,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

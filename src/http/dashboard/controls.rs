@@ -61,7 +61,7 @@ async fn adjust(app: &App, caller: &Grant, name: &Name, form: &Params) -> Result
     let draft = AdjustDraft {
         adjustment_type: Field::Given(AdjustmentType::Exact),
         scaling_adjustment: Field::Given(form.required::<Size>("size")?.into()),
-        honor_cooldown: Field::Given(form.text("skip_cooldown").is_none()),
+        honor_cooldown: Field::Given(form.text("ignore_cooldown").is_none()),
         ..AdjustDraft::default()
     };
     Ok(app.adjust(caller, name, draft, None).await?)
@@ -102,8 +102,8 @@ pub fn card(visitor: &Visitor, group: &Group, typed: Option<&Params>) -> Markup 
                         button.primary { "Scale" }
                     }
                     label.check {
-                        input #skip-cooldown type="checkbox" name="skip_cooldown"
-                            checked[typed.is_some_and(|form| form.text("skip_cooldown").is_some())];
+                        input #ignore-cooldown type="checkbox" name="ignore_cooldown"
+                            checked[typed.is_some_and(|form| form.text("ignore_cooldown").is_some())];
                         "Skip the cooldown"
                     }
                 }

@@ -10,7 +10,7 @@ use crate::{
     domain::{
         driver::{DriverEntry, ObservedMember},
         name::Name,
-        plan::{Done, Observation, Plan, Reload, Step},
+        plan::{Action, Done, Observation, Plan, Reload},
     },
     drivers::{self, Call, Driver},
 };
@@ -60,15 +60,15 @@ impl<'a> Calls<'a> {
     }
 
     /// The two halves do not wait for each other, so a broken load balancer holds up no scale-out.
-    /// A member is deleted only in a round after the one that unlisted it.
+    /// A member is deleted only in a round after the one that took it out of the load balancers.
     pub async fn carry_out(&self, plan: Plan) -> Done {
         let reload = async {
             let reload = plan.reload?;
             let result = self.reload(&reload).await;
             Some((reload, result))
         };
-        let (reload, steps) = tokio::join!(reload, self.take(plan.steps));
-        Done { steps, reload, blocked: plan.blocked, withheld: plan.withheld }
+        let (reload, actions) = tokio::join!(reload, self.take(plan.actions));
+        Done { actions, reload, blocked: plan.blocked, withheld: plan.withheld }
     }
 
     async fn reload(&self, reload: &Reload) -> Result<(), String> {
@@ -90,8 +90,8 @@ impl<'a> Calls<'a> {
 
     /// After the first few it starts no more once the group has changed, or once so many have
     /// failed that the backend is probably down.
-    async fn take(&self, steps: Vec<Step>) -> Vec<(Step, Result<(), String>)> {
-        let (mut steps, mut in_flight) = (steps.into_iter(), FuturesUnordered::new());
+    async fn take(&self, actions: Vec<Action>) -> Vec<(Action, Result<(), String>)> {
+        let (mut actions, mut in_flight) = (actions.into_iter(), FuturesUnordered::new());
         let (mut taken, mut failures) = (Vec::new(), 0);
         loop {
             while in_flight.len() < MOST_IN_FLIGHT
@@ -103,28 +103,29 @@ impl<'a> Calls<'a> {
                 } else {
                     self.shared.spare_calls.try_acquire().map(Some)
                 };
-                let Some((spare, step)) = spare.ok().and_then(|spare| Some((spare, steps.next()?)))
+                let Some((spare, action)) =
+                    spare.ok().and_then(|spare| Some((spare, actions.next()?)))
                 else {
                     break;
                 };
-                in_flight.push(async move { (self.step(&step).await, step, spare) });
+                in_flight.push(async move { (self.perform(&action).await, action, spare) });
             }
-            let Some((result, step, _)) = in_flight.next().await else { return taken };
+            let Some((result, action, _)) = in_flight.next().await else { return taken };
             failures += usize::from(result.is_err());
-            taken.push((step, result));
+            taken.push((action, result));
         }
     }
 
-    async fn step(&self, step: &Step) -> Result<(), String> {
+    async fn perform(&self, action: &Action) -> Result<(), String> {
         let (driver, call) = (self.name, &self.call);
-        let (what, result) = match (self.driver, step) {
-            (Driver::Members(it), Step::Create { name, .. }) => {
+        let (what, result) = match (self.driver, action) {
+            (Driver::Members(it), Action::Create { name, .. }) => {
                 (format!("create {name}"), self.make(driver, "create", it.create(call, name)).await)
             }
-            (Driver::Members(it), Step::Delete { name, .. }) => {
+            (Driver::Members(it), Action::Delete { name, .. }) => {
                 (format!("delete {name}"), self.make(driver, "delete", it.delete(call, name)).await)
             }
-            (Driver::Count(it), Step::Set(count)) => (
+            (Driver::Count(it), Action::Set(count)) => (
                 format!("set the count to {count}"),
                 self.make(driver, "set", it.set(call, *count)).await,
             ),
@@ -147,8 +148,8 @@ impl<'a> Calls<'a> {
         if let Err(error) = &result {
             tracing::warn!(group = %self.call.group, %target, action, %error, "a call failed");
         }
-        let (name, outcome) = (target.to_string(), if result.is_ok() { "ok" } else { "error" });
-        metrics::counter!("tidegate_driver_calls_total", "name" => name, "action" => action, "result" => outcome)
+        let (backend, outcome) = (target.to_string(), if result.is_ok() { "ok" } else { "error" });
+        metrics::counter!("tidegate_driver_calls_total", "backend" => backend, "action" => action, "result" => outcome)
             .increment(1);
         result.map_err(|error| error.to_string())
     }

@@ -26,6 +26,25 @@ fn convert_json(template: &Value) -> anyhow::Result<Imported> {
 }
 
 #[test]
+fn a_metric_gets_the_name_that_the_aws_api_gives_it() {
+    for (namespace, metric, name) in [("tidegate", "cpu", "cpu"), ("A/B", "c/d", "A/B/c%2Fd")] {
+        let tracked = json!({"Namespace": namespace, "MetricName": metric, "Statistic": "Sum"});
+        let group = json!({"MinSize": 1, "MaxSize": 2});
+        let policy = json!({
+            "AutoScalingGroupName": {"Ref": "Web"}, "PolicyType": "TargetTrackingScaling",
+            "TargetTrackingConfiguration":
+                {"TargetValue": 1, "CustomizedMetricSpecification": tracked},
+        });
+        let imported = convert_json(&json!({"Resources": {
+            "Web": {"Type": "AWS::AutoScaling::AutoScalingGroup", "Properties": group},
+            "Track": {"Type": "AWS::AutoScaling::ScalingPolicy", "Properties": policy},
+        }}));
+        let manifest = manifest_file::parse(&imported.unwrap().manifest.unwrap()).unwrap().json;
+        assert_eq!(manifest["groups"][0]["policies"][0]["metric"]["name"], name);
+    }
+}
+
+#[test]
 fn aws_keeps_its_relative_bounds_and_its_defaults() {
     let manifest =
         import("web.cfn.yaml -p MaxSize=12", &["web.cfn.yaml:21: Web: left out AvailabilityZones"]);

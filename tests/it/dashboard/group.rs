@@ -36,7 +36,7 @@ async fn an_operator_scales_and_is_told_why_not() {
     assert_eq!(page.shows("size: must be a whole number").status, 422);
     assert_eq!(app.size("web").await, 1);
 
-    let done = tab.post("/groups/web/scale", &[("size", "7"), ("skip_cooldown", "on")]).await;
+    let done = tab.post("/groups/web/scale", &[("size", "7"), ("ignore_cooldown", "on")]).await;
     let page = tab.get(done.location()).await;
     assert!(page.between(r#"role="status">"#, "<")[0].starts_with("web scaled out from 1 to 7"));
     page.shows("token:ana").shows("web-6");

@@ -16,7 +16,7 @@ async fn what_others_wrote_stays_text() {
     app.wait_for("/v1/groups/web", |group| group["driver_error"].is_string()).await;
     // Drivers may not report such an address, but the page must not depend on that.
     let member = format!(
-        "INSERT INTO members (group_id, number, created_at, address, protected, listed, refusals)
+        "INSERT INTO members (group_id, number, created_at, address, protected, published, failures)
          SELECT id, 0, now(), 'at{MARKUP}', false, false, 0 FROM groups"
     );
     app.db.execute(member).await;

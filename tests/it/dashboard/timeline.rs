@@ -9,7 +9,7 @@ use tidegate::domain::{
     id::GroupId,
     seconds::Seconds,
     size::Size,
-    timeline::{Shift, Timeline},
+    timeline::{SizeChange, Timeline},
 };
 
 use super::{sized, tab::Tab, with_driver};
@@ -19,11 +19,11 @@ fn at(second: i64) -> Time {
     Time::UNIX_EPOCH + TimeDelta::days(1) + TimeDelta::seconds(second)
 }
 
-fn shifts(shifts: &[(i64, u32, u32)]) -> Vec<Shift> {
+fn changes(changes: &[(i64, u32, u32)]) -> Vec<SizeChange> {
     let size = |count| Some(Size::saturating(count));
-    shifts
+    changes
         .iter()
-        .map(|&(second, from, to)| Shift { at: at(second), from: size(from), to: size(to) })
+        .map(|&(second, from, to)| SizeChange { at: at(second), from: size(from), to: size(to) })
         .collect()
 }
 
@@ -48,8 +48,8 @@ fn cooldowns_are_shaded_by_the_rules_that_decide() {
     };
     group.spec.cooldowns.shared = Seconds::new(100);
     group.spec.cooldowns.scale_out = Some(Seconds::new(30));
-    let desired = shifts(&[(-10, 1, 2), (200, 2, 5), (500, 5, 0)]);
-    let draw = |group: &Group, ready: &[Shift]| {
+    let desired = changes(&[(-10, 1, 2), (200, 2, 5), (500, 5, 0)]);
+    let draw = |group: &Group, ready: &[SizeChange]| {
         Timeline::new(group, &desired, ready, Seconds::new(550), at(550))
     };
 
@@ -60,7 +60,7 @@ fn cooldowns_are_shaded_by_the_rules_that_decide() {
     assert_eq!(levels.collect::<Vec<_>>(), [(at(0), 2), (at(200), 5), (at(500), 0)]);
 
     group.spec.provisioning.driver = Some("fleet".parse().unwrap());
-    let timeline = draw(&group, &shifts(&[(5, 1, 2), (220, 2, 4), (260, 4, 5)]));
+    let timeline = draw(&group, &changes(&[(5, 1, 2), (220, 2, 4), (260, 4, 5)]));
     assert_eq!(seconds(&timeline.scale_out_held), [(0, 35), (200, 290)]);
 }
 

@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join_all;
 use tidegate::{
-    domain::driver::{MemberState, ObservedCount},
+    domain::driver::{ObservedCount, ObservedState},
     drivers::{CountDriver, MemberDriver},
 };
 
@@ -27,7 +27,7 @@ pub async fn members(driver: &dyn MemberDriver, group: &Group) {
     assert_eq!(names(group).await, all, "a member is listed as soon as it is created");
 
     let mut addresses = Vec::new();
-    eventually_eq(vec![MemberState::Ready; 3], async || {
+    eventually_eq(vec![ObservedState::Ready; 3], async || {
         let members = driver.list(&group.call()).await.unwrap();
         addresses = members.iter().filter_map(|member| member.address.clone()).collect();
         members.iter().map(|member| member.state).collect()

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tidegate::{
-    domain::driver::{MemberState, ObservedCount, ObservedMember},
+    domain::driver::{ObservedCount, ObservedMember, ObservedState},
     drivers::Error,
 };
 
@@ -21,15 +21,15 @@ async fn get(reply: &str) -> Result<ObservedCount, Error> {
     driver.get(&Group::new(json!({})).call()).await
 }
 
-fn member(name: &str, state: MemberState, address: Option<&str>) -> ObservedMember {
+fn member(name: &str, state: ObservedState, address: Option<&str>) -> ObservedMember {
     ObservedMember { name: name.into(), state, address: address.map(String::from) }
 }
 
 #[tokio::test]
 async fn the_documented_replies_are_read() {
     let examples = examples("protocol", "json");
-    let ready = member("web-0", MemberState::Ready, Some("10.0.0.5:8080"));
-    let starting = member("web-1", MemberState::Starting, None);
+    let ready = member("web-0", ObservedState::Ready, Some("10.0.0.5:8080"));
+    let starting = member("web-1", ObservedState::Starting, None);
     assert_eq!(list(&examples[1]).await.unwrap(), [ready, starting]);
     assert_eq!(get(&examples[2]).await.unwrap(), ObservedCount { count: 3, ready: 2 });
 }
@@ -38,7 +38,7 @@ async fn the_documented_replies_are_read() {
 async fn harmless_variations_are_accepted() {
     let reply =
         r#"{"page": 1, "members": [{"name": "a", "state": "FAILED", "address": "", "x": 1}]}"#;
-    assert_eq!(list(reply).await.unwrap(), [member("a", MemberState::Failed, None)]);
+    assert_eq!(list(reply).await.unwrap(), [member("a", ObservedState::Failed, None)]);
     let reply = r#"{"count": "3", "ready": 4, "x": 1}"#;
     assert_eq!(get(reply).await.unwrap(), ObservedCount { count: 3, ready: 4 });
 }

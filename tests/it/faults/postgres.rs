@@ -1,6 +1,10 @@
 //! A Postgres of a test's own, on a loopback port, which may be crashed.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs::{self, File},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
 
 use rustix::process::{Pid, Signal, kill_process};
 use sqlx::{Connection, PgConnection};
@@ -50,6 +54,17 @@ impl Postgres {
     /// What a statement gives, as psql prints it.
     pub fn ask(&self, sql: &str) -> String {
         output(self.db.command("psql").args(["-XAtc", sql]))
+    }
+
+    pub fn back_up(&self, file: &Path) {
+        output(
+            self.db.command("pg_dump").arg("--format=custom").stdout(File::create(file).unwrap()),
+        );
+    }
+
+    pub fn restore(&self, file: &Path) {
+        let options = ["--single-transaction", "--no-owner", "--dbname=tidegate"];
+        output(self.db.command("pg_restore").args(options).stdin(File::open(file).unwrap()));
     }
 
     /// SIGKILL for the postmaster. Another is started, and recovers from the log.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tidegate::{domain::driver::MemberState, drivers::MemberDriver};
+use tidegate::{domain::driver::ObservedState, drivers::MemberDriver};
 
 use super::engine::{Image, Undo, docker};
 use crate::drivers::{
@@ -24,7 +24,7 @@ fn inspect(container: &str) -> Value {
     serde_json::from_str::<Value>(&docker(&["inspect", container])).unwrap()[0].take()
 }
 
-async fn states(driver: &dyn MemberDriver, group: &Group) -> Vec<MemberState> {
+async fn states(driver: &dyn MemberDriver, group: &Group) -> Vec<ObservedState> {
     driver.list(&group.call()).await.unwrap().iter().map(|member| member.state).collect()
 }
 
@@ -71,8 +71,8 @@ async fn a_members_state_follows_its_health_check() {
     let member = group.member(0);
 
     driver.create(&group.call(), &member).await.unwrap();
-    assert_eq!(states(&*driver, &group).await, [MemberState::Starting]);
-    for (command, state) in [("touch", MemberState::Ready), ("rm", MemberState::Failed)] {
+    assert_eq!(states(&*driver, &group).await, [ObservedState::Starting]);
+    for (command, state) in [("touch", ObservedState::Ready), ("rm", ObservedState::Failed)] {
         docker(&["exec", &member, command, "/up"]);
         eventually_eq(vec![state], async || states(&*driver, &group).await).await;
     }
@@ -88,7 +88,7 @@ async fn a_member_that_exits_or_cannot_start_is_failed() {
     fails_with(driver.create(&broken.call(), &broken.member(0)).await, "no-such-program");
 
     for group in [exits, broken] {
-        eventually_eq(vec![MemberState::Failed], async || states(&*driver, &group).await).await;
+        eventually_eq(vec![ObservedState::Failed], async || states(&*driver, &group).await).await;
         driver.delete(&group.call(), &group.member(0)).await.unwrap();
         assert_eq!(states(&*driver, &group).await, []);
     }
@@ -104,10 +104,10 @@ async fn a_container_left_unstarted_by_a_crash_converges() {
     let member = group.member(0);
     let id = create_labelled(&image, &group, &member, &member, &front);
     docker(&["network", "connect", &back, &id]);
-    assert_eq!(states(&*driver, &group).await, [MemberState::Failed]);
+    assert_eq!(states(&*driver, &group).await, [ObservedState::Failed]);
 
     driver.create(&group.call(), &member).await.unwrap();
-    assert_eq!(states(&*driver, &group).await, [MemberState::Ready]);
+    assert_eq!(states(&*driver, &group).await, [ObservedState::Ready]);
     assert_eq!(inspect(&id)["NetworkSettings"]["Networks"].as_object().unwrap().len(), 3);
 }
 
@@ -168,7 +168,7 @@ async fn the_config_shapes_the_container_and_a_delete_lets_it_finish() {
 
     eventually_eq(true, async || dir.path().join("up").exists()).await;
     fails_with(driver.delete(&earlier, &member).await, "generation 2, newer than this call's 1");
-    assert_eq!(states(&*driver, &group).await, [MemberState::Ready]);
+    assert_eq!(states(&*driver, &group).await, [ObservedState::Ready]);
     driver.delete(&group.call(), &member).await.unwrap();
     assert_eq!(std::fs::read_to_string(dir.path().join("last")).unwrap(), "a=b $c\n");
 }

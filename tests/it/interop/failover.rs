@@ -37,8 +37,8 @@ async fn the_promoted_standby_has_every_answer_and_no_replica_needs_a_restart() 
         primary.stop().await;
         address.redirect(standby.port);
 
-        // A standby answers reads, and that must not pass for being ready.
-        eventually_eq(200, async || replicas[0].get("/v1/groups").await.status).await;
+        // A standby accepts connections, and that must not pass for being ready.
+        eventually_eq(true, async || replicas[0].log().contains("it is a standby")).await;
         replicas[0].get("/readyz").await.problem(503);
         replicas[0].get("/healthz").await.ok();
 
@@ -52,6 +52,30 @@ async fn the_promoted_standby_has_every_answer_and_no_replica_needs_a_restart() 
     standby.stop().await;
 
     assert_eq!(check(&evidence), Findings::new());
+}
+
+#[tokio::test]
+#[ignore = "needs real peers: scripts/test --interop"]
+async fn a_replica_that_has_met_a_standby_finds_the_primary_when_the_address_moves() {
+    let (primary, standby) = pair().await;
+    let address = Proxy::to(primary.port).await;
+    let server = Launch::on(&url(address.port)).start().await;
+    let viewer = server.as_token(json!({"name": "v", "role": "viewer"})).await;
+
+    address.redirect(standby.port);
+    primary.ask(
+        "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+         WHERE application_name = 'tidegate'",
+    );
+    for _ in 0..10 {
+        server.get("/readyz").await.problem(503);
+        viewer.get("/v1/groups").await.problem(503);
+    }
+    address.redirect(primary.port);
+    eventually_eq(200, async || server.get("/readyz").await.status).await;
+    eventually_eq(200, async || viewer.get("/v1/groups").await.status).await;
+    standby.stop().await;
+    primary.stop().await;
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use axum::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use tidegate::domain::driver::MemberState;
+use tidegate::domain::driver::ObservedState;
 
 use super::engine::{Image, root_file_system};
 use crate::drivers::{
@@ -85,5 +85,5 @@ async fn a_missing_image_is_pulled_with_its_own_registrys_login() {
     fails_with(without_login, "no basic auth credentials");
 
     driver(&host).create(&group.call(), &group.member(0)).await.unwrap();
-    assert_eq!(driver(&host).list(&group.call()).await.unwrap()[0].state, MemberState::Ready);
+    assert_eq!(driver(&host).list(&group.call()).await.unwrap()[0].state, ObservedState::Ready);
 }

@@ -115,7 +115,7 @@ async fn a_forced_state_fires_once_and_holds_scale_ins_until_the_alarm_lets_go()
     app.patch(ALARM, json!({"actions_enabled": true})).await.ok();
     force("ok").await.ok();
     force("alarm").await.ok();
-    let states = app.all("/v1/alarms/hot/history?limit=2").await;
+    let states = app.all("/v1/alarms/hot/transitions?limit=2").await;
     assert_eq!(states.iter().map(|it| &it["to"]).collect::<Vec<_>>(), ["alarm", "ok", "alarm"]);
     assert_eq!(app.alarm(&down, json!({})).await["reason"], "scale_out_firing");
     app.delete(ALARM).await.ok();
@@ -168,7 +168,7 @@ async fn a_confined_token_reaches_only_alarms_that_act_on_its_groups_alone() {
         team.put(&path, cpu_alarm("web", "up", &json!({}))).await.problem(403);
         team.delete(&path).await.problem(403);
         team.post(&format!("{path}/state"), json!({"state": "alarm"})).await.problem(403);
-        for suffix in ["", "/history", "/datapoints"] {
+        for suffix in ["", "/transitions", "/datapoints"] {
             team.get(&format!("{path}{suffix}")).await.problem(403);
         }
     }

@@ -65,7 +65,7 @@ async fn each_period_acts_once_across_replicas_and_a_crash() {
     let changes = app.history("web").await;
     let span = most(time(&changes[0]["at"]), time(&changes.last().unwrap()["at"]));
     assert!(i64::try_from(changes.len()).unwrap() <= span, "{changes:#?}");
-    assert_eq!(app.all("/v1/alarms/web/history").await.len(), 1);
+    assert_eq!(app.all("/v1/alarms/web/transitions").await.len(), 1);
     let refusals = &app.history("queue").await[0];
     let span = most(time(&refusals["at"]), time(&refusals["last_at"]));
     assert!(refusals["count"].as_i64().unwrap() <= span, "{refusals}");
@@ -151,7 +151,7 @@ async fn alarms_of_one_group_are_decided_together_however_many_are_due() {
     // More than a batch of others fall due between the two.
     let crowd = "
         SELECT FROM alarms FOR UPDATE;
-        INSERT INTO alarms (name, spec, state, reason, since, due_at, attempt_at)
+        INSERT INTO alarms (name, spec, state, state_reason, state_since, due_at, attempt_at)
         SELECT 'n' || n, spec || '{\"actions\": []}', 'ok', '', now(), '2001-01-01', '2001-01-01'
         FROM alarms, generate_series(1, 600) AS n WHERE name = 'up';
         UPDATE alarms SET spec = spec || '{\"actions_enabled\": true}', due_at = '2000-01-01',

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use axum::{
     Json, Router,
-    extract::Query,
+    extract::RawQuery,
     http::{HeaderMap, StatusCode},
     routing::get,
 };
@@ -18,10 +18,9 @@ use crate::{
 };
 
 /// Answers a query with one series for each of its words.
-async fn answer(
-    headers: HeaderMap,
-    Query(query): Query<HashMap<String, String>>,
-) -> (StatusCode, Json<Value>) {
+async fn answer(headers: HeaderMap, RawQuery(query): RawQuery) -> (StatusCode, Json<Value>) {
+    let query = query.unwrap();
+    let query: HashMap<_, _> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
     assert_eq!(headers["authorization"], "Basic bWU6aHVudGVyMg==");
     assert_eq!(headers["x-scope-orgid"], "team");
     let values = match query["query"].as_str() {

@@ -6,10 +6,10 @@ use serde_json::json;
 use tidegate::domain::{
     decision::Reason,
     driver::{
-        MemberState::{Failed, Ready, Starting},
         ObservedCount,
+        ObservedState::{Failed, Ready, Starting},
     },
-    plan::{self, Pace, Step},
+    plan::{self, Action, Pace},
 };
 
 use super::world::{POLL_INTERVAL, World};
@@ -129,8 +129,8 @@ fn calls_that_have_failed_go_last() {
     world.run(5);
     world.set_state("web-1", Failed);
     world.now += Duration::from_mins(1);
-    let steps = world.plan().steps;
-    assert!(matches!(steps[..], [Step::Delete { .. }, Step::Create { .. }]), "{steps:?}");
+    let actions = world.plan().actions;
+    assert!(matches!(actions[..], [Action::Delete { .. }, Action::Create { .. }]), "{actions:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tidegate::domain::{
-    driver::MemberState::{Failed, Ready, Starting},
+    driver::ObservedState::{Failed, Ready, Starting},
     plan::Progress,
 };
 
@@ -124,7 +124,7 @@ fn load_balancers_hear_of_an_empty_group_of_being_detached_and_of_a_deletion() {
 #[test]
 fn a_large_change_is_made_in_short_rounds() {
     let mut world = World::new(1000, json!({}));
-    assert_eq!(world.plan().steps.len(), 128);
+    assert_eq!(world.plan().actions.len(), 128);
     world.settle();
     assert_eq!(world.take_calls().len(), 1000);
 }

@@ -2,7 +2,7 @@
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::json;
-use tidegate::domain::driver::MemberState::{self, Failed, Ready, Starting};
+use tidegate::domain::driver::ObservedState::{self, Failed, Ready, Starting};
 
 use super::world::{Fate, World};
 
@@ -10,9 +10,9 @@ use super::world::{Fate, World};
 enum Event {
     Run(u64),
     Resize(u32),
-    Turn(u32, MemberState),
+    Turn(u32, ObservedState),
     Vanish(u32),
-    BornAs(MemberState),
+    BornAs(ObservedState),
     Attach(Vec<&'static str>),
 }
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use tidegate::domain::{
     decision::Reason::{Adjusted, GroupCooldown, NotConverged, PolicyCooldown},
     driver::{
-        MemberState::{Failed, Ready, Starting},
         ObservedCount,
+        ObservedState::{Failed, Ready, Starting},
     },
 };
 

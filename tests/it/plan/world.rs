@@ -8,11 +8,11 @@ use tidegate::{
         Time,
         activity::Actor,
         decision::Decision,
-        driver::{MemberState, ObservedCount, ObservedMember},
+        driver::{ObservedCount, ObservedMember, ObservedState},
         group::{Group, GroupDraft, GroupState, GroupStatus},
         id::{GroupId, PolicyId},
         ledger::Ledger,
-        plan::{self, Done, Fleet, Observation, Pace, Plan, Progress, Reload, Step},
+        plan::{self, Action, Done, Fleet, Observation, Pace, Plan, Progress, Reload},
         policy::{Memory, Policy, PolicyDraft},
         request::ExecuteDraft,
     },
@@ -42,7 +42,7 @@ pub struct World {
     pub members: BTreeMap<String, ObservedMember>,
     /// Set for a driver that scales by count.
     pub service: Option<ObservedCount>,
-    pub born_as: MemberState,
+    pub born_as: ObservedState,
     /// What each load balancer holds.
     pub lists: BTreeMap<String, Vec<ObservedMember>>,
     /// When each address was last in a load balancer.
@@ -72,7 +72,7 @@ impl World {
             policies: Vec::new(),
             members: BTreeMap::new(),
             service: None,
-            born_as: MemberState::Ready,
+            born_as: ObservedState::Ready,
             lists: BTreeMap::new(),
             last_listed: BTreeMap::new(),
             fate: Box::new(|_| Fate::Works),
@@ -141,7 +141,7 @@ impl World {
         self.fate = Box::new(move |call| if fails(call) { Fate::Fails } else { Fate::Works });
     }
 
-    pub fn set_state(&mut self, member: &str, state: MemberState) {
+    pub fn set_state(&mut self, member: &str, state: ObservedState) {
         self.members.get_mut(member).unwrap().state = state;
     }
 
@@ -175,15 +175,15 @@ impl World {
         if (self.fate)("list") == Fate::Fails {
             return Some(self.transact(|it, fleet| plan::fail(it, fleet, "list".into(), PACE)));
         }
-        let Plan { reload, steps, blocked, withheld, progress } = self.plan();
+        let Plan { reload, actions, blocked, withheld, progress } = self.plan();
         if progress != Progress::UnderWay {
             return None;
         }
         let mut done = Done { blocked, withheld, ..Done::default() };
-        // The steps go first, which is the worse order for a member that is still listed.
-        for step in steps {
-            let Some(result) = self.take(&step) else { return LEASE };
-            done.steps.push((step, result));
+        // The actions go first, which is the worse order for a member that is still listed.
+        for action in actions {
+            let Some(result) = self.take(&action) else { return LEASE };
+            done.actions.push((action, result));
         }
         if let Some(reload) = reload {
             let Some(result) = self.reload(&reload) else { return LEASE };
@@ -228,11 +228,15 @@ impl World {
         }
     }
 
-    fn take(&mut self, step: &Step) -> Option<Result<(), String>> {
-        match step {
-            Step::Create { name, .. } => self.call(format!("create {name}"), |it| it.create(name)),
-            Step::Delete { name, .. } => self.call(format!("delete {name}"), |it| it.delete(name)),
-            Step::Set(count) => self.call(format!("set {count}"), |world| {
+    fn take(&mut self, action: &Action) -> Option<Result<(), String>> {
+        match action {
+            Action::Create { name, .. } => {
+                self.call(format!("create {name}"), |it| it.create(name))
+            }
+            Action::Delete { name, .. } => {
+                self.call(format!("delete {name}"), |it| it.delete(name))
+            }
+            Action::Set(count) => self.call(format!("set {count}"), |world| {
                 world.service.as_mut().unwrap().count = *count;
             }),
         }

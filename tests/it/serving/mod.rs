@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::support::{Api, Launch};
 
 /// A folder that Postgres can enter when it runs as another user.
-fn folder() -> TempDir {
+pub fn folder() -> TempDir {
     let folder = TempDir::new().unwrap();
     std::fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
     folder
@@ -26,7 +26,7 @@ async fn run(launch: &Launch, subcommand: &str) -> Output {
 }
 
 /// What a server that refuses to start says.
-async fn refusal(launch: &Launch) -> String {
+pub async fn refusal(launch: &Launch) -> String {
     let output = run(launch, "serve").await;
     assert!(!output.status.success());
     String::from_utf8(output.stderr).unwrap()

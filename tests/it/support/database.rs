@@ -3,7 +3,7 @@
 //! The cluster is a private Postgres, unless `TEST_DATABASE_URL` names one in which the tests may
 //! create databases.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, process::Command};
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tidegate::localdb::LocalDb;
@@ -21,7 +21,8 @@ pub struct Database {
 impl Database {
     /// An empty database, which the first server to start on it migrates.
     pub async fn create() -> Self {
-        let (cluster, name) = (cluster().await, format!("test_{:016x}", rand::random::<u64>()));
+        let (cluster, name) =
+            (started().await.0.as_str(), format!("test_{:016x}", rand::random::<u64>()));
         run(cluster, format!("CREATE DATABASE {name}")).await.unwrap();
         let mut url: Url = cluster.parse().unwrap();
         url.set_path(&name);
@@ -34,6 +35,16 @@ impl Database {
 
     pub async fn execute(&self, sql: impl Into<String>) {
         run(&self.url, sql.into()).await.unwrap();
+    }
+
+    /// What `pg_dump` prints. For a cluster that is not ours, it must be on the `PATH`.
+    pub async fn dump(&self, options: &[&str]) -> String {
+        let private = started().await.1.as_ref();
+        let mut command =
+            private.map_or_else(|| Command::new("pg_dump"), |it| it.command("pg_dump"));
+        let output = command.args(options).arg(&self.url).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     /// The result of a query that gives one number.
@@ -61,7 +72,8 @@ async fn run(url: &str, sql: String) -> sqlx::Result<()> {
     connection.close().await
 }
 
-async fn cluster() -> &'static str {
+/// The cluster's URL, and the cluster if it is ours.
+async fn started() -> &'static (String, Option<LocalDb>) {
     static CLUSTER: OnceCell<(String, Option<LocalDb>)> = OnceCell::const_new();
     let start = async || {
         if let Ok(url) = std::env::var("TEST_DATABASE_URL") {
@@ -70,7 +82,7 @@ async fn cluster() -> &'static str {
         let db = LocalDb::start_with(&fresh_folder(), &[("max_connections", "400")]).await.unwrap();
         (db.url(), Some(db))
     };
-    &CLUSTER.get_or_init(start).await.0
+    CLUSTER.get_or_init(start).await
 }
 
 /// A static is never dropped, so each run clears away the folders of runs that have ended.

@@ -12,8 +12,8 @@ use super::{
     params::{Read, at, wanted},
 };
 use crate::{
-    app::{Dossier, GroupRevision, Revision},
-    domain::{annex::Owner, fault::Faults, name::Name},
+    app::{Changeset, Dossier, GroupChangeset},
+    domain::{annex::Anchor, fault::Faults, name::Name},
 };
 
 pub(super) async fn dispatch(call: &Call<'_>, action: &str, params: Params) -> Result<Doc> {
@@ -55,9 +55,9 @@ impl Address {
     }
 
     /// Takes the target's lock.
-    async fn open<'a>(&self, revision: Revision<'a>) -> Result<(GroupRevision<'a>, GroupNotes)> {
-        let open = revision.open(&self.group).await?.map(|open| {
-            let notes: GroupNotes = open.annexes().read(open.owner());
+    async fn open<'a>(&self, changeset: Changeset<'a>) -> Result<(GroupChangeset<'a>, GroupNotes)> {
+        let open = changeset.open(&self.group).await?.map(|open| {
+            let notes: GroupNotes = open.annexes().read(open.anchor());
             (open, notes)
         });
         let open = open.filter(|(_, notes)| notes.target.as_ref() == Some(&self.id));
@@ -87,7 +87,7 @@ impl Selection {
 
     /// The notes of a group, if it is one of them.
     fn pick(&self, dossier: &Dossier) -> Option<(TargetId, GroupNotes)> {
-        let notes: GroupNotes = dossier.annexes.read(Owner::Group(dossier.ledger.group().id));
+        let notes: GroupNotes = dossier.annexes.read(Anchor::Group(dossier.ledger.group().id));
         let id = notes.target.clone()?;
         let picked = id.namespace == self.namespace
             && wanted(&self.resources, &id.resource)

@@ -3,7 +3,7 @@
 use super::{Address, Selection, identify};
 use crate::{
     domain::{
-        annex::Owner,
+        annex::Anchor,
         fault::Faults,
         field::Field,
         policy::{PolicyType, Rule},
@@ -14,8 +14,9 @@ use crate::{
         names::AwsName,
         paging::Pager,
         params::{Read, required, wanted},
-        policy::{DEFAULT_COOLDOWN, Stored, TYPES, Wanted, aggregation, step, target},
+        policy::{Stored, Wanted, aggregation, step, target},
     },
+    wire::aws::{DEFAULT_COOLDOWN, POLICY_TYPES},
 };
 
 const STEP: &str = "StepScalingPolicyConfiguration";
@@ -26,16 +27,16 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = AwsName::need(&mut params, "PolicyName")?;
     let wanted = read(params, &address)?;
 
-    let mut revision = call.revise().await?;
-    aggregation::follow(&mut revision, &address.group, &name.native, wanted.notes.aggregation)
+    let mut changeset = call.changeset().await?;
+    aggregation::follow(&mut changeset, &address.group, &name.native, wanted.notes.aggregation)
         .await?;
-    let (open, _) = address.open(revision).await?;
+    let (open, _) = address.open(changeset).await?;
     wanted.put(call, open, name).await
 }
 
 fn read(mut params: Params, address: &Address) -> Read<Wanted> {
     let implied = if params.peek(TARGET).is_some() { PolicyType::Target } else { PolicyType::Step };
-    let kind = params.choice("PolicyType", &TYPES)?.unwrap_or(implied);
+    let kind = params.choice("PolicyType", &POLICY_TYPES)?.unwrap_or(implied);
     let mut wanted = Wanted::default();
     wanted.draft.rule.kind = Field::Given(kind);
     let cooldown = match kind {
@@ -69,7 +70,7 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let address = Address::read(&mut params)?;
     let name = AwsName::need(&mut params, "PolicyName")?;
     params.finish()?;
-    let (mut open, _) = address.open(call.revise().await?).await?;
+    let (mut open, _) = address.open(call.changeset().await?).await?;
     open.delete_policy(&name.native).await?;
     open.commit().await?;
     Ok(structure! {})
@@ -92,7 +93,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
 }
 
 fn policy(call: &Call<'_>, stored: &Stored<'_>) -> Doc {
-    let created = stored.dossier.annexes.created_at(Owner::Policy(stored.policy.id));
+    let created = stored.dossier.annexes.created_at(Anchor::Policy(stored.policy.id));
     let doc = stored.describe(call).with("CreationTime", created);
     match &stored.policy.spec.rule {
         // Only the native API can give a target one, and this service has no words for it.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    domain::{annex::Owner, fault::excerpt, group::GroupDraft, name::Name},
+    domain::{annex::Anchor, fault::excerpt, group::GroupDraft, name::Name},
     http::aws::{
         Call, Code, Doc, Error, Params, Result,
         doc::structure,
@@ -37,7 +37,7 @@ pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.finish()?;
     let dossier = call.dossier(&name).await?.ok_or_else(unknown)?;
     let group = dossier.ledger.group();
-    dossier.annexes.read::<GroupNotes>(Owner::Group(group.id)).target.ok_or_else(unknown)?;
+    dossier.annexes.read::<GroupNotes>(Anchor::Group(group.id)).target.ok_or_else(unknown)?;
     let tags = tags::of(&group.spec).into_iter().map(|(key, value)| (key, value.into()));
     Ok(structure! { "Tags": Doc::Structure(tags.collect()) })
 }
@@ -55,8 +55,8 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 async fn edit(call: &Call<'_>, mut params: Params, change: impl FnOnce(&mut Tags)) -> Result<Doc> {
     let name = addressed(&mut params)?;
     params.finish()?;
-    let mut open = call.revise().await?.open(&name).await?.ok_or_else(unknown)?;
-    open.annexes().read::<GroupNotes>(open.owner()).target.ok_or_else(unknown)?;
+    let mut open = call.changeset().await?.open(&name).await?.ok_or_else(unknown)?;
+    open.annexes().read::<GroupNotes>(open.anchor()).target.ok_or_else(unknown)?;
     let spec = &open.ledger().group().spec;
     let (mut all, mut draft) = (tags::of(spec), GroupDraft::default());
     change(&mut all);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Address, Selection, identify, tagging};
 use crate::{
     domain::{
-        annex::Owner, fault::Faults, field::Field, group::GroupDraft, limits::Direction,
+        annex::Anchor, fault::Faults, field::Field, group::GroupDraft, limits::Direction,
         member::Disposal,
     },
     http::aws::{
@@ -27,10 +27,10 @@ const SCHEDULED: &str = "ScheduledScalingSuspended";
 /// Creates the target, or changes what the call names.
 pub(super) async fn register(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let address = Address::read(&mut params)?;
-    let mut revision = call.revise().await?;
-    let (mut open, notes) = if revision.dossier(&address.group).await?.is_some() {
+    let mut changeset = call.changeset().await?;
+    let (mut open, notes) = if changeset.dossier(&address.group).await?.is_some() {
         let (mut open, mut notes) =
-            address.open(revision).await.map_err(|error| match error.code {
+            address.open(changeset).await.map_err(|error| match error.code {
                 Code::NotFound => Error::invalid(
                     "ResourceId",
                     format!("is the name of another group, {}", address.group),
@@ -52,9 +52,9 @@ pub(super) async fn register(call: &Call<'_>, mut params: Params) -> Result<Doc>
         required("MaxCapacity", draft.max_size.given())?;
         draft.name = Field::Given(address.group.clone());
         tags::write(all, None, &mut draft)?;
-        (revision.create_group(draft).await?, notes)
+        (changeset.create_group(draft).await?, notes)
     };
-    open.attach(open.owner(), &notes).await?;
+    open.attach(open.anchor(), &notes).await?;
     open.commit().await?;
     Ok(structure! { "ScalableTargetARN": tagging::arn(call, &address.group) })
 }
@@ -99,7 +99,7 @@ fn set<T: Ord>(members: &mut BTreeSet<T>, member: T, present: Option<bool>) {
 pub(super) async fn deregister(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let address = Address::read(&mut params)?;
     params.finish()?;
-    let (open, _) = address.open(call.revise().await?).await?;
+    let (open, _) = address.open(call.changeset().await?).await?;
     open.delete(Disposal::Keep).await?;
     Ok(structure! {})
 }
@@ -122,7 +122,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
             "MinCapacity": group.spec.limits.min(),
             "MaxCapacity": group.spec.limits.max(),
             "SuspendedState": state.with(SCHEDULED, notes.suspended.contains(SCHEDULED)),
-            "CreationTime": dossier.annexes.created_at(Owner::Group(group.id)),
+            "CreationTime": dossier.annexes.created_at(Anchor::Group(group.id)),
         });
         vec![(String::new(), doc)]
     });

@@ -19,7 +19,7 @@ pub(super) async fn set(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let honor_cooldown = params.flag("HonorCooldown")?;
     params.finish()?;
 
-    let (mut open, _) = open(call.revise().await?, &name).await?;
+    let (mut open, _) = open(call.changeset().await?, &name).await?;
     // An adjustment would be cut to the limit, and AWS's callers expect that size or an error.
     let limits = open.ledger().group().limits();
     if !limits.contains(size) {

@@ -6,7 +6,7 @@ use super::{
     instances, processes, tagging,
 };
 use crate::{
-    domain::{Time, annex::Owner, fault::Faults, group::Phase, page::Paged},
+    domain::{Time, annex::Anchor, fault::Faults, group::Phase, page::Paged},
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,
@@ -29,7 +29,7 @@ pub(super) async fn groups(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 
     let listing = pager.in_groups(call, only.as_deref(), |dossier| {
         let passes = |asg: &Asg| filters.iter().all(|it| it.passes(&tags::of(&asg.group.spec)));
-        let created = dossier.annexes.created_at(Owner::Group(dossier.ledger.group().id));
+        let created = dossier.annexes.created_at(Anchor::Group(dossier.ledger.group().id));
         Vec::from_iter(Asg::of(dossier).filter(passes).map(|asg| (String::new(), (asg, created))))
     });
     let Listing(found) = listing.await?;

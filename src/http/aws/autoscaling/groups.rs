@@ -17,9 +17,9 @@ use crate::{
         names::AwsName,
         notes::GroupNotes,
         params::{Read, Settings, at, choose},
-        policy::DEFAULT_COOLDOWN,
         tags,
     },
+    wire::aws::DEFAULT_COOLDOWN,
 };
 
 /// A group has one of these at a time.
@@ -75,21 +75,21 @@ pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     draft.cooldown = draft.cooldown.over(Some(CooldownDraft::Length(DEFAULT_COOLDOWN)));
     tags::write(tags, None, &mut draft)?;
 
-    let mut revision = call.revise().await?;
-    if revision.dossier(&name.native).await?.is_some() {
+    let mut changeset = call.changeset().await?;
+    if changeset.dossier(&name.native).await?.is_some() {
         return Err(
             Code::AlreadyExists.because(format!("the group {} already exists", name.native))
         );
     }
-    launch::expect(&mut revision, launch).await?;
-    save(revision.create_group(draft).await?, &notes).await
+    launch::expect(&mut changeset, launch).await?;
+    save(changeset.create_group(draft).await?, &notes).await
 }
 
 pub(super) async fn update(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = AwsName::need(&mut params, GROUP)?;
-    let mut revision = call.revise().await?;
-    launch::expect(&mut revision, launch::named_in(&params)?).await?;
-    let (mut open, mut notes) = open(revision, &name).await?;
+    let mut changeset = call.changeset().await?;
+    launch::expect(&mut changeset, launch::named_in(&params)?).await?;
+    let (mut open, mut notes) = open(changeset, &name).await?;
     let before = open.ledger().group().spec.limits;
     open.patch(read(params, &mut notes)?).await?;
     let group = open.ledger().group();
@@ -108,7 +108,7 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = AwsName::need(&mut params, GROUP)?;
     let force = params.flag("ForceDelete")?;
     params.finish()?;
-    let (open, _) = open(call.revise().await?, &name).await?;
+    let (open, _) = open(call.changeset().await?, &name).await?;
     let group = open.ledger().group();
     let running =
         group.capacity().map_or(group.state.desired, |it| it.total.max(group.state.desired));

@@ -5,7 +5,7 @@ use crate::{
     domain::{
         field::Field,
         group::Group,
-        member::{MemberStatus, MemberView},
+        member::{MemberState, MemberView},
         name::Name,
         page::{MAX_LIMIT, Page, PageDraft},
     },
@@ -88,17 +88,17 @@ pub(super) async fn members(
     // Terraform waits for instances, so a service that is only counted shows its count as names.
     let (total, ready) = group.capacity().map_or((0, 0), |it| (it.total.get(), it.ready.get()));
     let member = |number| {
-        let status = if number < ready { MemberStatus::Ready } else { MemberStatus::Starting };
-        MemberView { status, ..MemberView::nominal(group, number) }
+        let state = if number < ready { MemberState::Ready } else { MemberState::Starting };
+        MemberView { state, ..MemberView::nominal(group, number) }
     };
     Ok((first..total).take(most).map(member).collect())
 }
 
 pub(super) fn in_group(asg: &Asg, member: &MemberView) -> Doc {
-    let state = match member.status {
-        MemberStatus::Starting => "Pending",
-        MemberStatus::Ready => "InService",
-        MemberStatus::Failed | MemberStatus::Draining => "Terminating",
+    let state = match member.state {
+        MemberState::Starting => "Pending",
+        MemberState::Ready => "InService",
+        MemberState::Failed | MemberState::Draining => "Terminating",
     };
     let settings = &asg.notes.settings;
     structure! {
@@ -123,5 +123,5 @@ fn alone(asg: &Asg, member: &MemberView) -> (Cursor, Doc) {
 }
 
 fn health(member: &MemberView) -> &'static str {
-    if member.status == MemberStatus::Failed { "Unhealthy" } else { "Healthy" }
+    if member.state == MemberState::Failed { "Unhealthy" } else { "Healthy" }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::done;
 use crate::{
-    app::Revision,
+    app::Changeset,
     domain::{annex::Annex, name::Name},
     http::aws::{
         Call, Code, Doc, Error, Params, Result, doc::structure, names::AwsName, notes::LaunchNotes,
@@ -40,13 +40,13 @@ pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.keep(&SETTINGS, &mut notes.settings);
     params.finish()?;
 
-    let mut revision = call.revise().await?;
-    if revision.lone_annex(&native).await?.is_some() {
+    let mut changeset = call.changeset().await?;
+    if changeset.lone_annex(&native).await?.is_some() {
         let message = format!("the launch configuration {} already exists", notes.name);
         return Err(Code::AlreadyExists.because(message));
     }
-    revision.put_lone_annex(&native, &notes).await?;
-    revision.commit().await?;
+    changeset.put_lone_annex(&native, &notes).await?;
+    changeset.commit().await?;
     Ok(done())
 }
 
@@ -54,15 +54,15 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let AwsName { text, native } = AwsName::need(&mut params, NAME)?;
     params.finish()?;
 
-    let mut revision = call.revise().await?;
-    if revision.lone_annex(&native).await?.is_none() {
+    let mut changeset = call.changeset().await?;
+    if changeset.lone_annex(&native).await?.is_none() {
         return Err(Error::not_found("Launch configuration name", &text));
     }
-    if let Some(group) = revision.group_annexed_with(&json!({"settings": {NAME: text}})).await? {
+    if let Some(group) = changeset.group_annexed_with(&json!({"settings": {NAME: text}})).await? {
         return Err(Code::InUse.because(format!("the group {group} still uses {text}")));
     }
-    revision.delete_lone_annex(&native).await?;
-    revision.commit().await?;
+    changeset.delete_lone_annex(&native).await?;
+    changeset.commit().await?;
     Ok(done())
 }
 
@@ -92,9 +92,9 @@ pub(super) fn named_in(params: &Params) -> Read<Option<AwsName>> {
     AwsName::get(&mut Params(copy.into_iter().collect()), NAME)
 }
 
-pub(super) async fn expect(revision: &mut Revision<'_>, name: Option<AwsName>) -> Result<()> {
+pub(super) async fn expect(changeset: &mut Changeset<'_>, name: Option<AwsName>) -> Result<()> {
     match name {
-        Some(name) if revision.lone_annex(&name.native).await?.is_none() => {
+        Some(name) if changeset.lone_annex(&name.native).await?.is_none() => {
             Err(Error::invalid(NAME, "names no launch configuration: create it first"))
         }
         _ => Ok(()),

@@ -17,8 +17,8 @@ use super::{
     notes::{GroupNotes, shown},
 };
 use crate::{
-    app::{Dossier, GroupRevision, Revision},
-    domain::{annex::Owner, group::Group},
+    app::{Changeset, Dossier, GroupChangeset},
+    domain::{annex::Anchor, group::Group},
 };
 
 const GROUP: &str = "AutoScalingGroupName";
@@ -64,7 +64,7 @@ struct Asg {
 impl Asg {
     fn of(dossier: &Dossier) -> Option<Self> {
         let group = dossier.ledger.group();
-        let notes: GroupNotes = dossier.annexes.read(Owner::Group(group.id));
+        let notes: GroupNotes = dossier.annexes.read(Anchor::Group(group.id));
         notes.target.is_none().then(|| Self { group: group.clone(), notes })
     }
 
@@ -75,19 +75,19 @@ impl Asg {
 
 /// Takes an Auto Scaling group's lock.
 async fn open<'a>(
-    revision: Revision<'a>,
+    changeset: Changeset<'a>,
     name: &AwsName,
-) -> Result<(GroupRevision<'a>, GroupNotes)> {
-    let open = revision.open(&name.native).await?.map(|open| {
-        let notes: GroupNotes = open.annexes().read(open.owner());
+) -> Result<(GroupChangeset<'a>, GroupNotes)> {
+    let open = changeset.open(&name.native).await?.map(|open| {
+        let notes: GroupNotes = open.annexes().read(open.anchor());
         (open, notes)
     });
     open.filter(|(_, notes)| notes.target.is_none()).ok_or_else(|| no_group(name))
 }
 
 /// Commits a group with its notes, for the many actions that have no result.
-async fn save(mut open: GroupRevision<'_>, notes: &GroupNotes) -> Result<Doc> {
-    open.attach(open.owner(), notes).await?;
+async fn save(mut open: GroupChangeset<'_>, notes: &GroupNotes) -> Result<Doc> {
+    open.attach(open.anchor(), notes).await?;
     open.commit().await?;
     Ok(done())
 }

@@ -2,9 +2,9 @@
 
 use super::{Asg, GROUP, done, open};
 use crate::{
-    app::{GroupRevision, Write},
+    app::{GroupChangeset, Write},
     domain::{
-        annex::Owner,
+        annex::Anchor,
         field::Field,
         id::Precondition,
         name::Name,
@@ -18,8 +18,9 @@ use crate::{
         notes::{GroupNotes, PolicyNotes},
         paging::Pager,
         params::{Read, at, required, wanted},
-        policy::{Stored, TYPES, Wanted, aggregation, step, target},
+        policy::{Stored, Wanted, aggregation, step, target},
     },
+    wire::aws::POLICY_TYPES,
 };
 
 const POLICY: &str = "PolicyName";
@@ -29,17 +30,17 @@ const TARGET: &str = "TargetTrackingConfiguration";
 pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let group = AwsName::need(&mut params, GROUP)?;
     let name = AwsName::need(&mut params, POLICY)?;
-    let kind = params.choice("PolicyType", &TYPES)?.unwrap_or(PolicyType::Simple);
+    let kind = params.choice("PolicyType", &POLICY_TYPES)?.unwrap_or(PolicyType::Simple);
     let mut wanted = Wanted::default();
     wanted.draft.rule.kind = Field::Given(kind);
     wanted.draft.enabled = params.field("Enabled")?;
     let cooldown = read_rule(&mut params, kind, &group, &mut wanted)?;
     params.finish()?;
 
-    let mut revision = call.revise().await?;
-    aggregation::follow(&mut revision, &group.native, &name.native, wanted.notes.aggregation)
+    let mut changeset = call.changeset().await?;
+    aggregation::follow(&mut changeset, &group.native, &name.native, wanted.notes.aggregation)
         .await?;
-    let (open, notes) = open(revision, &group).await?;
+    let (open, notes) = open(changeset, &group).await?;
     // Only a simple policy with no cooldown of its own is held by the group's.
     if kind != PolicyType::Simple || cooldown.is_some() {
         wanted.pace(cooldown, default_warmup(&open, &notes));
@@ -78,23 +79,23 @@ fn read_rule(
     params.get(pace)
 }
 
-fn default_warmup(open: &GroupRevision<'_>, notes: &GroupNotes) -> Seconds {
+fn default_warmup(open: &GroupChangeset<'_>, notes: &GroupNotes) -> Seconds {
     notes.warmup.unwrap_or(open.ledger().group().spec.cooldowns.shared)
 }
 
 /// Gives the group's warm-up to the policies that have none of their own.
 pub(super) async fn follow_defaults(
-    open: &mut GroupRevision<'_>,
+    open: &mut GroupChangeset<'_>,
     group: &GroupNotes,
 ) -> Result<()> {
     let warmup = default_warmup(open, group);
     for policy in open.ledger().policies().cloned().collect::<Vec<_>>() {
-        let notes: PolicyNotes = open.annexes().read(Owner::Policy(policy.id));
+        let notes: PolicyNotes = open.annexes().read(Anchor::Policy(policy.id));
         if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
             let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
             wanted.pace(None, warmup);
             open.write_policy(&Write::Patch(policy.name, Precondition::None), wanted.draft).await?;
-            open.attach(Owner::Policy(policy.id), &wanted.notes).await?;
+            open.attach(Anchor::Policy(policy.id), &wanted.notes).await?;
         }
     }
     Ok(())
@@ -117,7 +118,7 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let (group, name) = read_address(&mut params)?;
     params.finish()?;
     let group = AwsName { text: group.to_string(), native: group };
-    let (mut open, _) = open(call.revise().await?, &group).await?;
+    let (mut open, _) = open(call.changeset().await?, &group).await?;
     open.delete_policy(&name).await?;
     open.commit().await?;
     Ok(done())

@@ -63,7 +63,7 @@ pub(super) async fn change(call: &Call<'_>, mut params: Params, suspend: bool) -
         named.extend(all.map(str::to_owned));
     }
 
-    let (mut open, mut notes) = open(call.revise().await?, &name).await?;
+    let (mut open, mut notes) = open(call.changeset().await?, &name).await?;
     let before = suspended(open.ledger().group(), &notes);
     notes.suspended = if suspend { &before | &named } else { &before - &named };
     let paused = Field::Given(pause_for(&notes.suspended).into_iter().collect());

@@ -4,7 +4,7 @@ use super::{Asg, GROUP, done, open};
 use crate::{
     app::Write,
     domain::{
-        annex::Owner,
+        annex::Anchor,
         field::Field,
         id::Precondition,
         schedule::{Cron, Progress, Schedule, ScheduleDraft, Zone},
@@ -27,7 +27,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let mut notes = ScheduleNotes { name: Some(text), ..ScheduleNotes::default() };
     let draft = read(params, &mut notes)?;
 
-    let (mut open, _) = open(call.revise().await?, &group).await?;
+    let (mut open, _) = open(call.changeset().await?, &group).await?;
     let schedule = open.write_schedule(&Write::Put(name, Precondition::None), draft).await?;
     // The native API only warns of this, and here a warning would reach nobody.
     if schedule.progress == Progress::default() {
@@ -36,7 +36,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
             "leaves no run in the future: move it, or EndTime",
         ));
     }
-    open.attach(Owner::Schedule(schedule.version.id), &notes).await?;
+    open.attach(Anchor::Schedule(schedule.version.id), &notes).await?;
     open.commit().await?;
     Ok(done())
 }
@@ -64,7 +64,7 @@ fn read(mut params: Params, notes: &mut ScheduleNotes) -> Read<ScheduleDraft> {
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let (group, name) = (AwsName::need(&mut params, GROUP)?, AwsName::need(&mut params, NAME)?);
     params.finish()?;
-    let (mut open, _) = open(call.revise().await?, &group).await?;
+    let (mut open, _) = open(call.changeset().await?, &group).await?;
     open.delete_schedule(&name.native).await?;
     open.commit().await?;
     Ok(done())
@@ -87,7 +87,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |dossier| {
         let Some(asg) = Asg::of(dossier) else { return Vec::new() };
         let found = dossier.ledger.schedules().filter(|it| in_range(it)).filter_map(|schedule| {
-            let notes: ScheduleNotes = dossier.annexes.read(Owner::Schedule(schedule.version.id));
+            let notes: ScheduleNotes = dossier.annexes.read(Anchor::Schedule(schedule.version.id));
             let passes = wanted(&names, shown(notes.name.as_ref(), &schedule.name));
             passes.then(|| (schedule.name.to_string(), action(call, &asg, schedule, &notes)))
         });

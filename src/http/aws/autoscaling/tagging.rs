@@ -88,7 +88,7 @@ async fn edit(
     let mend = "must all have the same ResourceId: make one call for each group";
     let name = at("ResourceId", AwsName::new(group.ok_or_else(|| Error::invalid("Tags", mend))?))?;
 
-    let (mut open, mut notes) = open(call.revise().await?, &name).await?;
+    let (mut open, mut notes) = open(call.changeset().await?, &name).await?;
     let spec = &open.ledger().group().spec;
     let (mut tags, mut draft) = (tags::of(spec), GroupDraft::default());
     for tag in written {

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::{COMPARISONS, MISSING_DATA, STATES, tagging};
 use crate::{
-    app::{Revision, Write},
+    app::{Changeset, Write},
     domain::{
-        alarm::{Action, AlarmDraft, SetStateDraft},
-        annex::Owner,
+        alarm::{Action, AlarmDraft, MOST_ACTIONS, SetStateDraft},
+        annex::Anchor,
         fault::Faults,
         field::Field,
         id::Precondition,
@@ -29,7 +29,6 @@ use crate::{
 
 const ONLY_POLICIES: &str = "tidegate sends no notifications, and fires policies only on ALARM";
 const MOST_NAMES: usize = 100;
-const MOST_ACTIONS: usize = 20;
 
 pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let AwsName { text, native: name } = AwsName::need(&mut params, "AlarmName")?;
@@ -46,17 +45,17 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     };
     params.finish()?;
 
-    let mut revision = call.revise().await?;
+    let mut changeset = call.changeset().await?;
     // As on AWS, the tags in this call count only for a new alarm.
-    let stored = revision.alarm(&name).await?;
+    let stored = changeset.alarm(&name).await?;
     draft.labels = Field::Given(stored.map_or(labels, |alarm| alarm.spec.labels));
     draft.action_value =
-        aggregation::choose(&mut revision, &name, periods, &actions, None).await?.into();
+        aggregation::choose(&mut changeset, &name, periods, &actions, None).await?.into();
     draft.actions = Field::Given(actions.iter().map(Into::into).collect());
     draft.evaluation_periods = Field::Given(periods);
-    let alarm = revision.write_alarm(&Write::Put(name, Precondition::None), draft).await?;
-    revision.attach(Owner::Alarm(alarm.id), &notes).await?;
-    revision.commit().await?;
+    let alarm = changeset.write_alarm(&Write::Put(name, Precondition::None), draft).await?;
+    changeset.attach(Anchor::Alarm(alarm.id), &notes).await?;
+    changeset.commit().await?;
     Ok(structure! {})
 }
 
@@ -103,21 +102,21 @@ fn read_actions(params: &mut Params) -> Read<Vec<Action>> {
 }
 
 pub(super) async fn delete(call: &Call<'_>, params: Params) -> Result<Doc> {
-    let (mut revision, names) = lock_named(call, params).await?;
+    let (mut changeset, names) = lock_named(call, params).await?;
     for name in names {
-        revision.delete_alarm(&name).await?;
+        changeset.delete_alarm(&name).await?;
     }
-    revision.commit().await?;
+    changeset.commit().await?;
     Ok(structure! {})
 }
 
 pub(super) async fn enable_actions(call: &Call<'_>, params: Params, enabled: bool) -> Result<Doc> {
-    let (mut revision, names) = lock_named(call, params).await?;
+    let (mut changeset, names) = lock_named(call, params).await?;
     for name in names {
         let draft = AlarmDraft { actions_enabled: Field::Given(enabled), ..AlarmDraft::default() };
-        revision.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
+        changeset.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
     }
-    revision.commit().await?;
+    changeset.commit().await?;
     Ok(structure! {})
 }
 
@@ -126,7 +125,7 @@ pub(super) async fn enable_actions(call: &Call<'_>, params: Params, enabled: boo
 async fn lock_named<'a>(
     call: &'a Call<'_>,
     mut params: Params,
-) -> Result<(Revision<'a>, Vec<Name>)> {
+) -> Result<(Changeset<'a>, Vec<Name>)> {
     let mut names = required("AlarmNames", AwsName::only(&mut params, "AlarmNames")?)?;
     params.finish()?;
     if names.len() > MOST_NAMES {
@@ -134,11 +133,11 @@ async fn lock_named<'a>(
     }
     names.sort();
     names.dedup();
-    let (mut revision, mut found) = (call.revise().await?, Vec::new());
+    let (mut changeset, mut found) = (call.changeset().await?, Vec::new());
     for name in names {
-        found.extend(revision.alarm(&name).await?.map(|alarm| alarm.name));
+        found.extend(changeset.alarm(&name).await?.map(|alarm| alarm.name));
     }
-    Ok((revision, found))
+    Ok((changeset, found))
 }
 
 pub(super) async fn set_state(call: &Call<'_>, mut params: Params) -> Result<Doc> {

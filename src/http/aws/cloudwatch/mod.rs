@@ -6,17 +6,10 @@ mod describe;
 mod tagging;
 
 use super::{Call, Doc, Error, Params, Result};
-use crate::domain::{
-    alarm::{AlarmState, MissingData},
-    comparison::Comparison,
+use crate::{
+    domain::alarm::{AlarmState, MissingData},
+    wire::aws::COMPARISONS,
 };
-
-const COMPARISONS: [(&str, Comparison); 4] = [
-    ("GreaterThanThreshold", Comparison::Above),
-    ("GreaterThanOrEqualToThreshold", Comparison::AtOrAbove),
-    ("LessThanThreshold", Comparison::Below),
-    ("LessThanOrEqualToThreshold", Comparison::AtOrBelow),
-];
 
 const MISSING_DATA: [(&str, MissingData); 4] = [
     ("missing", MissingData::Missing),

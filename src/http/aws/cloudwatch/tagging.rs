@@ -46,15 +46,15 @@ pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 async fn edit(call: &Call<'_>, mut params: Params, change: impl FnOnce(&mut Tags)) -> Result<Doc> {
     let name = addressed(&mut params)?;
     params.finish()?;
-    let mut revision = call.revise().await?;
-    let mut tags = revision.alarm(&name).await?.ok_or_else(unknown)?.spec.labels.as_map().clone();
+    let mut changeset = call.changeset().await?;
+    let mut tags = changeset.alarm(&name).await?.ok_or_else(unknown)?.spec.labels.as_map().clone();
     change(&mut tags);
     let draft = AlarmDraft {
         labels: Field::Given(at("Tags", Labels::new(tags))?),
         ..AlarmDraft::default()
     };
-    revision.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
-    revision.commit().await?;
+    changeset.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
+    changeset.commit().await?;
     Ok(structure! {})
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Stored;
 use crate::{
-    app::{Revision, Write},
+    app::{Changeset, Write},
     domain::{
         alarm::{Action, ActionValue, AlarmDraft},
         field::Field,
@@ -42,7 +42,7 @@ pub(super) fn describe(Stored { dossier, policy, notes }: &Stored<'_>) -> Option
 
 /// The `action_value` for an alarm with these actions, if they or `also` ask for one.
 pub async fn choose(
-    revision: &mut Revision<'_>,
+    changeset: &mut Changeset<'_>,
     alarm: &Name,
     periods: i64,
     actions: &[Action],
@@ -50,7 +50,7 @@ pub async fn choose(
 ) -> Result<Option<ActionValue>> {
     let mut asked = BTreeSet::from_iter(also);
     for Action { group, policy } in actions {
-        let Some(dossier) = revision.dossier(group).await? else { continue };
+        let Some(dossier) = changeset.dossier(group).await? else { continue };
         let stored = Stored::all(&dossier).find(|stored| stored.policy.name == *policy);
         asked.extend(stored.and_then(|stored| stored.notes.aggregation));
     }
@@ -66,19 +66,19 @@ pub async fn choose(
 
 /// Updates the alarms that fire a policy. It comes first, since their locks precede the group's.
 pub async fn follow(
-    revision: &mut Revision<'_>,
+    changeset: &mut Changeset<'_>,
     group: &Name,
     policy: &Name,
     wanted: Option<ActionValue>,
 ) -> Result<()> {
-    let (Some(_), Some(dossier)) = (wanted, revision.dossier(group).await?) else { return Ok(()) };
+    let (Some(_), Some(dossier)) = (wanted, changeset.dossier(group).await?) else { return Ok(()) };
     for alarm in dossier.alarms.iter().filter(|alarm| alarm.fires(group, policy)) {
         let mut others = alarm.spec.actions.clone();
         others.retain(|action| (&action.group, &action.policy) != (group, policy));
         let periods = alarm.spec.evaluation_periods.into();
-        let choice = choose(revision, &alarm.name, periods, &others, wanted).await?;
+        let choice = choose(changeset, &alarm.name, periods, &others, wanted).await?;
         let draft = AlarmDraft { action_value: Field::from(choice), ..AlarmDraft::default() };
-        revision.write_alarm(&Write::Patch(alarm.name.clone(), Precondition::None), draft).await?;
+        changeset.write_alarm(&Write::Patch(alarm.name.clone(), Precondition::None), draft).await?;
     }
     Ok(())
 }

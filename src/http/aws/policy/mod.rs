@@ -12,25 +12,17 @@ use super::{
     params::spell,
 };
 use crate::{
-    app::{Dossier, GroupRevision, Write},
+    app::{Dossier, GroupChangeset, Write},
     domain::{
-        annex::Owner,
+        annex::Anchor,
         cooldown::CooldownDraft,
         field::Field,
         id::Precondition,
-        policy::{Policy, PolicyDraft, PolicyType},
+        policy::{Policy, PolicyDraft},
         seconds::Seconds,
     },
+    wire::aws::POLICY_TYPES,
 };
-
-/// AWS's default for every cooldown.
-pub const DEFAULT_COOLDOWN: Seconds = Seconds::new(300);
-
-pub const TYPES: [(&str, PolicyType); 3] = [
-    ("SimpleScaling", PolicyType::Simple),
-    ("StepScaling", PolicyType::Step),
-    ("TargetTrackingScaling", PolicyType::Target),
-];
 
 /// A policy on its way in.
 #[derive(Default)]
@@ -51,14 +43,14 @@ impl Wanted {
     pub(super) async fn put(
         mut self,
         call: &Call<'_>,
-        mut open: GroupRevision<'_>,
+        mut open: GroupChangeset<'_>,
         name: AwsName,
     ) -> Result<Doc> {
         let arn = call.policy_arn(&open.ledger().group().name, &name.native);
         self.notes.name = Some(name.text);
         let id =
             open.write_policy(&Write::Put(name.native, Precondition::None), self.draft).await?;
-        open.attach(Owner::Policy(id), &self.notes).await?;
+        open.attach(Anchor::Policy(id), &self.notes).await?;
         open.commit().await?;
         Ok(structure! { "PolicyARN": arn, "Alarms": Doc::List(Vec::new()) })
     }
@@ -76,7 +68,7 @@ impl<'a> Stored<'a> {
         dossier.ledger.policies().map(move |policy| Self {
             dossier,
             policy,
-            notes: dossier.annexes.read(Owner::Policy(policy.id)),
+            notes: dossier.annexes.read(Anchor::Policy(policy.id)),
         })
     }
 
@@ -85,7 +77,7 @@ impl<'a> Stored<'a> {
     }
 
     pub fn kind(&self) -> &'static str {
-        spell(&self.policy.spec.rule.kind(), &TYPES).unwrap_or_default()
+        spell(&self.policy.spec.rule.kind(), &POLICY_TYPES).unwrap_or_default()
     }
 
     /// Its cooldown, unless that is still the one that it got for naming none.
@@ -97,7 +89,7 @@ impl<'a> Stored<'a> {
         let (group, name) = (&self.dossier.ledger.group().name, &self.policy.name);
         let alarms =
             self.dossier.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
-                let notes: AlarmNotes = self.dossier.annexes.read(Owner::Alarm(alarm.id));
+                let notes: AlarmNotes = self.dossier.annexes.read(Anchor::Alarm(alarm.id));
                 structure! {
                     "AlarmName": shown(notes.name.as_ref(), &alarm.name),
                     "AlarmARN": call.alarm_arn(&alarm.name),

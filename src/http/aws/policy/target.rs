@@ -8,21 +8,20 @@ use crate::{
         keyword::Keyword,
         labels::Labels,
         metric::{Metric, Series, Statistic},
-        seconds::Seconds,
         target::TargetRule,
     },
     http::aws::{
         Doc, Params,
         doc::structure,
         metrics,
-        notes::{MetricNotes, TargetId},
+        notes::{MetricNotes, TargetId, Watched},
         params::{Read, Settings, at, required},
     },
+    wire::aws::{DEFAULT_PERIOD, GROUP_DIMENSION, GROUP_METRICS, GROUP_NAMESPACE, metric_name},
 };
 
 const PREDEFINED: &str = "PredefinedMetricSpecification";
 const CUSTOMIZED: &str = "CustomizedMetricSpecification";
-const DEFAULT_PERIOD: Seconds = Seconds::new(60);
 
 /// What a policy scales, which picks the dimensions of a predefined metric.
 #[derive(Clone, Copy)]
@@ -40,7 +39,7 @@ pub fn read(params: &mut Params, scaled: Scaled<'_>, wanted: &mut Wanted) -> Rea
     else {
         return Err(format!("needs one of {PREDEFINED} and {CUSTOMIZED}").into());
     };
-    let (metric, statistic, period) = &means;
+    let Watched { metric, statistic, period } = &means;
     let target = &mut wanted.draft.rule.target;
     target.target_value = Field::Given(params.need("TargetValue")?);
     target.disable_scale_in = params.field("DisableScaleIn")?;
@@ -51,23 +50,24 @@ pub fn read(params: &mut Params, scaled: Scaled<'_>, wanted: &mut Wanted) -> Rea
     Ok(())
 }
 
-fn customized(params: &mut Params) -> Read<(Metric, Statistic, Seconds)> {
+fn customized(params: &mut Params) -> Read<Watched> {
     params.refuse("Metrics", None, "there is no metric math, so name one metric")?;
     params.text("Unit")?;
     let series = metrics::read(&params.need::<String>("Namespace")?, params)?;
     let statistic = required("Statistic", params.word("Statistic")?)?;
-    Ok((Metric::Pushed(series), statistic, params.get("Period")?.unwrap_or(DEFAULT_PERIOD)))
+    let period = params.get("Period")?.unwrap_or(DEFAULT_PERIOD);
+    Ok(Watched { metric: Metric::Pushed(series), statistic, period })
 }
 
-fn predefined(params: &mut Params, scaled: Scaled<'_>) -> Read<(Metric, Statistic, Seconds)> {
+fn predefined(params: &mut Params, scaled: Scaled<'_>) -> Read<Watched> {
     const TYPE: &str = "PredefinedMetricType";
     let kind: String = params.need(TYPE)?;
     let label = params.text("ResourceLabel")?.unwrap_or_default();
-    let of_group = |metric, group| ("AWS/EC2", metric, vec![("AutoScalingGroupName", group)]);
+    let of_group = GROUP_METRICS.iter().find(|(word, _)| *word == kind);
     let (namespace, metric, dimensions) = match (kind.as_str(), scaled) {
-        ("ASGAverageCPUUtilization", Scaled::Group(group)) => of_group("CPUUtilization", group),
-        ("ASGAverageNetworkIn", Scaled::Group(group)) => of_group("NetworkIn", group),
-        ("ASGAverageNetworkOut", Scaled::Group(group)) => of_group("NetworkOut", group),
+        (_, Scaled::Group(group)) if let Some((_, metric)) = of_group => {
+            (GROUP_NAMESPACE, *metric, vec![(GROUP_DIMENSION, group)])
+        }
         ("ECSServiceAverageCPUUtilization", Scaled::Target(id)) => {
             ("AWS/ECS", "CPUUtilization", ecs_service(id)?)
         }
@@ -88,8 +88,8 @@ fn predefined(params: &mut Params, scaled: Scaled<'_>) -> Read<(Metric, Statisti
     let labels = at(TYPE, Labels::new(labels.collect()))?;
     let statistic =
         if metric == "RequestCountPerTarget" { Statistic::Sum } else { Statistic::Average };
-    let series = Series { name: metrics::name(namespace, metric)?, labels };
-    Ok((Metric::Pushed(series), statistic, DEFAULT_PERIOD))
+    let series = Series { name: metric_name(namespace, metric)?, labels };
+    Ok(Watched { metric: Metric::Pushed(series), statistic, period: DEFAULT_PERIOD })
 }
 
 fn ecs_service(id: &TargetId) -> Read<Vec<(&'static str, &str)>> {
@@ -110,10 +110,10 @@ pub fn describe(stored: &Stored<'_>, rule: &TargetRule) -> Doc {
     let doc =
         structure! { "TargetValue": rule.target_value, "DisableScaleIn": rule.disable_scale_in };
     let Some(metric) = &rule.metric else { return doc };
+    let watched =
+        Watched { metric: metric.clone(), statistic: rule.statistic, period: rule.period };
     match &stored.notes.metric {
-        Some(notes) if notes.means == (metric.clone(), rule.statistic, rule.period) => {
-            doc.and(&notes.written)
-        }
+        Some(notes) if notes.means == watched => doc.and(&notes.written),
         _ => {
             let rest = structure! { "Statistic": rule.statistic.as_str(), "Period": rule.period };
             doc.with(CUSTOMIZED, metrics::describe(metric).and(rest))

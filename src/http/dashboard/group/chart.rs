@@ -50,7 +50,7 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
                 }
                 span { "Times are UTC." }
                 @if timeline.cut_short {
-                    span { "Only the newest " (Timeline::MOST_SHIFTS) " changes are drawn." }
+                    span { "Only the newest " (Timeline::MOST_CHANGES) " changes are drawn." }
                 }
             }
         }

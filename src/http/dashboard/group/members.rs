@@ -6,7 +6,7 @@ use super::{Scene, first};
 use crate::{
     domain::{
         keyword::Keyword,
-        member::{MemberStatus, MemberView},
+        member::{MemberState, MemberView},
         page::PageDraft,
     },
     http::dashboard::{
@@ -49,11 +49,11 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
 }
 
 fn item(member: &MemberView) -> Markup {
-    let tone = match member.status {
-        MemberStatus::Ready => Tone::Good,
-        MemberStatus::Starting => Tone::Info,
-        MemberStatus::Draining => Tone::Calm,
-        MemberStatus::Failed => Tone::Bad,
+    let tone = match member.state {
+        MemberState::Ready => Tone::Good,
+        MemberState::Starting => Tone::Info,
+        MemberState::Draining => Tone::Calm,
+        MemberState::Failed => Tone::Bad,
     };
     html! {
         li.heading {
@@ -62,7 +62,7 @@ fn item(member: &MemberView) -> Markup {
                 @if let Some(address) = &member.address { code.quiet { (address) } }
                 @if member.protected { span.tag { "protected" } }
             }
-            (badge(tone, sentence(member.status.as_str())))
+            (badge(tone, sentence(member.state.as_str())))
         }
     }
 }

@@ -116,7 +116,7 @@ fn summary(view: &GroupView) -> Markup {
             @if let Some(error) = &group.status.driver_error {
                 p.notice.bad { strong { "The driver reports: " } (error) }
             }
-            @if let Some(schedule) = &overlay.held {
+            @if let Some(schedule) = &overlay.paused_schedule {
                 p.notice.info { "A pause keeps the schedule " (schedule) " from changing the size." }
             }
             (warnings(&view.warnings))

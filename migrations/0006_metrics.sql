@@ -1,4 +1,5 @@
--- The pushed series, so that they can be counted. A key is a digest of the name and labels.
+-- The pushed series, so that they can be counted. A key is a digest of the name and labels, which
+-- are kept for whoever has to find out what has used up the limit.
 CREATE TABLE series (
     key bytea PRIMARY KEY,
     name text NOT NULL,
@@ -28,11 +29,12 @@ CREATE TABLE alarms (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text COLLATE "C" NOT NULL UNIQUE,
     revision bigint NOT NULL DEFAULT 1,
+    owner text COLLATE "C",
     spec jsonb NOT NULL,
 
     state text NOT NULL CHECK (state IN ('ok', 'alarm', 'insufficient_data')),
-    reason text NOT NULL,
-    since timestamptz NOT NULL,
+    state_reason text NOT NULL,
+    state_since timestamptz NOT NULL,
     value double precision,
     evaluated_at timestamptz,
     fired_through timestamptz,
@@ -41,6 +43,7 @@ CREATE TABLE alarms (
     attempt_at timestamptz NOT NULL
 );
 CREATE INDEX alarms_to_attempt ON alarms (attempt_at);
+CREATE INDEX alarms_by_owner ON alarms (owner) WHERE owner IS NOT NULL;
 
 -- The groups that each alarm's actions name, whether or not they exist.
 CREATE TABLE alarm_groups (
@@ -62,13 +65,8 @@ CREATE TABLE alarm_transitions (
 );
 CREATE INDEX alarm_transitions_by_age ON alarm_transitions (at);
 
--- What a policy remembers of built-in alarms and of its target. It is in the policy's own row so
--- that no decision needs another query for it.
-ALTER TABLE policies ADD memory jsonb, ADD due_at timestamptz;
-CREATE INDEX policies_due ON policies (due_at) WHERE due_at IS NOT NULL;
-
 -- The queries to sample, one for each alarm or policy that has one.
-CREATE TABLE polls (
+CREATE TABLE sampled_queries (
     series bytea PRIMARY KEY,
     alarm_id bigint UNIQUE REFERENCES alarms ON DELETE CASCADE,
     policy_id bigint UNIQUE REFERENCES policies ON DELETE CASCADE,
@@ -79,4 +77,4 @@ CREATE TABLE polls (
     error text,
     CONSTRAINT one_watcher CHECK (num_nulls(alarm_id, policy_id) = 1)
 );
-CREATE INDEX polls_due ON polls (source, due_at);
+CREATE INDEX sampled_queries_due ON sampled_queries (source, due_at);

@@ -5,13 +5,13 @@ use std::slice;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Dossier, GroupRevision, dossiers};
+use super::{Dossier, GroupChangeset, dossiers};
 use crate::{
     app::{App, Result, Write, edit::OpenGroup},
     domain::{
         access::{Grant, Permission},
         alarm::{Alarm, AlarmDraft},
-        annex::{Annex, Owner},
+        annex::{Anchor, Annex},
         group::GroupDraft,
         id::Precondition,
         name::Name,
@@ -22,24 +22,24 @@ use crate::{
 
 const ONE: Page<Name> = Page { limit: 1, after: None };
 
-/// Alarms are locked before groups, so it turns into a [`GroupRevision`] and never back.
-pub struct Revision<'a> {
+/// Alarms are locked before groups, so it turns into a [`GroupChangeset`] and never back.
+pub struct Changeset<'a> {
     app: &'a App,
     caller: &'a Grant,
     db: Session,
 }
 
 impl App {
-    /// Revisions take turns, so the annexes that one reads stay as they are until it commits.
-    pub async fn revise<'a>(&'a self, caller: &'a Grant) -> Result<Revision<'a>> {
+    /// Changesets take turns, so the annexes that one reads stay as they are until it commits.
+    pub async fn changeset<'a>(&'a self, caller: &'a Grant) -> Result<Changeset<'a>> {
         caller.may_everywhere(Permission::Operate)?;
         let mut db = self.store().begin(Transaction::Edit).await?;
         annexes::take_turn(&mut db).await?;
-        Ok(Revision { app: self, caller, db })
+        Ok(Changeset { app: self, caller, db })
     }
 }
 
-impl<'a> Revision<'a> {
+impl<'a> Changeset<'a> {
     /// Reads a group without its lock.
     pub async fn dossier(&mut self, group: &Name) -> Result<Option<Dossier>> {
         Ok(dossiers(&mut self.db, Some(slice::from_ref(group)), &ONE).await?.items.pop())
@@ -55,15 +55,19 @@ impl<'a> Revision<'a> {
     }
 
     pub async fn write_alarm(&mut self, write: &Write, draft: AlarmDraft) -> Result<Alarm> {
-        Ok(self.app.write_alarm_in(&mut self.db, self.caller, write, draft).await?.view)
+        Ok(self.app.write_alarm_in(&mut self.db, self.caller, write, draft).await?.value)
     }
 
     pub async fn delete_alarm(&mut self, name: &Name) -> Result<()> {
         App::delete_alarm_in(&mut self.db, self.caller, name, &Precondition::None).await
     }
 
-    pub async fn attach(&mut self, owner: Owner, document: &(impl Serialize + Sync)) -> Result<()> {
-        Ok(annexes::put(&mut self.db, owner, document).await?)
+    pub async fn attach(
+        &mut self,
+        anchor: Anchor,
+        document: &(impl Serialize + Sync),
+    ) -> Result<()> {
+        Ok(annexes::put(&mut self.db, anchor, document).await?)
     }
 
     pub async fn lone_annex(&mut self, name: &Name) -> Result<Option<Annex>> {
@@ -83,16 +87,16 @@ impl<'a> Revision<'a> {
         Ok(annexes::delete_lone(&mut self.db, name).await?)
     }
 
-    pub async fn create_group(self, draft: GroupDraft) -> Result<GroupRevision<'a>> {
+    pub async fn create_group(self, draft: GroupDraft) -> Result<GroupChangeset<'a>> {
         let staged = self.app.stage_group(self.db, self.caller, &Write::Create, draft).await?;
-        GroupRevision::new(self.app, self.caller, staged.open).await
+        GroupChangeset::new(self.app, self.caller, staged.open).await
     }
 
     /// Takes a group's lock, if the group exists.
-    pub async fn open(mut self, group: &Name) -> Result<Option<GroupRevision<'a>>> {
+    pub async fn open(mut self, group: &Name) -> Result<Option<GroupChangeset<'a>>> {
         let Some(found) = groups::lock_named(&mut self.db, group).await? else { return Ok(None) };
         let open = OpenGroup::new(self.db, found).await?;
-        GroupRevision::new(self.app, self.caller, open).await.map(Some)
+        GroupChangeset::new(self.app, self.caller, open).await.map(Some)
     }
 
     pub async fn commit(self) -> Result<()> {

@@ -1,11 +1,11 @@
-//! The table `polls`: the queries to sample, and when.
+//! The table `sampled_queries`: what to ask each source, and when.
 
 use std::collections::HashMap;
 
 use super::{Result, Session, columns::column};
 use crate::domain::{
     Time,
-    metric::{Metric, Poll, Query, SeriesKey, Watcher},
+    metric::{DueQuery, Metric, Query, SeriesKey, Watcher},
     name::Name,
     seconds::Seconds,
 };
@@ -20,11 +20,11 @@ pub async fn set(
         Watcher::Alarm(id) => (Some(id), None),
         Watcher::Policy(id) => (None, Some(id)),
     };
-    let delete = sqlx::query("DELETE FROM polls WHERE alarm_id = $1 OR policy_id = $2");
+    let delete = sqlx::query("DELETE FROM sampled_queries WHERE alarm_id = $1 OR policy_id = $2");
     delete.bind(alarm).bind(policy).execute(db.connection()?).await?;
     let Some((metric @ Metric::Query(query), period)) = now else { return Ok(()) };
     sqlx::query(
-        "INSERT INTO polls (series, alarm_id, policy_id, source, query, every)
+        "INSERT INTO sampled_queries (series, alarm_id, policy_id, source, query, every)
          VALUES ($1, $2, $3, $4, $5, $6)",
     )
     .bind(metric.key(watcher))
@@ -41,28 +41,30 @@ pub async fn set(
 /// Takes up to `most` of a source's due queries. A sample that is then lost is missing data.
 ///
 /// Each is next due a second before its interval ends, so that evaluations get fresh values.
-pub async fn claim(db: &mut Session, source: &Name, most: u32) -> Result<Vec<Poll>> {
+pub async fn claim(db: &mut Session, source: &Name, most: u32) -> Result<Vec<DueQuery>> {
     let query = sqlx::query_as(
-        "UPDATE polls
+        "UPDATE sampled_queries
          SET due_at = date_bin(make_interval(secs => every), now() + interval '1s', 'epoch')
                       + make_interval(secs => every - 1)
-         WHERE series = ANY(ARRAY(SELECT series FROM polls WHERE source = $1 AND due_at <= now()
-                                  ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
+         WHERE series = ANY(ARRAY(
+             SELECT series FROM sampled_queries WHERE source = $1 AND due_at <= now()
+             ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
          RETURNING series, query, now()",
     );
     let rows: Vec<(SeriesKey, String, Time)> =
         query.bind(source).bind(i64::from(most)).fetch_all(db.connection()?).await?;
-    Ok(rows.into_iter().map(|(series, query, at)| Poll { series, query, at }).collect())
+    Ok(rows.into_iter().map(|(series, query, at)| DueQuery { series, query, at }).collect())
 }
 
 /// Notes why each query failed, or that it did not. A locked row is left to its next sample.
 pub async fn note(db: &mut Session, rows: &[(SeriesKey, Option<&str>)]) -> Result<()> {
     sqlx::query(
-        "UPDATE polls SET error = changed.error
-         FROM (SELECT new.* FROM unnest($1, $2) AS new (series, error) JOIN polls USING (series)
-               WHERE polls.error IS DISTINCT FROM new.error
-               FOR NO KEY UPDATE OF polls SKIP LOCKED) AS changed
-         WHERE polls.series = changed.series",
+        "UPDATE sampled_queries SET error = changed.error
+         FROM (SELECT new.* FROM unnest($1, $2) AS new (series, error)
+               JOIN sampled_queries AS old USING (series)
+               WHERE old.error IS DISTINCT FROM new.error
+               FOR NO KEY UPDATE OF old SKIP LOCKED) AS changed
+         WHERE sampled_queries.series = changed.series",
     )
     .bind(column(rows, |(series, _)| *series))
     .bind(column(rows, |(_, error)| *error))
@@ -77,7 +79,7 @@ pub async fn errors(db: &mut Session, series: &[SeriesKey]) -> Result<HashMap<Se
         return Ok(HashMap::new());
     }
     let query = sqlx::query_as(
-        "SELECT series, error FROM polls WHERE series = ANY($1) AND error IS NOT NULL",
+        "SELECT series, error FROM sampled_queries WHERE series = ANY($1) AND error IS NOT NULL",
     );
     Ok(query.bind(series).fetch_all(db.connection()?).await?.into_iter().collect())
 }

@@ -23,6 +23,8 @@ CREATE TABLE activities (
     cause text,
     message text NOT NULL,
     actor text NOT NULL,
+    -- The policy, schedule or alarm that it tells of, or ''. Only rows of one story fold together.
+    story text COLLATE "C" NOT NULL DEFAULT '',
 
     PRIMARY KEY (at, id),
     CONSTRAINT only_applied_changes_size CHECK ((outcome = 'applied') = (from_size <> to_size))
@@ -35,7 +37,16 @@ CREATE INDEX activities_by_outcome ON activities (outcome, at, id) WHERE outcome
 CREATE INDEX activities_by_group_and_outcome ON activities (group_id, outcome, at, id)
     WHERE outcome <> 'applied';
 CREATE UNIQUE INDEX activities_fold ON activities (
-    group_id, changes,
-    coalesce(policy_name, CASE WHEN actor ^@ 'schedule:' OR actor ^@ 'alarm:' THEN actor END, ''),
-    reason, date_trunc('hour', at AT TIME ZONE 'UTC')
+    group_id, changes, story, reason, date_trunc('hour', at AT TIME ZONE 'UTC')
 ) WHERE outcome <> 'applied';
+
+-- Each change in how many members a driver reported ready. Null is "not observed".
+-- A row has both counts, so what remains after pruning still says what came before it.
+CREATE TABLE ready_changes (
+    group_id bigint NOT NULL,
+    at timestamptz NOT NULL,
+    from_size integer,
+    to_size integer
+);
+CREATE INDEX ready_changes_by_group ON ready_changes (group_id, at);
+CREATE INDEX ready_changes_by_age ON ready_changes (at);

@@ -1,4 +1,4 @@
-//! Reads a launch, a driver's settings or a driver's reply, field by field.
+//! Reads a launch, the config's tables or a driver's reply, field by field.
 //!
 //! A derived `Deserialize` stops at the first fault and quotes the value, which may be a secret.
 //! This lists every fault and quotes no value.
@@ -12,6 +12,7 @@ use crate::domain::{
     keyword::Keyword,
     name::Name,
     seconds::Seconds,
+    secret::Secret,
 };
 
 /// A type that a field can hold.
@@ -85,9 +86,9 @@ impl<'a> Fields<'a> {
 /// The text of a string, without a copy.
 pub fn text(value: &Value) -> Result<&str, Faults> {
     match value.as_str() {
-        Some(text) if text.contains('\0') => Err("must not contain NUL".into()),
+        Some(text) if text.contains('\0') => Err("must not hold a NUL character".into()),
         Some(text) => Ok(text),
-        None => Err("must be a string".into()),
+        None => Err("must be text, in quotes".into()),
     }
 }
 
@@ -100,6 +101,15 @@ impl FromValue for String {
 impl FromValue for PathBuf {
     fn from_value(value: &Value) -> Result<Self, Faults> {
         text(value).map(Self::from)
+    }
+}
+
+impl FromValue for Secret {
+    fn from_value(value: &Value) -> Result<Self, Faults> {
+        match text(value)? {
+            "" => Err("must not be empty".into()),
+            text => Ok(Self::new(text)),
+        }
     }
 }
 
@@ -117,7 +127,8 @@ impl<K: Keyword> FromValue for K {
 
 impl FromValue for bool {
     fn from_value(value: &Value) -> Result<Self, Faults> {
-        Ok(value.as_bool().ok_or("must be true or false")?)
+        let quoted = || value.as_str()?.to_ascii_lowercase().parse().ok();
+        Ok(value.as_bool().or_else(quoted).ok_or("must be true or false")?)
     }
 }
 

@@ -1,27 +1,3 @@
-ALTER TABLE groups
-    ADD driver text,
-    ADD launch jsonb NOT NULL DEFAULT '{}',
-    ADD load_balancers text[] NOT NULL DEFAULT '{}',
-    ADD settle_timeout integer NOT NULL DEFAULT 600,
-    ADD drain integer NOT NULL DEFAULT 0,
-    ADD scale_in_order text NOT NULL DEFAULT 'newest',
-
-    -- When a change was carried out. Null while that is under way.
-    ADD change_settled_at timestamptz,
-    ADD scale_out_settled_at timestamptz,
-    ADD growing_since timestamptz,
-    ADD growing_to integer,
-
-    ADD phase text NOT NULL DEFAULT 'active',
-    ADD observed_capacity integer,
-    ADD ready_capacity integer,
-    ADD driver_error text;
-
-ALTER TABLE policies ADD change_settled_at timestamptz;
-
--- One sequence for all groups, so that it also grows when a name is used again.
-CREATE SEQUENCE generations;
-
 -- The reconciler's own notes on each group that has a driver.
 CREATE TABLE fleets (
     group_id bigint PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
@@ -32,7 +8,7 @@ CREATE TABLE fleets (
     -- While it is leased this is when the lease ends, so a crash leaves nothing to clean up.
     due_at timestamptz NOT NULL DEFAULT now(),
     leased boolean NOT NULL DEFAULT false,
-    -- New with each lease. A write that brings an older one is refused.
+    -- Higher with each lease. A write that brings an older one is refused.
     generation bigint NOT NULL DEFAULT 0,
     -- The group has changed since the lease was taken.
     nudged boolean NOT NULL DEFAULT true,
@@ -46,7 +22,7 @@ CREATE TABLE fleets (
     struck_at timestamptz,
     -- Digests of what the load balancers hold, and of what one has failed to take since.
     published bytea,
-    refused bytea,
+    failed_reload bytea,
     -- The load balancers that may hold members.
     attached text[] NOT NULL DEFAULT '{}'
 ) WITH (fillfactor = 70);
@@ -62,9 +38,10 @@ CREATE TABLE members (
     protected boolean NOT NULL,
     unready_since timestamptz,
     acknowledged_at timestamptz,
-    refusals integer NOT NULL,
-    listed boolean NOT NULL,
-    unlisted_at timestamptz,
+    failures integer NOT NULL,
+    -- A load balancer may be sending it traffic.
+    published boolean NOT NULL,
+    unpublished_at timestamptz,
     leaving text,
     PRIMARY KEY (group_id, number)
 );

@@ -1,0 +1,13 @@
+//! Digests that are stored, and so must come out the same in every release.
+
+use sha2::{Digest, Sha256};
+
+/// Each part goes in with its length, so that no two lists of parts run together alike.
+pub fn of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; 32] {
+    let mut digest = Sha256::new();
+    for part in parts {
+        digest.update((part.as_ref().len() as u64).to_be_bytes());
+        digest.update(part);
+    }
+    digest.finalize().into()
+}

@@ -1,0 +1,31 @@
+//! What was last seen of a group's real members.
+
+use crate::domain::{keyword::keywords, size::Size};
+
+keywords! {
+    #[derive(Default)]
+    pub enum Phase {
+        #[default]
+        Active = "active",
+        /// It waits for a first sight of its service, whose size it will take.
+        Adopting = "adopting",
+        /// It waits for a first sight of its service, to which it will give its own size.
+        Attaching = "attaching",
+        /// Its members are being deleted, and then it will be.
+        Deleting = "deleting",
+    }
+}
+
+/// What the reconciler has found.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GroupStatus {
+    pub phase: Phase,
+    pub observed: Option<Capacity>,
+    pub driver_error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    pub total: Size,
+    pub ready: Size,
+}
