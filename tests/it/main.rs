@@ -19,6 +19,7 @@ mod manual;
 mod metrics;
 mod overload;
 mod plan;
+mod promises;
 mod reconciler;
 mod rules;
 mod schedules;
