@@ -139,6 +139,17 @@ async fn a_policy_that_cannot_be_honoured_is_refused() {
 }
 
 #[tokio::test]
+async fn a_target_policy_cannot_be_executed() {
+    let aws = Aws::start().await;
+    aws.create_web(json!({})).await;
+    aws.put("/v1/groups/web/policies/track", json!({"target_value": 50})).await.ok();
+    let execute =
+        aws.web("ExecutePolicy", json!({"PolicyName": "track", "MetricValue": 100})).await;
+    execute.fails("ValidationError", "cannot be executed");
+    assert_eq!(aws.size("web").await, 20);
+}
+
+#[tokio::test]
 async fn a_target_policy_follows_pushed_datapoints() {
     let aws = Aws::start().await;
     aws.create_web(json!({"DesiredCapacity": 10})).await;

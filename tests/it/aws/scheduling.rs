@@ -70,6 +70,25 @@ async fn suspended_processes_pause_the_group() {
 }
 
 #[tokio::test]
+async fn a_driver_tag_that_would_void_a_suspension_is_refused() {
+    let fleet = "drivers.fleet = { kind = 'command', command = ['false'] }";
+    let aws = Aws::start_with(|launch| launch.config(fleet)).await;
+    aws.create_web(json!({"DesiredCapacity": 0})).await;
+    let upkeep = json!({"ScalingProcesses": ["ReplaceUnhealthy"]});
+    let tags = json!({"Tags": [{"ResourceId": "web", "Key": "tidegate:driver", "Value": "fleet"}]});
+    let driver = async || aws.get("/v1/groups/web").await.ok()["driver"].take();
+
+    aws.web("SuspendProcesses", upkeep.clone()).await.ok();
+    aws.scaling("CreateOrUpdateTags", tags.clone())
+        .await
+        .fails("ValidationError", "ReplaceUnhealthy");
+    assert_eq!(driver().await, json!(null));
+    aws.web("ResumeProcesses", upkeep).await.ok();
+    aws.scaling("CreateOrUpdateTags", tags).await.ok();
+    assert_eq!(driver().await, "fleet");
+}
+
+#[tokio::test]
 async fn a_limit_that_a_schedule_overrides_cannot_be_updated() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;

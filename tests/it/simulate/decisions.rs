@@ -84,6 +84,15 @@ fn a_target_settles_under_a_load_model_and_runs_away_without_one() {
 }
 
 #[test]
+fn a_target_on_a_total_is_warned_against_a_load_model_and_not_told_to_use_one() {
+    let queue = json!({"name": "queue", "target_value": 50, "per_member": false});
+    let desk = Desk::new(&web(&json!({"policies": [queue]})), &minutes(&[200.0; 2]));
+    assert_eq!(desk.complaint(&[], 0), "");
+    let warning = desk.complaint(&["--recorded-size", "2"], 0);
+    assert!(warning.contains("policy queue: its metric is a total"), "{warning}");
+}
+
+#[test]
 fn new_members_take_load_once_ready_and_the_ceiling_caps_the_metric() {
     let desk = Desk::new(&web(&json!({"policies": [up()]})), &minutes(&[240.0; 4]));
     assert_eq!(story(&desk.report(&["--recorded-size", "1"])), ["09:00:00 adjusted 5"]);
