@@ -1,5 +1,5 @@
-//! What commands print. All text passes through [`escape`], since the server repeats what senders
-//! and drivers wrote, and a terminal would obey it.
+//! What commands print. Text passes through [`escape`], since the server repeats what senders and
+//! drivers wrote, and a terminal would obey it.
 
 use std::io::{self, Write};
 
@@ -34,10 +34,48 @@ impl Format {
 
 pub fn print(lines: impl IntoIterator<Item: AsRef<str>>) -> anyhow::Result<Reader> {
     let text: String = lines.into_iter().map(|line| escape(line.as_ref()) + "\n").collect();
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
-        written => written.map(|()| Reader::Listening).context("cannot write the output"),
+    print_verbatim(&text)
+}
+
+/// For a document, whose meaning [`escape`] could change.
+pub fn print_verbatim(text: &str) -> anyhow::Result<Reader> {
+    let mut stdout = Stdout::lock();
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    written.map(|()| stdout.reader).context("cannot write the output")
+}
+
+/// Drops what is written once the reader has gone, so that a command still does the rest of its
+/// work.
+pub struct Stdout {
+    pipe: io::StdoutLock<'static>,
+    reader: Reader,
+}
+
+impl Stdout {
+    pub fn lock() -> Self {
+        Self { pipe: io::stdout().lock(), reader: Reader::Listening }
+    }
+
+    fn attempt(&mut self, step: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        if self.reader == Reader::Listening {
+            match step(&mut self.pipe) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    self.reader = Reader::Gone
+                }
+                result => result?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.attempt(|pipe| pipe.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt(|pipe| pipe.flush())
     }
 }
 

@@ -12,7 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    cli::client::{Client, Connection},
+    cli::{
+        client::{Client, Connection},
+        output,
+    },
     domain::{manifest::Kind, name::Name},
     wire::{self, Definition, GroupState},
 };
@@ -53,7 +56,7 @@ pub async fn run(args: &Args, connection: &Connection) -> anyhow::Result<()> {
     };
     match args.file.as_deref().filter(|path| *path != Path::new("-")) {
         Some(path) => save(path, &text),
-        None => Ok(io::stdout().write_all(text.as_bytes())?),
+        None => output::print_verbatim(&text).map(drop),
     }
 }
 
@@ -68,7 +71,7 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
     for answer in found {
         let wire::Group { name, state, .. } = Deserialize::deserialize(&answer)?;
         if state == GroupState::Deleting {
-            writeln!(io::stderr(), "left out the group {name}: it is being deleted")?;
+            output::remark(&format!("left out the group {name}: it is being deleted"));
             continue;
         }
         let policies = client.all(&["groups", name.as_str(), "policies"]).await?;
@@ -90,10 +93,9 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
         }
         let mut fired = actions.into_iter().map(|action| (action.group, action.policy));
         match fired.find(|action| !fireable.contains(action)) {
-            Some((group, policy)) => writeln!(
-                io::stderr(),
+            Some((group, policy)) => output::remark(&format!(
                 "left out the alarm {name}: it fires {group}/{policy}, which is not in this export"
-            )?,
+            )),
             None => alarms.push(answer),
         }
     }

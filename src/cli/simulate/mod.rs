@@ -15,7 +15,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use self::plot::Plot;
-use super::manifest_file;
+use super::{manifest_file, output};
 use crate::domain::{
     comparison::Comparison,
     decision::{Decision, Outcome},
@@ -105,7 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
         warnings.extend(scenario.warnings(&trace, model).into_iter().map(|it| (file, it)));
     }
     for (file, warning) in warnings {
-        writeln!(io::stderr(), "warning: {}: {warning}", file.display())?;
+        output::remark(&format!("warning: {}: {warning}", file.display()));
     }
 
     // Both manifests are held to one threshold, or their times over it would not compare.
@@ -114,7 +114,7 @@ pub fn run(args: &Args) -> Result<()> {
     let stage = Stage { trace, model, threshold, plotted: args.svg.is_some() };
     let cast: Vec<_> = args.files.iter().map(PathBuf::as_path).zip(&scenarios).collect();
 
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut out = BufWriter::with_capacity(1 << 16, output::Stdout::lock());
     let runs = if args.json {
         json::write(&mut out, &stage, &cast)?
     } else {

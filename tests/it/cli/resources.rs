@@ -93,6 +93,20 @@ async fn control_characters_never_reach_the_terminal() {
 async fn a_closed_pipe_changes_no_exit_code() {
     let app = TestApp::start().await;
     app.group("web", json!({"min_size": 1, "max_size": 1})).await;
+    // An export of `web` alone leaves this alarm out, and says so on stderr.
+    let up = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1});
+    app.group("api", json!({"min_size": 1, "max_size": 1})).await;
+    for group in ["web", "api"] {
+        app.policy(group, "up", up.clone()).await;
+    }
+    let actions = ["web", "api"].map(|group| json!({"group": group, "policy": "up"}));
+    let alarm =
+        json!({"metric": {"name": "cpu"}, "comparison": ">", "threshold": 1, "actions": actions});
+    app.put("/v1/alarms/both", alarm).await.ok();
+    let folder = tempfile::tempdir().unwrap();
+    let chart = folder.path().join("chart.svg");
+    // Without a load model the target draws a warning.
+    let simulate = "simulate -f examples/simulate/target.yaml --trace examples/simulate/cpu.csv";
     for (line, code) in [
         ("group list", 0),
         ("scale web +1", 3),
@@ -100,12 +114,19 @@ async fn a_closed_pipe_changes_no_exit_code() {
         ("completions zsh", 0),
         ("import tests/templates/web.cfn.yaml", 0),
         ("group show nobody", 1),
+        (simulate, 0),
+        (&format!("{simulate} --json --svg '{}'", chart.display()), 0),
+        ("export web", 0),
+        ("validate -f examples/manifests/web.yaml", 0),
+        ("plan -f examples/manifests/web.yaml", 2),
+        ("apply -f examples/manifests/web.yaml", 0),
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let status = client(&app, line).stdout(writer.try_clone().unwrap()).stderr(writer).status();
         assert_eq!(status.unwrap().code(), Some(code), "{line}");
     }
+    assert!(std::fs::read_to_string(chart).unwrap().contains("</svg>"));
 }
 
 #[test]
