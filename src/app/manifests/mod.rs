@@ -49,7 +49,7 @@ impl App {
 
         let groups = scope.ledgers.keys().chain(pruned.iter().filter_map(|it| it.group()));
         let acting = alarms::acting_on_any(&mut db, &groups.cloned().collect::<Vec<_>>()).await?;
-        let mut reviews = apply.manifest.review_under(&acting, &pruned);
+        let mut reviews = apply.manifest.review_under(&acting, &pruned, Some(&self.0.catalogue));
         reviews.extend(apply.manifest.review_schedules(&scope.ledgers));
         let committed = apply.commits(&reviews);
         if committed {

@@ -1,6 +1,6 @@
 //! Checking a manifest as a user wrote it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{Manifest, ManifestGroup};
 use crate::domain::{
@@ -33,7 +33,14 @@ pub struct ManifestGroupDraft {
 }
 
 /// The names of each group's policies, sound or not, so that one fault does not draw others.
-type PolicyNames = BTreeMap<Name, BTreeSet<Name>>;
+type PolicyNames = Names<Names<()>>;
+
+#[derive(Default)]
+struct Names<T> {
+    read: BTreeMap<Name, T>,
+    /// A name could not be read, and may be the one that an action means.
+    has_unread: bool,
+}
 
 impl ManifestDraft {
     /// Checks all that can be known without a server.
@@ -102,13 +109,34 @@ impl<D> List<D> {
 }
 
 fn policy_names(groups: &[ManifestGroupDraft]) -> PolicyNames {
-    let mut names = PolicyNames::new();
+    let mut names = PolicyNames::default();
     for ManifestGroupDraft { group, policies, .. } in groups {
-        let Some(group) = group.name.given() else { continue };
-        let policies = policies.items().iter().filter_map(|it| it.name.given());
-        names.entry(group.clone()).or_default().extend(policies.cloned());
+        let Some(own) = names.add(&group.name) else { continue };
+        own.has_unread |= matches!(policies, Field::Invalid(_));
+        for policy in policies.items() {
+            own.add(&policy.name);
+        }
     }
     names
+}
+
+impl<T: Default> Names<T> {
+    fn add(&mut self, name: &Field<Name>) -> Option<&mut T> {
+        self.has_unread |= name.given().is_none();
+        Some(self.read.entry(name.given()?.clone()).or_default())
+    }
+
+    /// What to do about a name, if it is sure to be missing.
+    fn mend(&self, name: &Name) -> Option<String> {
+        if self.has_unread || self.read.contains_key(name) {
+            return None;
+        }
+        let distance = |known: &&Name| strsim::levenshtein(name.as_str(), known.as_str());
+        Some(match self.read.keys().min_by_key(distance) {
+            Some(nearest) => format!("add {name}, or name another, such as {nearest}"),
+            None => format!("add {name}"),
+        })
+    }
 }
 
 fn check_alarm(draft: AlarmDraft, known: Option<&PolicyNames>) -> Result<CheckedAlarm, Faults> {
@@ -124,19 +152,9 @@ fn check_alarm(draft: AlarmDraft, known: Option<&PolicyNames>) -> Result<Checked
 
 fn dangling(action: &ActionDraft, known: &PolicyNames) -> Option<Faults> {
     let (group, policy) = (action.group.given()?, action.policy.given()?);
-    let Some(policies) = known.get(group) else {
-        let message = format!("is not a group in this manifest: {}", mend(group, known.keys()));
-        return Some(Faults::one("group", message));
-    };
-    (!policies.contains(policy)).then(|| {
-        let mend = mend(policy, policies.iter());
-        Faults::one("policy", format!("is not a policy of {group} in this manifest: {mend}"))
-    })
-}
-
-fn mend<'a>(missing: &Name, known: impl Iterator<Item = &'a Name>) -> String {
-    match known.min_by_key(|known| strsim::levenshtein(missing.as_str(), known.as_str())) {
-        Some(nearest) => format!("add {missing}, or name another, such as {nearest}"),
-        None => format!("add {missing}"),
+    if let Some(mend) = known.mend(group) {
+        return Some(Faults::one("group", format!("is not a group in this manifest: {mend}")));
     }
+    let mend = known.read.get(group)?.mend(policy)?;
+    Some(Faults::one("policy", format!("is not a policy of {group} in this manifest: {mend}")))
 }

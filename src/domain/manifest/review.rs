@@ -6,14 +6,16 @@ use super::{Address, Manifest, ManifestGroup, Part};
 use crate::domain::{
     Time,
     alarm::{Action, Alarm, CheckedAlarm, Status},
+    driver::Catalogue,
     group::{Group, GroupState, GroupStatus},
     id::{AlarmId, GroupId, PolicyId},
     ledger::Ledger,
+    metric::Metric,
     name::Name,
     policy::{Memory, Policy},
     schedule::ScheduleView,
     steps::Explanation,
-    view::PolicyView,
+    view::{GroupView, PolicyView},
     warning::{Warning, WarningCode},
 };
 
@@ -35,14 +37,27 @@ impl Manifest {
         };
         let mut alarms: Vec<_> = self.alarms.iter().cloned().map(unstored).collect();
         alarms.sort_by(|a, b| a.name.cmp(&b.name));
-        self.review_under(&alarms, &BTreeSet::new())
+        self.review_under(&alarms, &BTreeSet::new(), None)
     }
 
-    /// `alarms` are all that act on its groups or on what was `pruned`, by name.
-    pub fn review_under(&self, alarms: &[Alarm], pruned: &BTreeSet<Address>) -> Vec<Review> {
+    /// `alarms` are all that act on its groups or on what was `pruned`, by name. Only a server
+    /// has a `catalogue`.
+    pub fn review_under(
+        &self,
+        alarms: &[Alarm],
+        pruned: &BTreeSet<Address>,
+        catalogue: Option<&Catalogue>,
+    ) -> Vec<Review> {
         let groups = self.groups.iter().enumerate();
-        let groups = groups.flat_map(|(index, it)| it.review(&format!("groups[{index}]"), alarms));
-        let reviews = groups.chain(alarms.iter().map(|alarm| stranded(alarm, pruned)));
+        let groups = groups
+            .flat_map(|(index, it)| it.review(&format!("groups[{index}]"), alarms, catalogue));
+        let own = self.alarms.iter().enumerate().map(|(index, alarm)| Review {
+            address: Address::Alarm(alarm.name.clone()),
+            field: Some(format!("alarms[{index}]")),
+            explanation: Vec::new(),
+            warnings: lost_source(Some(&alarm.spec.metric), catalogue),
+        });
+        let reviews = groups.chain(own).chain(alarms.iter().map(|alarm| stranded(alarm, pruned)));
         reviews.filter(|it| !(it.explanation.is_empty() && it.warnings.is_empty())).collect()
     }
 
@@ -67,7 +82,7 @@ impl Manifest {
 }
 
 impl ManifestGroup {
-    fn review(&self, field: &str, alarms: &[Alarm]) -> Vec<Review> {
+    fn review(&self, field: &str, alarms: &[Alarm], catalogue: Option<&Catalogue>) -> Vec<Review> {
         let group = Group {
             id: GroupId(0),
             name: self.group.name.clone(),
@@ -76,11 +91,13 @@ impl ManifestGroup {
             state: GroupState::default(),
             status: GroupStatus::default(),
         };
+        let served =
+            catalogue.map(|it| GroupView::new(group.clone(), Time::UNIX_EPOCH, it).warnings);
         let mut reviews = vec![Review {
             address: Address::Group(group.name.clone(), Part::Itself),
             field: Some(field.to_owned()),
             explanation: Vec::new(),
-            warnings: self.group.warnings.clone(),
+            warnings: [served.unwrap_or_default(), self.group.warnings.clone()].concat(),
         }];
         for (index, checked) in self.policies.iter().cloned().enumerate() {
             let policy = Policy {
@@ -91,16 +108,22 @@ impl ManifestGroup {
                 last_change: None,
                 memory: Memory::default(),
             };
+            let lost = lost_source(policy.spec.rule.metric(), catalogue);
             let view = PolicyView::new(policy, &group, alarms);
             reviews.push(Review {
                 address: Address::Group(group.name.clone(), Part::Policy(view.policy.name)),
                 field: Some(format!("{field}.policies[{index}]")),
                 explanation: view.explanation,
-                warnings: [view.warnings, checked.warnings].concat(),
+                warnings: [view.warnings, lost, checked.warnings].concat(),
             });
         }
         reviews
     }
+}
+
+/// A write lets a metric keep a source that has since left the config.
+fn lost_source(metric: Option<&Metric>, catalogue: Option<&Catalogue>) -> Vec<Warning> {
+    Vec::from_iter(metric.zip(catalogue).and_then(|(metric, it)| metric.trouble(&it.sources, None)))
 }
 
 /// Warns about an alarm that stays while a policy that it fires is pruned.

@@ -147,3 +147,30 @@ async fn strict_refuses_a_schedule_that_will_never_run() {
     assert_eq!(applied["reviews"][0]["warnings"][0]["code"], "never_runs");
     assert!(app.all("/v1/groups").await.is_empty());
 }
+
+#[tokio::test]
+async fn a_driver_or_source_that_has_left_the_config_draws_a_warning() {
+    let driver = "drivers.fleet = { kind = 'command', command = ['false'] }";
+    // The source is a server of the test's own, which has no such route.
+    let source = TestApp::start().await;
+    let config =
+        format!("{driver}\nsources.prom = {{ kind = 'prometheus', url = '{}' }}", source.url);
+    let app = TestApp::start_with(|launch| launch.config(&config)).await;
+    let metric = json!({"source": "prom", "query": "up"});
+    let track = json!({"name": "track", "target_value": 50, "metric": metric});
+    let web = with(with(group("web", 0, 2), "driver", json!("fleet")), "policies", json!([track]));
+    let file =
+        json!({"groups": [web], "alarms": [with(alarm("busy", "web", "track"), "metric", metric)]});
+    run(&app, "apply -f - --strict", &file).await.gives(0, &["0 warnings"]);
+
+    let bare = app.launch.clone().config("").start().await;
+    run(&bare, "plan -f -", &file).await.gives(0, &["warning [unknown_driver]", "3 warnings"]);
+    let ran = run(&bare, "apply -f - --strict --json", &file).await;
+    let review = |field, code| json!({"field": field, "warnings": [{"code": code}]});
+    let reviews = [
+        review("groups[0]", "unknown_driver"),
+        review("groups[0].policies[0]", "metric_error"),
+        review("alarms[0]", "metric_error"),
+    ];
+    assert_has(&ran.gives(1, &[]).json(), json!({"reviews": reviews}));
+}

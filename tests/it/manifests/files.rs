@@ -8,7 +8,7 @@ use tidegate::cli::{
     yaml::{Document, Tags},
 };
 
-use super::{EXAMPLE, run_with, validate};
+use super::{EXAMPLE, alarm, group, policy, run_with, validate, with};
 use crate::{manual::Page, support::Launch};
 
 #[tokio::test]
@@ -88,6 +88,20 @@ groups:
     ];
     for (line, expected) in ran.gives(1, &expected).err.lines().zip(expected) {
         assert!(line.starts_with(expected), "{line}");
+    }
+}
+
+#[tokio::test]
+async fn a_name_that_cannot_be_read_is_not_also_called_missing() {
+    for (name, policies, field) in [
+        ("web!", json!([policy("up", 1)]), "groups[0].name:"),
+        ("web", json!([policy("up!", 1)]), "groups[0].policies[0].name:"),
+        ("web", policy("up", 1), "groups[0].policies:"),
+    ] {
+        let web = with(group(name, 1, 2), "policies", policies);
+        let file = json!({"groups": [web], "alarms": [alarm("busy", "web", "up")]});
+        let ran = validate(file.to_string()).await;
+        assert!(!ran.gives(1, &[field]).err.contains("alarms[0]"), "{}", ran.err);
     }
 }
 
