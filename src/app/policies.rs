@@ -123,7 +123,7 @@ impl App {
             let error = policy.series().and_then(|series| errors.get(&series)).map(String::as_str);
             let trouble =
                 policy.spec.rule.metric().and_then(|it| it.trouble(self.sources(), error));
-            let mut view = PolicyView::new(policy, group, &alarms);
+            let mut view = PolicyView::running(policy, &open.ledger, &alarms);
             view.warnings.extend(trouble);
             view
         };

@@ -4,8 +4,11 @@ use super::{
     Time,
     alarm::Alarm,
     comparison::Comparison,
+    cooldown::Cooling,
     driver::Catalogue,
     group::Group,
+    ledger::Ledger,
+    limits::Direction,
     number::Number,
     policy::Policy,
     steps::Explanation,
@@ -27,7 +30,16 @@ pub struct PolicyView {
     pub threshold: Option<Number>,
     pub comparison: Option<Comparison>,
     pub explanation: Vec<Explanation>,
+    pub restraints: Restraints,
     pub warnings: Vec<Warning>,
+}
+
+/// What holds a policy back now, and what it holds back.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Restraints {
+    pub cooling_out: Option<Cooling>,
+    pub cooling_in: Option<Cooling>,
+    pub blocks_scale_in_until: Option<Time>,
 }
 
 impl GroupView {
@@ -45,6 +57,17 @@ impl GroupView {
 }
 
 impl PolicyView {
+    /// A policy of a running group, as it stands at the ledger's time.
+    pub fn running(policy: Policy, ledger: &Ledger, alarms: &[Alarm]) -> Self {
+        let cooling = |direction| policy.cooling(ledger.group(), direction, ledger.now());
+        let restraints = Restraints {
+            cooling_out: cooling(Direction::Out),
+            cooling_in: cooling(Direction::In),
+            blocks_scale_in_until: ledger.blocks_scale_in_until(&policy),
+        };
+        Self { restraints, ..Self::new(policy, ledger.group(), alarms) }
+    }
+
     /// Those of `alarms` that fire the policy bring their own thresholds, so the steps are checked
     /// under each, and spelled out under the first.
     pub fn new(policy: Policy, group: &Group, alarms: &[Alarm]) -> Self {
@@ -71,6 +94,7 @@ impl PolicyView {
             threshold,
             comparison,
             explanation: explanation.unwrap_or_default(),
+            restraints: Restraints::default(),
             warnings,
         }
     }

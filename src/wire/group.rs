@@ -73,6 +73,7 @@ impl Shape for GroupDraft {
         v.optional("scale_in_order", &mut real.scale_in_order, "Which healthy members go first.");
         v.read_only(&["last_adjustment", "cooldown_until", "effective_limits", "warnings"]);
         v.read_only(&["state", "observed_capacity", "ready_capacity", "driver_error"]);
+        v.read_only(&["stalled_since"]);
     }
 
     fn faults(&mut self) -> &mut Faults {
@@ -106,12 +107,15 @@ pub struct Group {
     pub ready_capacity: Option<Size>,
     /// What went wrong in the last round of calls to the driver or the load balancers.
     pub driver_error: Option<String>,
+    /// When a scale-out outlasted `settle_timeout`. Until its members are ready, policies that
+    /// would add to it are refused as `not_converged`.
+    pub stalled_since: Option<DateTime<Utc>>,
     pub last_adjustment: Option<LastAdjustment>,
     pub cooldown_until: CooldownUntil,
     pub warnings: Vec<Warning>,
 }
 
-/// When the group's cooldown ends in each direction. Null when none is running.
+/// When a cooldown ends in each direction, at the earliest. Null when none is running.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct CooldownUntil {
     pub scale_out: Option<DateTime<Utc>>,
@@ -148,6 +152,7 @@ impl From<GroupView> for Group {
         let cooldown_until =
             CooldownUntil { scale_out: until(Direction::Out), scale_in: until(Direction::In) };
         let (capacity, limits) = (group.capacity(), group.limits());
+        let stalled_since = group.stalled_since(now);
         let (spec, state) = (group.spec, group.state);
         Self {
             name: group.name,
@@ -175,6 +180,7 @@ impl From<GroupView> for Group {
             observed_capacity: capacity.map(|capacity| capacity.total),
             ready_capacity: capacity.map(|capacity| capacity.ready),
             driver_error: group.status.driver_error,
+            stalled_since,
             last_adjustment: state.last_change.map(Into::into),
             cooldown_until,
             warnings: warnings.into_iter().map(Into::into).collect(),

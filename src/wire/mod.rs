@@ -21,7 +21,7 @@ mod webhook;
 pub use self::{
     alarm::{Alarm, AlarmInput, AlarmPatch, AlarmStateInput, Transition},
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
-    group::{Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
+    group::{CooldownUntil, Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
     list::List,
     manifest::{
         Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, Resize, Review,

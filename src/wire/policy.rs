@@ -1,10 +1,11 @@
 //! Policies and their steps.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    LastAdjustment, Metric, Shape, Warning,
+    CooldownUntil, LastAdjustment, Metric, Shape, Warning,
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
@@ -78,6 +79,7 @@ impl Shape for PolicyDraft {
             "How long after a change the same alerts are taken for retries. 30 s by default.",
         );
         v.read_only(&["explanation", "last_adjustment", "warnings"]);
+        v.read_only(&["cooldown_until", "blocks_scale_in_until"]);
     }
 
     fn faults(&mut self) -> &mut Faults {
@@ -128,6 +130,10 @@ pub struct Policy {
     pub sustain_max_changes: Option<u32>,
     pub duplicate_window: Seconds,
     pub last_adjustment: Option<LastAdjustment>,
+    pub cooldown_until: CooldownUntil,
+    /// Until when its alarm or target has other policies' scale-ins refused as
+    /// `scale_out_firing`, if no news comes.
+    pub blocks_scale_in_until: Option<DateTime<Utc>>,
     pub warnings: Vec<Warning>,
 }
 
@@ -179,7 +185,7 @@ pub struct Explanation {
 }
 
 impl From<PolicyView> for Policy {
-    fn from(PolicyView { policy, explanation, warnings, .. }: PolicyView) -> Self {
+    fn from(PolicyView { policy, explanation, restraints, warnings, .. }: PolicyView) -> Self {
         let spec = policy.spec;
         let rule = match &spec.rule {
             Rule::Simple(adjustment) => PolicyRule::Simple {
@@ -218,6 +224,11 @@ impl From<PolicyView> for Policy {
             sustain_max_changes: spec.sustain.and_then(|sustain| sustain.max_changes),
             duplicate_window: spec.duplicate_window,
             last_adjustment: policy.last_change.map(Into::into),
+            cooldown_until: CooldownUntil {
+                scale_out: restraints.cooling_out.map(|cooling| cooling.until),
+                scale_in: restraints.cooling_in.map(|cooling| cooling.until),
+            },
+            blocks_scale_in_until: restraints.blocks_scale_in_until,
             warnings: warnings.into_iter().map(Into::into).collect(),
         }
     }

@@ -43,11 +43,14 @@ enum Topic {
     Period,
     State,
     DriverError,
+    WebhookError,
     Members,
     Warning,
     AtLimit,
     Paused,
     Cooldown,
+    NotConverged,
+    ScaleOutFiring,
     Disabled,
     Free,
     Alarm,
@@ -63,10 +66,18 @@ impl Topic {
             Self::Size | Self::LastChange | Self::Limits | Self::Schedule | Self::Period => {
                 return None;
             }
-            Self::State | Self::DriverError | Self::Members | Self::Warning => "Trouble:",
-            Self::AtLimit | Self::Paused | Self::Cooldown | Self::Disabled | Self::Free => {
-                "What is holding it:"
-            }
+            Self::State
+            | Self::DriverError
+            | Self::WebhookError
+            | Self::Members
+            | Self::Warning => "Trouble:",
+            Self::AtLimit
+            | Self::Paused
+            | Self::Cooldown
+            | Self::NotConverged
+            | Self::ScaleOutFiring
+            | Self::Disabled
+            | Self::Free => "What is holding it:",
             Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
             Self::Change => "What changed it:",
             Self::Refusal => "What did not change it:",
@@ -119,15 +130,16 @@ pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
     } else {
         let under = |list| ["groups", args.group.as_str(), list];
         let members = client.request(Method::GET, &under("members")).query(&[("limit", MAX_LIMIT)]);
+        let policies: Vec<wire::Policy> = client.items(&under("policies")).await?;
         let present = Present {
-            policies: client.items(&under("policies")).await?,
+            webhooks: webhooks(client, &args.group, &policies).await?,
+            policies,
             schedules: client.items(&under("schedules")).await?,
             held: client.items(&under("held-alarms")).await?,
             alarms: client.items(&["alarms"]).await?,
             members: client.send::<wire::List<_>>(members).await?.items,
             group: &group,
             last_change,
-            now,
         };
         present.explain(&mut findings);
     }
@@ -140,6 +152,20 @@ pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
     let period = format!("From {} to {end}", output::time(since));
     past::sum_up(&mut findings, &period, &entries, entries.len() == MOST_ENTRIES);
     args.format.print(&json!({ "group": group, "findings": findings }), findings.lines())
+}
+
+/// Each with its policy's name.
+async fn webhooks(
+    client: &Client,
+    group: &Name,
+    policies: &[wire::Policy],
+) -> anyhow::Result<Vec<(Name, wire::Webhook)>> {
+    let mut all = Vec::new();
+    for wire::Policy { name, .. } in policies {
+        let path = ["groups", group.as_str(), "policies", name.as_str(), "webhooks"];
+        all.extend(client.items(&path).await?.into_iter().map(|webhook| (name.clone(), webhook)));
+    }
+    Ok(all)
 }
 
 /// "1 member", "2 members".

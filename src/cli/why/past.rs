@@ -37,11 +37,13 @@ pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cu
     let total =
         |entries: &[&Activity]| entries.iter().fold(0_i64, |sum, it| sum.saturating_add(it.count));
     let story = if entries.is_empty() {
-        "nothing asked it to change: no alarm reached it, and no schedule ran".to_owned()
+        "the history has no decision. It leaves out requests that were rejected, and entries \
+         older than the server's --history-retention"
+            .to_owned()
     } else {
         let (made, unmade) =
             (counted(changes.len(), "change"), counted(total(&others), "decision"));
-        format!("it had {made}, and {unmade} that changed nothing")
+        format!("the history has {made}, and {unmade} that changed nothing")
     };
     let cut = if is_cut { " That counts only the newest entries; narrow the period." } else { "" };
     findings.add(Topic::Period, format!("{period}, {story}.{cut}"));

@@ -3,7 +3,7 @@
 use super::{Findings, Topic, counted, past};
 use crate::{
     cli::{control::describe_pause, output::time},
-    domain::Time,
+    domain::name::Name,
     wire::{self, GroupState, PolicyRule},
 };
 
@@ -11,12 +11,13 @@ pub struct Present<'a> {
     pub group: &'a wire::Group,
     pub last_change: Option<wire::Activity>,
     pub policies: Vec<wire::Policy>,
+    /// Each with its policy's name.
+    pub webhooks: Vec<(Name, wire::Webhook)>,
     pub schedules: Vec<wire::Schedule>,
     pub held: Vec<wire::HeldAlarm>,
     /// Those of other groups too.
     pub alarms: Vec<wire::Alarm>,
     pub members: Vec<wire::Member>,
-    pub now: Time,
 }
 
 impl Present<'_> {
@@ -86,6 +87,14 @@ impl Present<'_> {
         if let Some(error) = &group.driver_error {
             findings.add(Topic::DriverError, format!("Its driver or load balancer fails: {error}"));
         }
+        for (policy, wire::Webhook { id, last_error, last_received_at, .. }) in &self.webhooks {
+            let Some(error) = last_error else { continue };
+            let when = last_received_at.map(|at| format!(", at about {}", time(at)));
+            let when = when.unwrap_or_default();
+            let text =
+                format!("Webhook {id} of policy {policy} rejected its last body{when}: {error}");
+            findings.add(Topic::WebhookError, text);
+        }
         let (name, desired) = (&group.name, group.desired_capacity);
         if let Some((observed, ready)) = group.observed_capacity.zip(group.ready_capacity)
             && (observed, ready) != (desired, desired)
@@ -143,15 +152,32 @@ impl Present<'_> {
                 );
             }
         }
-        for wire::Policy { name, enabled, last_adjustment, cooldown, .. } in &self.policies {
-            let end = last_adjustment.as_ref().map(|last| last.at + *cooldown);
+        if let Some(since) = group.stalled_since {
+            let text = format!(
+                "A scale-out has been stalled since {}, so policies add no more until its members \
+                 are ready.",
+                time(since)
+            );
+            findings.add(Topic::NotConverged, text);
+        }
+        for wire::Policy { name, enabled, cooldown_until, blocks_scale_in_until, .. } in
+            &self.policies
+        {
             if !enabled {
                 findings.add(Topic::Disabled, format!("Policy {name} is disabled."));
-            } else if let Some(end) = end.filter(|end| *end > self.now && !cooldown.is_zero()) {
+            } else if let Some(end) = cooldown_until.scale_out.max(cooldown_until.scale_in) {
                 findings.add(
                     Topic::Cooldown,
                     format!("Policy {name} is cooling down {until} {}.", time(end)),
                 );
+            }
+            if let Some(end) = blocks_scale_in_until {
+                let text = format!(
+                    "Policy {name} needs the members, so it blocks other policies' scale-ins \
+                     until {}, unless news changes that.",
+                    time(*end)
+                );
+                findings.add(Topic::ScaleOutFiring, text);
             }
         }
         if findings.0.len() == before {

@@ -122,9 +122,13 @@ impl Group {
 
     /// A scale-out that has had its time and has still not been carried out.
     pub fn stalled(&self, now: Time) -> Option<Growth> {
-        self.state
-            .growth
-            .filter(|growth| growth.since + self.spec.provisioning.settle_timeout <= now)
+        self.state.growth.filter(|_| self.stalled_since(now).is_some())
+    }
+
+    /// When that scale-out's time ran out.
+    pub fn stalled_since(&self, now: Time) -> Option<Time> {
+        Some(self.state.growth?.since + self.spec.provisioning.settle_timeout)
+            .filter(|due| *due <= now)
     }
 
     pub fn member_name(&self, number: u32) -> String {

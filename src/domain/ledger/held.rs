@@ -158,22 +158,35 @@ impl Ledger {
         self.policies().filter_map(due).min()
     }
 
-    /// A policy other than `asking` that rules out a scale-in, and until when: it has an alarm,
-    /// held or built in, that wants more members, or a target that needs all there are.
+    /// A policy that rules out a scale-in by `asking`, and until when.
     pub(super) fn scale_out_firing(&self, asking: PolicyId) -> Option<(&Policy, Time)> {
-        let until = |policy: &Policy| {
-            if policy.spec.rule.target().is_some() {
-                // Among themselves, target policies agree on a size instead.
-                let (size, until) = self.need(policy).filter(|_| !self.tracks(asking))?;
-                return (size >= self.group.state.desired).then_some(until);
-            }
-            let held = self.held_by(policy).map(|held| (held.hold.reading, held.until));
-            let out = |reading| self.direction(policy, reading) == Some(Direction::Out);
-            let alarms = held.chain(self.firing(policy)).filter(|(reading, _)| out(*reading));
-            alarms.map(|(_, until)| until).max()
-        };
-        let others = self.policies().filter(|policy| policy.id != asking);
-        others.filter_map(|policy| Some((policy, until(policy)?))).max_by_key(|(_, until)| *until)
+        let others = self.policies().filter(|policy| self.can_block(policy, asking));
+        let blocks = others.filter_map(|policy| Some((policy, self.needs_members_until(policy)?)));
+        blocks.max_by_key(|(_, until)| *until)
+    }
+
+    /// Until when a policy rules out another's scale-ins, if no news comes.
+    pub fn blocks_scale_in_until(&self, policy: &Policy) -> Option<Time> {
+        self.policies().find(|other| other.spec.enabled && self.can_block(policy, other.id))?;
+        self.needs_members_until(policy)
+    }
+
+    /// Among themselves, target policies agree on a size instead.
+    fn can_block(&self, policy: &Policy, asking: PolicyId) -> bool {
+        policy.id != asking && !(policy.spec.rule.target().is_some() && self.tracks(asking))
+    }
+
+    /// It has an alarm, held or built in, that wants more members, or a target that needs all
+    /// there are.
+    fn needs_members_until(&self, policy: &Policy) -> Option<Time> {
+        if policy.spec.rule.target().is_some() {
+            let (size, until) = self.need(policy)?;
+            return (size >= self.group.state.desired).then_some(until);
+        }
+        let held = self.held_by(policy).map(|held| (held.hold.reading, held.until));
+        let out = |reading| self.direction(policy, reading) == Some(Direction::Out);
+        let alarms = held.chain(self.firing(policy)).filter(|(reading, _)| out(*reading));
+        alarms.map(|(_, until)| until).max()
     }
 
     /// Counts a change of the policy against each alarm that it holds, so that many alarms

@@ -16,7 +16,7 @@ use crate::{
         name::Name,
         schedule::ScheduleView,
         size::Size,
-        view::{GroupView, PolicyView},
+        view::{GroupView, PolicyView, Restraints},
     },
     wire::{Alarm, Group, Policy, Schedule, Warning, policy::Explanation},
 };
@@ -139,6 +139,7 @@ fn answer(resource: Resource) -> Value {
                 threshold: None,
                 comparison: None,
                 explanation: Vec::new(),
+                restraints: Restraints::default(),
                 warnings
             }))
         }

@@ -1,10 +1,24 @@
 //! `tidegate why`.
 
 use chrono::{TimeDelta, Utc};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::run;
-use crate::support::TestApp;
+use crate::{
+    dashboard::with_driver,
+    support::{Api, Reply, TestApp, eventually_eq, time},
+};
+
+/// What `why web` says on one topic.
+fn findings(api: &Api, topic: &str) -> Vec<String> {
+    let told = run(api, "why web --json").json();
+    let found = told["findings"].as_array().unwrap().iter().filter(|it| it["topic"] == topic);
+    found.map(|it| it["text"].as_str().unwrap().to_owned()).collect()
+}
+
+fn add(amount: i32, cooldown: u32) -> Value {
+    json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": amount, "cooldown": cooldown})
+}
 
 #[tokio::test]
 async fn it_names_everything_that_holds_a_group() {
@@ -77,8 +91,69 @@ async fn it_quotes_a_failing_driver() {
     let app = TestApp::start_with(|launch| launch.config(fleet)).await;
     app.group("web", json!({"min_size": 1, "max_size": 3, "driver": "fleet"})).await;
     app.wait_for("/v1/groups/web", |group| group["driver_error"].is_string()).await;
-    let told = run(&app, "why web --json").json();
-    let mut findings = told["findings"].as_array().unwrap().iter();
-    let error = findings.find(|it| it["topic"] == "driver_error").unwrap();
-    assert!(error["text"].as_str().unwrap().contains("no quota"), "{error}");
+    let errors = findings(&app, "driver_error");
+    assert!(errors[0].contains("no quota"), "{errors:?}");
+}
+
+#[tokio::test]
+async fn members_that_do_not_come_prolong_a_policys_cooldown_and_then_stall_the_group() {
+    let app = with_driver("exit 1").await;
+    app.group("web", json!({"min_size": 0, "max_size": 9, "driver": "fleet"})).await;
+    let hook = app.policy("web", "up", add(1, 1)).await;
+    let decided = time(&app.alarm(&hook, json!({})).await["at"]);
+    // By then a cooldown that counted from the decision would be over.
+    let path = "/v1/groups/web/policies/up";
+    let policy = app.wait_for(path, |it| {
+        time(&it["cooldown_until"]["scale_out"]) > decided + TimeDelta::seconds(2)
+    });
+    app.put(path, policy.await).await.ok();
+    assert_eq!(app.alarm(&hook, json!({})).await["reason"], "policy_cooldown");
+    run(&app, "why web").ends(0, &["Policy up is cooling down until at least"]);
+    assert!(findings(&app, "not_converged").is_empty());
+
+    let group = app.patch("/v1/groups/web", json!({"settle_timeout": 1})).await.ok();
+    assert_eq!(time(&group["stalled_since"]), decided + TimeDelta::seconds(1));
+    app.group("web", group).await;
+    assert_eq!(app.alarm(&hook, json!({})).await["reason"], "not_converged");
+    assert_eq!((findings(&app, "not_converged").len(), findings(&app, "free").len()), (1, 0));
+}
+
+#[tokio::test]
+async fn it_names_a_policy_for_as_long_as_that_blocks_anothers_scale_ins() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 1, "max_size": 9, "desired_capacity": 4})).await;
+    let track = app.policy("web", "track", json!({"target_value": 50})).await;
+    app.policy("web", "other", json!({"target_value": 50})).await;
+    app.alarm(&track, json!({"value": 50})).await;
+    assert!(findings(&app, "scale_out_firing").is_empty(), "targets do not block each other");
+
+    let down = app.policy("web", "down", add(-1, 0)).await;
+    assert_eq!(app.alarm(&down, json!({})).await["reason"], "scale_out_firing");
+    assert!(findings(&app, "scale_out_firing")[0].starts_with("Policy track needs the members"));
+    assert!(findings(&app, "free").is_empty());
+    run(&app, "policy delete web track").ok();
+
+    let up = app.policy("web", "up", add(1, 3600)).await;
+    run(&app, "policy edit web up sustain=2h").ok();
+    app.alarm(&up, json!({})).await;
+    assert!(findings(&app, "scale_out_firing")[0].starts_with("Policy up needs the members"));
+    let held = app.all("/v1/groups/web/held-alarms").await;
+    let policy = app.get("/v1/groups/web/policies/up").await.ok();
+    assert_eq!(policy["blocks_scale_in_until"], held[0]["expires_at"]);
+    app.alarm(&up, json!({"state": "ok"})).await;
+    assert!(findings(&app, "scale_out_firing").is_empty());
+}
+
+#[tokio::test]
+async fn a_rejected_alarm_is_trouble_and_not_silence() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 9})).await;
+    let hook = app.policy("web", "up", add(1, 0)).await;
+    let rejected = Reply::to(app.to_hook(&hook).body("{")).await.problem(400);
+    let webhook = format!("Trouble:\n  - Webhook {} of policy up rejected its last body", hook.id);
+    let why = rejected["detail"].as_str().unwrap();
+    run(&app, "why web").ends(0, &[&webhook, why, "the history has no decision. It leaves out"]);
+
+    app.alarm(&hook, json!({})).await;
+    eventually_eq(0, async || findings(&app, "webhook_error").len()).await;
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{misread_steps, sized, tab::Tab};
+use super::{misread_steps, sized, tab::Tab, with_driver};
 use crate::support::TestApp;
 
 #[tokio::test]
@@ -85,4 +85,43 @@ async fn alarms_schedules_and_targets_are_shown() {
     page.shows("Limits in force 4 to 10 by office").shows("office In force").shows("Next (UTC):");
     page.shows("busy No data load >= 75").shows("Held alarms cpu value 91");
     page.shows("threshold 75").shows("Would not scale. The history would say: policy cpu scaled");
+}
+
+#[tokio::test]
+async fn an_alarm_that_brings_a_threshold_reshapes_the_form_and_decides_what_fires() {
+    let app = TestApp::start().await;
+    app.group("web", sized(2)).await;
+    let steps = json!({"adjustment_type": "ChangeInCapacity", "bounds": "relative", "steps": [
+        {"upper_bound": 10, "scaling_adjustment": 1}, {"lower_bound": 10, "scaling_adjustment": 2}]});
+    app.policy("web", "cpu", steps).await;
+    let mut tab = Tab::signed_in(&app).await;
+    let before = tab.get("/groups/web?try=cpu&value=70&threshold=70").await;
+    before.shows("with the threshold").shows("Would scale from 2 to 3.");
+
+    let alarm = json!({"metric": {"name": "load"}, "comparison": ">", "threshold": 70,
+        "actions": [{"group": "web", "policy": "cpu"}]});
+    app.put("/v1/alarms/busy", alarm).await.ok();
+    let after = tab.get("/groups/web?try=cpu&value=70").await;
+    after.shows("The alarm would not fire: 70 is not > 70.").lacks("Would scale");
+    after.lacks("with the threshold");
+    assert_ne!(before.between("data-shape=\"", "\""), after.between("data-shape=\"", "\""));
+    tab.get("/groups/web?try=cpu&value=71").await.shows("Would scale from 2 to 3.");
+}
+
+#[tokio::test]
+async fn a_cooldown_that_has_not_started_and_a_blocked_scale_in_are_shown() {
+    let app = with_driver("exit 1").await;
+    app.group("web", json!({"min_size": 0, "max_size": 9, "driver": "fleet"})).await;
+    let add = |amount| {
+        json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": amount,
+            "cooldown": "1h", "sustain": "2h"})
+    };
+    let hook = app.policy("web", "up", add(1)).await;
+    app.policy("web", "down", add(-1)).await;
+    let mut tab = Tab::signed_in(&app).await;
+    tab.get("/groups/web?outcome=applied").await.shows("a request that was rejected makes none");
+    app.alarm(&hook, json!({})).await;
+    let page = tab.get("/groups/web").await;
+    page.shows("up simple Cooling: 1h once the change is done");
+    page.shows("Scale-in Blocked policy up needs the members");
 }

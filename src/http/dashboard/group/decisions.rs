@@ -43,7 +43,10 @@ pub fn card(scene: &Scene<'_>, history: &History) -> Markup {
                 }
             }
             @if history.items.is_empty() {
-                p.quiet { "Nothing here yet. Every alarm that arrives is listed, with why it did or did not scale." }
+                p.quiet {
+                    "No decision to show. Old ones are pruned, and a request that was rejected makes none: "
+                    code { "tidegate why " (scene.name()) } " tells what its webhooks rejected."
+                }
             } @else {
                 ol.items { @for activity in &history.items { (item(&activity.entry, scene.view.now)) } }
             }

@@ -24,8 +24,16 @@ use super::{
 use crate::{
     app::App,
     domain::{
-        access::Grant, field::Field, keyword::Keyword, limits::Direction, name::Name,
-        page::PageDraft, seconds::Seconds, view::GroupView,
+        Time,
+        access::Grant,
+        cooldown::Cooling,
+        field::Field,
+        keyword::Keyword,
+        limits::Direction,
+        name::Name,
+        page::PageDraft,
+        seconds::Seconds,
+        view::{GroupView, PolicyView},
     },
     http::Context,
 };
@@ -83,13 +91,14 @@ pub async fn page(
     let history = decisions::read(&scene).await?;
     let decided =
         history.items.iter().find(|it| params.text("decided") == Some(&it.id.to_string()));
-    let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene).await?);
+    let listed = app.policies(&visitor.grant, name, first(1000)).await?.items;
+    let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene, &listed).await);
     let (members, held) = (members::card(&scene).await?, triggers::held_alarms(&scene).await?);
     let (alarms, schedules) = (triggers::alarms(&scene).await?, triggers::schedules(&scene).await?);
     let content = html! {
         @if let Some(setback) = &setback { (notice(setback.tone, &setback.message)) }
         @if let Some(decided) = decided { p.notice.good role="status" { (decided.entry.decision.message) } }
-        (summary(&view))
+        (summary(&view, &listed))
         div.columns {
             div.stack { (chart) (policies) (decisions::card(&scene, &history)) }
             div.stack {
@@ -102,7 +111,7 @@ pub async fn page(
     Ok(page.live(visitor, params.link(&group_path(name)), REFRESH_SECONDS).into_response())
 }
 
-fn summary(view: &GroupView) -> Markup {
+fn summary(view: &GroupView, policies: &[PolicyView]) -> Markup {
     let GroupView { group, now, .. } = view;
     let (limits, own) = (group.limits(), group.spec.limits);
     let overlay = &group.state.overlay;
@@ -142,14 +151,19 @@ fn summary(view: &GroupView) -> Markup {
                         "by " (schedule) ", over " (own.min()) " to " (own.max())
                     } @else { "the group's own" } }
                 }
-                @for direction in Direction::ALL { (gate(view, *direction)) }
+                @for direction in Direction::ALL { (gate(view, policies, *direction)) }
             }
         }
     }
 }
 
-/// What the group itself has against a policy's change in one direction.
-fn gate(GroupView { group, now, .. }: &GroupView, direction: Direction) -> Markup {
+/// What stands against a policy's change in one direction, its own cooldown aside.
+fn gate(
+    GroupView { group, now, .. }: &GroupView,
+    policies: &[PolicyView],
+    direction: Direction,
+) -> Markup {
+    let blocker = policies.iter().find(|it| it.restraints.blocks_scale_in_until.is_some());
     let length = group.spec.cooldowns.toward(direction);
     let (tone, state, detail) = if group.spec.paused.contains(&direction) {
         (Tone::Info, "Paused", "until an operator resumes it".to_owned())
@@ -158,13 +172,10 @@ fn gate(GroupView { group, now, .. }: &GroupView, direction: Direction) -> Marku
         (tone, "At its limit", group.describe_limit(direction))
     } else if direction == Direction::Out && group.stalled(*now).is_some() {
         (Tone::Bad, "Stalled", "members asked for have not come".to_owned())
+    } else if let (Direction::In, Some(blocker)) = (direction, blocker) {
+        (Tone::Info, "Blocked", format!("policy {} needs the members", blocker.policy.name))
     } else if let Some(cooling) = group.cooling(direction, *now) {
-        let detail = if cooling.pending {
-            format!("{length} once the change is done")
-        } else {
-            format!("{} of {length} left", Seconds::until(*now, cooling.until))
-        };
-        (Tone::Warn, "Cooling", detail)
+        (Tone::Warn, "Cooling", time_left(cooling, *now))
     } else if length.is_zero() {
         (Tone::Good, "Open", "no cooldown".to_owned())
     } else {
@@ -176,5 +187,13 @@ fn gate(GroupView { group, now, .. }: &GroupView, direction: Direction) -> Marku
             dd { strong { (state) } }
             dd { (detail) }
         }
+    }
+}
+
+fn time_left(Cooling { length, until, pending, .. }: Cooling, now: Time) -> String {
+    if pending {
+        format!("{length} once the change is done")
+    } else {
+        format!("{} of {length} left", Seconds::until(now, until))
     }
 }

@@ -2,20 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, axis::Axis, first, triggers::metric};
+use super::{Scene, axis::Axis, time_left, triggers::metric};
 use crate::{
     app,
     domain::{
         decision::{Decision, Outcome},
-        keyword::Keyword,
-        limits::Direction,
         policy::Rule,
         request::ExecuteDraft,
-        seconds::Seconds,
         view::PolicyView,
     },
     http::dashboard::{
-        failure::Result,
         params::Params,
         widgets::{Tone, badge, group_path, notice, sentence, warnings},
     },
@@ -24,17 +20,18 @@ use crate::{
 /// What came of trying a value.
 type Trial = app::Result<Decision>;
 
-pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
-    let policies = scene.app.policies(scene.caller, scene.name(), first(1000)).await?.items;
+pub async fn card(scene: &Scene<'_>, policies: &[PolicyView]) -> Markup {
     let mut drawn = Vec::new();
-    for view in &policies {
+    for view in policies {
         let tried = scene.params.text("try") == Some(view.policy.name.as_str());
         let trial = if tried { Some(rehearse(scene, view).await) } else { None };
         drawn.push(policy(scene, view, trial.as_ref()));
     }
     // The script keeps what is being typed, so it replaces the whole card only for a new shape.
-    let shape = policies.iter().map(|it| format!("{}:{}", it.policy.name, it.policy.revision));
-    Ok(html! {
+    let shape = policies
+        .iter()
+        .map(|it| format!("{}:{}:{}", it.policy.id, it.policy.revision, needs_threshold(it)));
+    html! {
         section.card #policies data-shape=(shape.collect::<Vec<_>>().join(" ")) {
             h2 { "Policies" }
             @for policy in drawn { (policy) }
@@ -47,7 +44,7 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
                 }
             }
         }
-    })
+    }
 }
 
 async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
@@ -62,8 +59,7 @@ async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
 fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {
     let (policy, spec, now) = (&view.policy, &view.policy.spec, scene.view.now);
     let decision = trial.and_then(|trial| trial.as_ref().ok());
-    let cooling =
-        Direction::ALL.iter().filter_map(|it| policy.cooling(&scene.view.group, *it, now));
+    let coolings = view.restraints.cooling_out.into_iter().chain(view.restraints.cooling_in);
     html! {
         article.policy id={ "policy:" (policy.name) } {
             div.stack id={ "rule:" (policy.name) } data-live {
@@ -72,8 +68,8 @@ fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup
                         h3 { (policy.name) }
                         span.tag { (spec.rule.kind()) }
                         @if !spec.enabled { (badge(Tone::Calm, "Disabled")) }
-                        @if let Some(until) = cooling.map(|it| it.until).max() {
-                            (badge(Tone::Warn, format!("Cooling for {}", Seconds::until(now, until))))
+                        @if let Some(cooling) = coolings.max_by_key(|it| it.until) {
+                            (badge(Tone::Warn, format!("Cooling: {}", time_left(cooling, now))))
                         }
                     }
                     span.small.quiet {
@@ -86,7 +82,7 @@ fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup
                 (warnings(&view.warnings))
             }
             (form(scene, view, trial.is_some()))
-            div id={ "trial:" (policy.name) } data-live { @if let Some(trial) = trial { (verdict(trial)) } }
+            div id={ "trial:" (policy.name) } data-live { @if let Some(trial) = trial { (verdict(view, trial)) } }
         }
     }
 }
@@ -115,12 +111,16 @@ fn rule(view: &PolicyView, tried: Option<&Decision>) -> Markup {
     }
 }
 
+/// An alarm can bring or take away the threshold with no edit of the policy.
+fn needs_threshold(view: &PolicyView) -> bool {
+    view.policy.spec.rule.steps().is_some_and(|steps| steps.place(view.threshold).is_none())
+}
+
 /// It is a GET, since trying a value changes nothing.
 fn form(scene: &Scene<'_>, view: &PolicyView, tried: bool) -> Markup {
     let (name, rule) = (&view.policy.name, &view.policy.spec.rule);
     let empty = Params::default();
     let typed = if tried { scene.params } else { &empty };
-    let needs_threshold = rule.steps().is_some_and(|steps| steps.place(view.threshold).is_none());
     let input = |field: &str, label: &str| {
         html! {
             label for={ (field) ":" (name) } { (label) }
@@ -133,17 +133,29 @@ fn form(scene: &Scene<'_>, view: &PolicyView, tried: bool) -> Markup {
             input type="hidden" name="try" value=(name);
             @if let Some(span) = scene.params.text("span") { input type="hidden" name="span" value=(span); }
             @if rule.simple().is_none() { (input("value", "Try a value")) }
-            @if needs_threshold { (input("threshold", "with the threshold")) }
+            @if needs_threshold(view) { (input("threshold", "with the threshold")) }
             button id={ "try:" (name) } { "What would happen?" }
         }
     }
 }
 
-fn verdict(trial: &Trial) -> Markup {
+fn verdict(view: &PolicyView, trial: &Trial) -> Markup {
     let decision = match trial {
         Ok(decision) => decision,
         Err(error) => return notice(Tone::Bad, &format!("Not tried: {error}")),
     };
+    if let (Some(comparison), Some(value), Some(threshold)) =
+        (view.comparison, decision.value, decision.threshold)
+        && !comparison.breaches(value, threshold)
+    {
+        return html! {
+            p.notice.(Tone::Calm.class()) {
+                strong { "The alarm would not fire:" } " " (value) " is not " (comparison) " " (threshold) "."
+                " If the policy were fired anyway, the history would say: " (decision.message)
+                " " code { (decision.reason) }
+            }
+        };
+    }
     let tone = Tone::from(decision.outcome());
     html! {
         p.notice.(tone.class()) {
