@@ -60,7 +60,7 @@ impl Stdout {
         if self.reader == Reader::Listening {
             match step(&mut self.pipe) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                    self.reader = Reader::Gone
+                    self.reader = Reader::Gone;
                 }
                 result => result?,
             }
