@@ -7,7 +7,7 @@ use futures_util::{
     stream::{self, FuturesUnordered},
 };
 
-use super::{App, Error, Hook, Result, group_ids::FAN_OUT, history::count_decisions};
+use super::{App, Error, Hook, Result, announce::announce, group_ids::FAN_OUT};
 use crate::{
     domain::{
         access::{Grant, Permission},
@@ -153,7 +153,7 @@ impl App {
         let rows = Vec::from_iter(folded.as_ref().map(|entry| (activities::NO_GROUP, entry)));
         let activity = activities::record(&mut db, &rows).await?.pop();
         db.finish().await?;
-        count_decisions(&folded);
+        announce(&folded);
         Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
     }
 

@@ -1,6 +1,6 @@
 //! One group in a transaction of its own, for everything but batched decisions.
 
-use super::{App, Error, Result, history::count_decisions};
+use super::{App, Error, Result, announce::announce};
 use crate::{
     domain::{
         id::{Precondition, Version},
@@ -98,7 +98,7 @@ impl OpenGroup {
     pub async fn commit(mut self) -> Result<Ledger> {
         Self::save(&mut self.db, &mut self.ledger).await?;
         self.db.finish().await?;
-        count_decisions(self.ledger.entries());
+        announce(self.ledger.entries());
         Ok(self.ledger)
     }
 }

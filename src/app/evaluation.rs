@@ -11,7 +11,7 @@ use std::{
 
 use chrono::TimeDelta;
 
-use super::{App, Result, history::count_decisions};
+use super::{App, Result, announce::announce};
 use crate::{
     domain::{
         Time,
@@ -179,7 +179,7 @@ impl Batch {
         transitions::record(&mut self.db, &changes).await?;
         self.db.finish().await?;
 
-        count_decisions(ledgers.iter().flat_map(Ledger::entries));
+        announce(ledgers.iter().flat_map(Ledger::entries));
         metrics::counter!("tidegate_alarm_evaluations_total").increment(done.len() as u64);
         Ok(!(done.is_empty() && ledgers.is_empty()))
     }

@@ -4,8 +4,7 @@ use super::{App, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
-        activity::{Activity, ActivityCursor, ActivityQueryDraft, Entry},
-        keyword::Keyword,
+        activity::{Activity, ActivityCursor, ActivityQueryDraft},
         name::Name,
         page::Paged,
     },
@@ -35,14 +34,5 @@ impl App {
         let mut db = self.store().begin(Transaction::Read).await?;
         let found = activities::list(&mut db, groups.as_deref(), &query).await?;
         Ok(query.page.cut(found, Activity::cursor))
-    }
-}
-
-/// Adds committed entries to the metrics.
-pub(super) fn count_decisions<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
-    for Entry { decision, count, .. } in entries {
-        let (outcome, reason) = (decision.outcome().as_str(), decision.reason.as_str());
-        metrics::counter!("tidegate_decisions_total", "outcome" => outcome, "reason" => reason)
-            .increment(count.unsigned_abs());
     }
 }

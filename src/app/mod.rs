@@ -5,6 +5,7 @@
 
 mod alarms;
 mod annexed;
+mod announce;
 mod datapoints;
 mod decider;
 mod decisions;
@@ -32,6 +33,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 pub use self::{
     annexed::{Changeset, Dossier, GroupChangeset},
+    announce::LogQuota,
     edit::{Saved, Write},
     error::{Error, Result},
     evaluation::Due,

@@ -4,10 +4,13 @@ use super::{App, Error, Result, edit::OpenGroup};
 use crate::{
     domain::{
         access::{Grant, Permission},
+        activity::Actor,
         fault::excerpt,
         id::WebhookId,
         name::Name,
+        notification::{Alert, AlertState},
         page::{PageDraft, Paged},
+        request::{Ask, Request},
         secret::Secret,
         webhook::{Webhook, WebhookDraft},
     },
@@ -34,9 +37,14 @@ impl App {
         self.0.hooks.find(secret.hash()).await?.map(Hook).ok_or(Error::Unauthenticated)
     }
 
-    /// Keeps the reason why a body was rejected, since senders seldom show it to anybody.
+    /// Keeps the reason why a body was rejected, since senders seldom show it to anybody: on the
+    /// webhook until its next good body, and in the history.
     pub async fn note_rejection(&self, hook: &Hook, why: &str) -> Result<()> {
         let (webhook, why) = (hook.webhook(), excerpt(why, 1000));
+        let alerts = vec![Alert::plain(AlertState::Unreadable(why.clone()))];
+        let ask = Ask::Notify { policy: webhook.policy, alerts };
+        let request = Request::new(ask, Actor::webhook(webhook.id));
+        self.0.decider.decide(webhook.group, request, None).await?;
         if webhook.last_error.as_ref() == Some(&why) && !hook.0.is_stale {
             return Ok(());
         }

@@ -46,7 +46,10 @@ impl Rejected {
     pub fn hint(&self) -> Option<&'static str> {
         Some(match self.0.status {
             403 => "set TIDEGATE_TOKEN to a token that may; `tidegate token create` makes one",
-            404 => "`tidegate group list` shows the groups, and other resources have a `list` too",
+            404 => {
+                "`tidegate group list` shows the groups, and other resources have a `list` too; \
+                 `tidegate history` also tells of groups that have been deleted"
+            }
             409 if self.0.detail.contains("?members=") => "add --members delete or --members keep",
             412 => "someone changed it just now; run the command again",
             503 => "try again in a moment",

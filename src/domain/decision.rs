@@ -24,6 +24,7 @@ keywords! {
         NoData = "no_data",
         Test = "test",
         Subscription = "subscription",
+        Unreadable = "unreadable",
         Unrouted = "unrouted",
         Expired = "expired",
         Disabled = "disabled",
@@ -55,6 +56,7 @@ impl Reason {
             | Self::NoData
             | Self::Test
             | Self::Subscription
+            | Self::Unreadable
             | Self::Unrouted
             | Self::Expired => Outcome::Ignored,
             Self::Disabled

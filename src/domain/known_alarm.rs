@@ -99,7 +99,9 @@ impl KnownAlarm {
                     self.resolve = Some(Resolve { heard_at: now, ends_at });
                 }
             }
-            AlertState::Test | AlertState::Subscription { .. } => return,
+            AlertState::Test | AlertState::Subscription { .. } | AlertState::Unreadable(_) => {
+                return;
+            }
         }
         if let Timing::Event(at) = alert.timing {
             self.event_at = Some(believed(at, now));

@@ -47,6 +47,8 @@ pub enum AlertState {
     Subscription {
         url: Option<String>,
     },
+    /// The body was rejected, for this reason.
+    Unreadable(String),
 }
 
 /// The numbers that came with a firing alarm.

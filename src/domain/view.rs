@@ -89,6 +89,8 @@ impl PolicyView {
         }
         let repeats = group.has_driver() || !alarms.is_empty();
         warnings.extend(policy.spec.unpaced(group).filter(|_| repeats));
+        warnings.extend(policy.spec.too_briefly_held());
+        warnings.extend(policy.spec.never_wakes(group));
         Self {
             policy,
             threshold,

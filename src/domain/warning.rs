@@ -10,6 +10,8 @@ keywords! {
         UnknownPolicy = "unknown_policy",
         NoCooldown = "no_cooldown",
         UnknownDriver = "unknown_driver",
+        SustainTooShort = "sustain_too_short",
+        NeverWakes = "never_wakes",
         NeverRuns = "never_runs",
         NegativeCooldown = "negative_cooldown",
     }

@@ -1,9 +1,6 @@
 //! What every request gets: an id, a deadline, a line in the log and a count in the metrics.
 
-use std::{
-    sync::atomic::{AtomicI64, AtomicU64, Ordering},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use axum::{
     extract::{MatchedPath, Request},
@@ -15,12 +12,14 @@ use metrics::SharedString;
 use tracing::{Instrument, Span};
 
 use super::{Problem, body::Unread};
-use crate::app;
+use crate::app::{self, LogQuota};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
 /// The last resort. Each wait inside a request has a shorter bound of its own.
 const DEADLINE: Duration = Duration::from_secs(15);
+
+static ALARM_LINES: LogQuota = LogQuota::new();
 
 pub async fn observe(mut request: Request, next: Next) -> Response {
     let started = Instant::now();
@@ -38,7 +37,7 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
     let span = || tracing::info_span!("request", request_id = id);
     let is_quiet = match &*route {
         "/healthz" | "/readyz" | "/metrics" => true,
-        "/v1/hooks" | "/v1/hooks/{token}" | "/v1/alerts" => in_a_storm(),
+        "/v1/hooks" | "/v1/hooks/{token}" | "/v1/alerts" => !ALARM_LINES.admits(),
         _ => false,
     };
     let answering = tokio::time::timeout(DEADLINE, next.run(request));
@@ -66,19 +65,6 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         response.headers_mut().insert(REQUEST_ID, id);
     }
     response
-}
-
-/// Counts an alarm, and says whether too many have come this second to log each. They are all in
-/// the history, and a storm must not fill the disk through the log instead.
-fn in_a_storm() -> bool {
-    const LOGGED_EACH_SECOND: u64 = 100;
-    static SECOND: AtomicI64 = AtomicI64::new(0);
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    let now = chrono::Utc::now().timestamp();
-    if SECOND.swap(now, Ordering::Relaxed) != now {
-        COUNT.store(0, Ordering::Relaxed);
-    }
-    COUNT.fetch_add(1, Ordering::Relaxed) >= LOGGED_EACH_SECOND
 }
 
 /// The id that a proxy gave the request, if it is plain enough to log, or else a new one.

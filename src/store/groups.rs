@@ -15,7 +15,7 @@ use super::{
 use crate::domain::{
     Time,
     cooldown::{Cooldowns, Stamp},
-    group::{Capacity, Group, GroupSpec, GroupState, GroupStatus, Growth, Provisioning, Run},
+    group::{Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Run, ScalingState},
     id::GroupId,
     limits::{Direction, Limits},
     name::Name,
@@ -109,7 +109,7 @@ pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<O
     let row = bind(query, name, spec.limits.min(), spec).fetch_optional(db.connection()?).await?;
     let found = row.as_ref().map(Found::from_row).transpose()?;
     Ok(found.map(|Found { group, now }| Found {
-        group: Group { state: GroupState::default(), ..group },
+        group: Group { state: ScalingState::default(), ..group },
         now,
     }))
 }
@@ -273,12 +273,12 @@ fn status(row: &PgRow) -> sqlx::Result<GroupStatus> {
     })
 }
 
-fn state(row: &PgRow) -> sqlx::Result<GroupState> {
+fn state(row: &PgRow) -> sqlx::Result<ScalingState> {
     let scaled_out_at: Option<Time> = row.try_get("scaled_out_at")?;
     let settled_at = row.try_get("scale_out_settled_at")?;
     let growth = Option::zip(row.try_get("growing_since")?, row.try_get("growing_to")?);
     let run = Option::zip(row.try_get("run_policy_id")?, row.try_get("run_from")?);
-    Ok(GroupState {
+    Ok(ScalingState {
         desired: row.try_get("desired_capacity")?,
         changes: row.try_get("changes")?,
         last_change: last_change(row)?,

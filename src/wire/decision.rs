@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Shape,
+    Open, Shape,
     shape::{Visitor, schemas},
 };
 use crate::domain::{
@@ -61,7 +61,9 @@ impl Shape for ExecuteDraft {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Decision {
     pub outcome: Outcome,
-    pub reason: Reason,
+    /// Later releases may add reasons.
+    #[schema(value_type = Reason)]
+    pub reason: Open<Reason>,
     #[schema(examples("web scaled out 12s ago; 48s of its 60s cooldown are left"))]
     pub message: String,
     /// Null, with `from` and `to`, only for an alert that names no known group.
@@ -125,7 +127,7 @@ impl From<Answer> for Decision {
         let subject = decision.subject;
         Self {
             outcome: decision.reason.outcome(),
-            reason: decision.reason,
+            reason: Open::Known(decision.reason),
             message: decision.message,
             from: subject.as_ref().map(|subject| subject.from),
             to: subject.as_ref().map(|subject| subject.to),

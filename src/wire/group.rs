@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    EffectiveLimits, Shape,
+    EffectiveLimits, Open, Shape,
     shape::{Visitor, schemas},
 };
 use crate::domain::{
@@ -132,7 +132,9 @@ pub struct LastAdjustment {
 /// Something that is allowed, but probably not meant.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Warning {
-    pub code: WarningCode,
+    /// Later releases may add codes.
+    #[schema(value_type = WarningCode)]
+    pub code: Open<WarningCode>,
     pub message: String,
 }
 
@@ -196,6 +198,6 @@ impl From<LastChange> for LastAdjustment {
 
 impl From<warning::Warning> for Warning {
     fn from(warning: warning::Warning) -> Self {
-        Self { code: warning.code, message: warning.message }
+        Self { code: Open::Known(warning.code), message: warning.message }
     }
 }

@@ -11,6 +11,7 @@ mod list;
 mod manifest;
 mod member;
 mod metric;
+mod open;
 mod policy;
 mod problem;
 mod scalars;
@@ -29,6 +30,7 @@ pub use self::{
     },
     member::{Member, MemberPatch},
     metric::{DatapointsInput, Metric, Periods, PushResult},
+    open::Open,
     policy::{Policy, PolicyInput, PolicyPatch, PolicyRule},
     problem::{FieldError, Problem},
     schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},

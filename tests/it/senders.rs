@@ -116,6 +116,7 @@ pub fn summary(alert: &Alert) -> Value {
         AlertState::NoData => ignored("no_data"),
         AlertState::Test => ignored("test"),
         AlertState::Subscription { .. } => ignored("subscription"),
+        AlertState::Unreadable(_) => ignored("unreadable"),
     }
 }
 

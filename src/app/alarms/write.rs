@@ -4,7 +4,7 @@
 
 use super::{reachable, read_groups};
 use crate::{
-    app::{App, Error, Result, Saved, Write, edit::expect, history::count_decisions},
+    app::{App, Error, Result, Saved, Write, announce::announce, edit::expect},
     domain::{
         access::{Forbidden, Grant, Permission},
         activity::Entry,
@@ -66,7 +66,7 @@ impl App {
         let entries = tell(&mut db, &effects.news).await?;
         let view = self.alarm_view(&mut db, alarm).await?;
         db.finish().await?;
-        count_decisions(&entries);
+        announce(&entries);
         Ok(view)
     }
 

@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 
 use super::queue::Work;
 use crate::{
-    app::{Error, Result, history::count_decisions},
+    app::{Error, Result, announce::announce},
     domain::{
         decision::Answer,
         id::{ActivityId, GroupId},
@@ -155,7 +155,7 @@ struct Committed {
 impl Committed {
     fn fates(self, batch: &[Work]) -> Vec<Fate> {
         let Self { existing, ledgers, mut decided, activities } = self;
-        count_decisions(ledgers.values().flat_map(Ledger::entries));
+        announce(ledgers.values().flat_map(Ledger::entries));
         metrics::counter!("tidegate_decision_batches_total").increment(1);
         let activities: BTreeMap<_, _> = ledgers.keys().zip(activities).collect();
         let fate = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group))

@@ -8,7 +8,7 @@ mod writes;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::scope::Scope;
-use super::{App, Error, Result, edit::OpenGroup, history::count_decisions};
+use super::{App, Error, Result, announce::announce, edit::OpenGroup};
 use crate::{
     domain::{
         access::{Grant, Permission},
@@ -54,15 +54,16 @@ impl App {
         let committed = apply.commits(&reviews);
         if committed {
             db.finish().await?;
-            scope.ledgers.values().for_each(|ledger| count_decisions(ledger.entries()));
+            scope.ledgers.values().for_each(|ledger| announce(ledger.entries()));
         } else {
             drop(db);
         }
 
         let resizes = (scope.ledgers.iter())
             .flat_map(|(name, it)| resizes(it, caught_up.get(name).copied().unwrap_or(0)));
+        let foreign = apply.foreign(&before);
         let changes = before.changes_to(scope.inventory());
-        Ok(Applied { committed, changes, resizes: resizes.collect(), unpruned, reviews })
+        Ok(Applied { committed, changes, resizes: resizes.collect(), unpruned, foreign, reviews })
     }
 }
 

@@ -105,6 +105,6 @@ fn line(entry: &Activity) -> String {
         1 => String::new(),
         _ => format!(", {count} times since {}", output::time(decision.at)),
     };
-    let (at, outcome, reason) = (output::time(entry.last_at), decision.outcome, decision.reason);
+    let (at, outcome, reason) = (output::time(entry.last_at), decision.outcome, &decision.reason);
     format!("{at}  {outcome:7}  {reason:16}  {} [{actor}{repeats}]", decision.message)
 }

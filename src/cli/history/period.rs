@@ -3,7 +3,10 @@
 use anyhow::ensure;
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
-use crate::domain::{Time, seconds::Seconds};
+use crate::{
+    cli::output::time,
+    domain::{Time, seconds::Seconds},
+};
 
 #[derive(Clone, Copy, Default, clap::Args)]
 pub struct Period {
@@ -17,8 +20,14 @@ pub struct Period {
 
 impl Period {
     pub fn check(self) -> anyhow::Result<()> {
-        let is_backwards = self.since.zip(self.until).is_some_and(|(since, until)| since >= until);
-        ensure!(!is_backwards, "--since is not before --until; swap them, or write their dates");
+        let Some((since, until)) = self.since.zip(self.until) else { return Ok(()) };
+        ensure!(
+            since < until,
+            "--since is not before --until, which were read as {} and {}; write their dates, or \
+             leave out an --until that is still to come",
+            time(since),
+            time(until)
+        );
         Ok(())
     }
 }

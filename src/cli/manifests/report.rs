@@ -24,6 +24,9 @@ pub struct Application<'a> {
 impl Display for Validation<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write_reviews(f, self.reviews, self.source)?;
+        if self.manifest.groups.iter().any(|it| it.group.spec.provisioning.driver.is_some()) {
+            writeln!(f, "Only `tidegate plan` can check driver, launch and load_balancers.")?;
+        }
         let count = |kind| self.manifest.addresses().filter(|it| it.kind() == kind).count();
         writeln!(
             f,
@@ -40,7 +43,7 @@ impl Display for Validation<'_> {
 
 impl Display for Application<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Applied { applied, changes, resizes, unpruned, reviews } = self.applied;
+        let Applied { applied, changes, resizes, unpruned, foreign, reviews } = self.applied;
         changes.iter().try_for_each(|change| write_change(f, change))?;
         for Resize { group, from, to, message } in resizes {
             writeln!(f, "! resize {group}: {from} -> {to}\n    history: {message}")?;
@@ -48,7 +51,10 @@ impl Display for Application<'_> {
         for resource in unpruned {
             writeln!(f, "? {resource} is no longer in the manifest; --prune deletes it")?;
         }
-        if !(changes.is_empty() && unpruned.is_empty()) {
+        for resource in foreign {
+            writeln!(f, "? {resource} was added outside this manifest, and is kept")?;
+        }
+        if !(changes.is_empty() && unpruned.is_empty() && foreign.is_empty()) {
             writeln!(f)?;
         }
         write_reviews(f, reviews, self.source)?;

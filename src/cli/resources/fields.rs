@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 #[derive(clap::Args)]
 pub struct Fields {
-    /// Such as cooldown=5m or 'labels={team: web}'. The value null resets a field
+    /// The API's fields, such as cooldown=5m, role=viewer or 'groups=[web]'. The value null resets one
     #[arg(value_name = "FIELD=VALUE", value_parser = pair)]
     pairs: Vec<(String, Value)>,
 }

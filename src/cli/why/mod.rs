@@ -1,7 +1,9 @@
 //! `tidegate why`: why a group has its size, and what is holding it.
 
+mod holds;
 mod past;
 mod present;
+mod survey;
 
 use chrono::{TimeDelta, Utc};
 use reqwest::Method;
@@ -15,7 +17,7 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    domain::{decision::Outcome, name::Name, page::MAX_LIMIT},
+    domain::{Time, decision::Outcome, name::Name, page::MAX_LIMIT},
     wire,
 };
 
@@ -24,8 +26,8 @@ const MOST_ENTRIES: usize = 10_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The group's name
-    group: Name,
+    /// The group's name. Without it, a line for each group that was refused a change
+    group: Option<Name>,
     #[command(flatten)]
     period: Period,
     #[command(flatten)]
@@ -44,20 +46,23 @@ enum Topic {
     State,
     DriverError,
     WebhookError,
-    Members,
+    NoData,
     Warning,
+    Members,
     AtLimit,
     Paused,
     Cooldown,
     NotConverged,
     ScaleOutFiring,
     Disabled,
+    SustainMaxChanges,
     Free,
     Alarm,
     HeldAlarm,
     Target,
     Change,
     Refusal,
+    Unrouted,
 }
 
 impl Topic {
@@ -66,21 +71,22 @@ impl Topic {
             Self::Size | Self::LastChange | Self::Limits | Self::Schedule | Self::Period => {
                 return None;
             }
-            Self::State
-            | Self::DriverError
-            | Self::WebhookError
-            | Self::Members
-            | Self::Warning => "Trouble:",
+            Self::State | Self::DriverError | Self::WebhookError | Self::NoData | Self::Warning => {
+                "Trouble:"
+            }
+            Self::Members => "Its members:",
             Self::AtLimit
             | Self::Paused
             | Self::Cooldown
             | Self::NotConverged
             | Self::ScaleOutFiring
             | Self::Disabled
+            | Self::SustainMaxChanges
             | Self::Free => "What is holding it:",
             Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
             Self::Change => "What changed it:",
-            Self::Refusal => "What did not change it:",
+            Self::Refusal => "What changed nothing:",
+            Self::Unrouted => "What reached no group:",
         })
     }
 }
@@ -114,44 +120,68 @@ impl Findings {
     }
 }
 
-pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
-    args.period.check()?;
-    let (Period { since, until }, now) = (args.period, Utc::now());
-    let group: wire::Group = client.get(&["groups", args.group.as_str()]).await?;
-    let of_group = Filter { group: Some(args.group.clone()), ..Filter::default() };
-    let period = Period { since: None, until };
-    let changes = Filter { outcome: Some(Outcome::Applied), period, ..of_group.clone() };
-    let last_change = changes.newest(client, 1).await?.pop();
+pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyhow::Result<()> {
+    period.check()?;
+    let end = period.until.unwrap_or_else(Utc::now);
+    let since = period.since.or(end.checked_sub_signed(TimeDelta::hours(1))).unwrap_or(end);
+    let recent = Filter { period: Period { since: Some(since), ..period }, ..Filter::default() };
+    let end = period.until.map_or_else(|| "now".to_owned(), output::time);
+    let span = format!("From {} to {end}", output::time(since));
 
+    let mut findings = Findings::default();
+    let entries = Filter { group: group.clone(), ..recent.clone() };
+    let entries = entries.newest(client, MOST_ENTRIES).await?;
+    past::count(&mut findings, &span, &entries, entries.len() == MOST_ENTRIES);
+    let group = if let Some(name) = group {
+        let group: wire::Group = client.get(&["groups", name.as_str()]).await?;
+        findings.0.splice(..0, open(client, &group, period.until, &entries).await?.0);
+        past::sum_up(&mut findings, &entries);
+        Some(group)
+    } else {
+        survey::by_group(&mut findings, &entries);
+        None
+    };
+    let ignored = Filter { outcome: Some(Outcome::Ignored), ..recent };
+    survey::strays(&mut findings, &ignored.newest(client, MAX_LIMIT).await?);
+    format.print(&json!({ "group": group, "findings": findings }), findings.lines())
+}
+
+/// How a group stands now, or stood at `until`.
+async fn open(
+    client: &Client,
+    group: &wire::Group,
+    until: Option<Time>,
+    recent: &[wire::Activity],
+) -> anyhow::Result<Findings> {
+    let changes = Filter {
+        group: Some(group.name.clone()),
+        outcome: Some(Outcome::Applied),
+        policy: None,
+        period: Period { since: None, until },
+    };
+    let last_change = changes.newest(client, 1).await?.pop();
     let mut findings = Findings::default();
     if let Some(until) = until {
         // Today's limits and pauses say nothing of last night's.
-        past::size_at(&mut findings, &group, until, last_change.as_ref());
-    } else {
-        let under = |list| ["groups", args.group.as_str(), list];
-        let members = client.request(Method::GET, &under("members")).query(&[("limit", MAX_LIMIT)]);
-        let policies: Vec<wire::Policy> = client.items(&under("policies")).await?;
-        let present = Present {
-            webhooks: webhooks(client, &args.group, &policies).await?,
-            policies,
-            schedules: client.items(&under("schedules")).await?,
-            held: client.items(&under("held-alarms")).await?,
-            alarms: client.items(&["alarms"]).await?,
-            members: client.send::<wire::List<_>>(members).await?.items,
-            group: &group,
-            last_change,
-        };
-        present.explain(&mut findings);
+        past::size_at(&mut findings, group, until, last_change.as_ref());
+        return Ok(findings);
     }
-
-    let end = until.unwrap_or(now);
-    let since = since.or(end.checked_sub_signed(TimeDelta::hours(1))).unwrap_or(end);
-    let recent = Filter { period: Period { since: Some(since), until }, ..of_group };
-    let entries = recent.newest(client, MOST_ENTRIES).await?;
-    let end = until.map_or_else(|| "now".to_owned(), output::time);
-    let period = format!("From {} to {end}", output::time(since));
-    past::sum_up(&mut findings, &period, &entries, entries.len() == MOST_ENTRIES);
-    args.format.print(&json!({ "group": group, "findings": findings }), findings.lines())
+    let under = |list| ["groups", group.name.as_str(), list];
+    let members = client.request(Method::GET, &under("members")).query(&[("limit", MAX_LIMIT)]);
+    let policies: Vec<wire::Policy> = client.items(&under("policies")).await?;
+    let present = Present {
+        webhooks: webhooks(client, &group.name, &policies).await?,
+        policies,
+        schedules: client.items(&under("schedules")).await?,
+        held: client.items(&under("held-alarms")).await?,
+        alarms: client.items(&["alarms"]).await?,
+        members: client.send::<wire::List<_>>(members).await?.items,
+        group,
+        last_change,
+        recent,
+    };
+    present.explain(&mut findings);
+    Ok(findings)
 }
 
 /// Each with its policy's name.

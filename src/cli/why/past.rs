@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::{Findings, Topic, counted};
 use crate::{
     cli::output::time,
-    domain::{Time, decision::Outcome},
-    wire::{Activity, Group},
+    domain::{
+        Time,
+        decision::{Outcome, Reason},
+    },
+    wire::{Activity, Decision, Group},
 };
 
 const MOST_CHANGES: usize = 20;
@@ -30,15 +33,20 @@ pub fn last_change(findings: &mut Findings, change: &Activity) {
     findings.add(Topic::LastChange, text);
 }
 
-/// `entries` run from old to new.
-pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cut: bool) {
-    let (changes, others): (Vec<_>, Vec<_>) =
-        entries.iter().partition(|entry| entry.decision.outcome == Outcome::Applied);
-    let total =
-        |entries: &[&Activity]| entries.iter().fold(0_i64, |sum, it| sum.saturating_add(it.count));
+/// How many decisions the entries stand for.
+pub fn total(entries: &[&Activity]) -> i64 {
+    entries.iter().fold(0, |sum, it| sum.saturating_add(it.count))
+}
+
+fn changes_and_others(entries: &[Activity]) -> (Vec<&Activity>, Vec<&Activity>) {
+    entries.iter().partition(|entry| entry.decision.outcome == Outcome::Applied)
+}
+
+pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut: bool) {
+    let (changes, others) = changes_and_others(entries);
     let story = if entries.is_empty() {
-        "the history has no decision. It leaves out requests that were rejected, and entries \
-         older than the server's --history-retention"
+        "the history has no decision. It has nothing of a sender with a wrong secret or \
+         address, and nothing older than the server's --history-retention"
             .to_owned()
     } else {
         let (made, unmade) =
@@ -47,7 +55,11 @@ pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cu
     };
     let cut = if is_cut { " That counts only the newest entries; narrow the period." } else { "" };
     findings.add(Topic::Period, format!("{period}, {story}.{cut}"));
+}
 
+/// `entries` run from old to new.
+pub fn sum_up(findings: &mut Findings, entries: &[Activity]) {
+    let (changes, others) = changes_and_others(entries);
     let hidden = changes.len().saturating_sub(MOST_CHANGES);
     if hidden > 0 {
         let earlier = counted(hidden, "earlier change");
@@ -59,13 +71,16 @@ pub fn sum_up(findings: &mut Findings, period: &str, entries: &[Activity], is_cu
 
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for entry in others {
-        alike.entry((entry.decision.reason, &entry.decision.policy)).or_default().push(entry);
+        let Decision { reason, policy, from, .. } = &entry.decision;
+        // Idling at the minimum must not hide having been at the maximum.
+        let limit = from.filter(|_| *reason == Reason::AtLimit);
+        alike.entry((reason, policy, limit)).or_default().push(entry);
     }
     let mut stories: Vec<_> =
         alike.values().filter_map(|it| Some((*it.last()?, total(it)))).collect();
     stories.sort_by_key(|(latest, _)| latest.last_at);
     for (Activity { last_at, decision, .. }, count) in stories {
-        let (outcome, reason, times) = (decision.outcome, decision.reason, counted(count, "time"));
+        let (outcome, reason, times) = (decision.outcome, &decision.reason, counted(count, "time"));
         let text = format!(
             "{outcome} {times} ({reason}), last at {}: {}",
             time(*last_at),

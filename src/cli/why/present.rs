@@ -1,9 +1,15 @@
 //! What a group's present state says of it.
 
+use serde_json::json;
+
 use super::{Findings, Topic, counted, past};
 use crate::{
-    cli::{control::describe_pause, output::time},
-    domain::name::Name,
+    cli::output::time,
+    domain::{
+        decision::{Outcome, Reason},
+        name::Name,
+        size::Size,
+    },
     wire::{self, GroupState, PolicyRule},
 };
 
@@ -18,15 +24,23 @@ pub struct Present<'a> {
     /// Those of other groups too.
     pub alarms: Vec<wire::Alarm>,
     pub members: Vec<wire::Member>,
+    /// From old to new.
+    pub recent: &'a [wire::Activity],
 }
 
 impl Present<'_> {
     pub fn explain(&self, findings: &mut Findings) {
-        self.size(findings);
-        self.limits(findings);
+        let is_staying = self.group.state != GroupState::Deleting;
+        if is_staying {
+            self.size(findings);
+            self.limits(findings);
+        }
         self.trouble(findings);
-        self.holds(findings);
-        self.watchers(findings);
+        self.members(findings);
+        if is_staying {
+            self.holds(findings);
+            self.watchers(findings);
+        }
     }
 
     fn size(&self, findings: &mut Findings) {
@@ -95,23 +109,15 @@ impl Present<'_> {
                 format!("Webhook {id} of policy {policy} rejected its last body{when}: {error}");
             findings.add(Topic::WebhookError, text);
         }
-        let (name, desired) = (&group.name, group.desired_capacity);
-        if let Some((observed, ready)) = group.observed_capacity.zip(group.ready_capacity)
-            && (observed, ready) != (desired, desired)
-        {
-            let has = counted(observed, "member");
-            let text = format!(
-                "It has {has}, {ready} ready, for a size of {desired}; see `tidegate member list {name}`."
-            );
-            findings.add(Topic::Members, text);
-            let protected = self.members.iter().filter(|member| member.protected);
-            let protected: Vec<_> = protected.map(|member| member.name.as_str()).collect();
-            if observed > desired && !protected.is_empty() {
-                let text = format!("Protected from scale-in: {}.", protected.join(", "));
-                findings.add(Topic::Members, text);
+        for (policy, latest) in self.targets() {
+            let PolicyRule::Target { metric: Some(metric), .. } = &policy.rule else { continue };
+            if latest.is_some_and(|it| it.reason == Reason::NoValue) {
+                let (name, metric) = (&policy.name, json!(metric));
+                let text = format!("Policy {name} keeps the size, as it has no data for {metric}.");
+                findings.add(Topic::NoData, text);
             }
         }
-        let warned = std::iter::once(("Group", name, &group.warnings))
+        let warned = std::iter::once(("Group", &group.name, &group.warnings))
             .chain(self.policies.iter().map(|it| ("Policy", &it.name, &it.warnings)))
             .chain(self.schedules.iter().map(|it| ("Schedule", &it.name, &it.warnings)))
             .chain(self.own_alarms().map(|it| ("Alarm", &it.name, &it.warnings)));
@@ -126,62 +132,25 @@ impl Present<'_> {
         }
     }
 
-    fn holds(&self, findings: &mut Findings) {
-        let (group, before) = (self.group, findings.0.len());
-        if let Some(pause) = describe_pause(&group.paused) {
-            let text =
-                format!("It is paused: {pause}. `tidegate resume {}` ends that.", group.name);
-            findings.add(Topic::Paused, text);
-        }
-        // With a driver, a cooldown counts from when the change has been carried out.
-        let until = if group.driver.is_some() { "until at least" } else { "until" };
-        let (limits, cooling) = (&group.effective_limits, &group.cooldown_until);
-        for (way, field, limit, end) in [
-            ("out", "max_size", limits.max_size, cooling.scale_out),
-            ("in", "min_size", limits.min_size, cooling.scale_in),
-        ] {
-            if group.desired_capacity == limit {
-                findings.add(
-                    Topic::AtLimit,
-                    format!("It is at its {field} of {limit}, so it cannot scale {way}."),
-                );
-            } else if let Some(end) = end {
-                findings.add(
-                    Topic::Cooldown,
-                    format!("Its cooldown holds scale-{way}s {until} {}.", time(end)),
-                );
-            }
-        }
-        if let Some(since) = group.stalled_since {
-            let text = format!(
-                "A scale-out has been stalled since {}, so policies add no more until its members \
-                 are ready.",
-                time(since)
-            );
-            findings.add(Topic::NotConverged, text);
-        }
-        for wire::Policy { name, enabled, cooldown_until, blocks_scale_in_until, .. } in
-            &self.policies
-        {
-            if !enabled {
-                findings.add(Topic::Disabled, format!("Policy {name} is disabled."));
-            } else if let Some(end) = cooldown_until.scale_out.max(cooldown_until.scale_in) {
-                findings.add(
-                    Topic::Cooldown,
-                    format!("Policy {name} is cooling down {until} {}.", time(end)),
-                );
-            }
-            if let Some(end) = blocks_scale_in_until {
-                let text = format!(
-                    "Policy {name} needs the members, so it blocks other policies' scale-ins \
-                     until {}, unless news changes that.",
-                    time(*end)
-                );
-                findings.add(Topic::ScaleOutFiring, text);
-            }
-        }
-        if findings.0.len() == before {
-            findings.add(Topic::Free, "No limit, pause or cooldown.");
+    /// Members that are starting or draining are no trouble, until the group stalls.
+    fn members(&self, findings: &mut Findings) {
+        let wire::Group { name, desired_capacity, state, .. } = self.group;
+        let desired =
+            if *state == GroupState::Deleting { Size::default() } else { *desired_capacity };
+        let seen = self.group.observed_capacity.zip(self.group.ready_capacity);
+        let Some((observed, ready)) = seen.filter(|seen| *seen != (desired, desired)) else {
+            return;
+        };
+        let has = counted(observed, "member");
+        let text = format!(
+            "It has {has}, {ready} ready, for a size of {desired}; see `tidegate member list {name}`."
+        );
+        findings.add(Topic::Members, text);
+        let protected = self.members.iter().filter(|member| member.protected);
+        let protected: Vec<_> = protected.map(|member| member.name.as_str()).collect();
+        if observed > desired && !protected.is_empty() && *state != GroupState::Deleting {
+            findings
+                .add(Topic::Members, format!("Protected from scale-in: {}.", protected.join(", ")));
         }
     }
 
@@ -196,22 +165,30 @@ impl Present<'_> {
             );
         }
         for wire::HeldAlarm { policy, expires_at, outlook, .. } in &self.held {
-            let (end, outlook) = (time(*expires_at), &outlook.message);
-            findings.add(
-                Topic::HeldAlarm,
-                format!(
-                    "Policy {policy} holds an alarm until {end}. If it were decided now: {outlook}"
-                ),
-            );
+            // If nothing refuses it, it has no changes left, which is among the holds.
+            let waits = (outlook.outcome == Outcome::Refused).then_some(&outlook.message);
+            let waits = waits.map(|why| format!(" It waits, since {why}")).unwrap_or_default();
+            let text =
+                format!("Policy {policy} holds an alarm until {}.{waits}", time(*expires_at));
+            findings.add(Topic::HeldAlarm, text);
         }
-        for policy in self.policies.iter().filter(|policy| policy.enabled) {
-            if let PolicyRule::Target { target_value, .. } = policy.rule {
-                findings.add(
-                    Topic::Target,
-                    format!("Policy {} tracks a target of {target_value}.", policy.name),
-                );
-            }
+        for (policy, latest) in self.targets() {
+            let PolicyRule::Target { target_value, .. } = policy.rule else { continue };
+            let value = latest.and_then(|decision| decision.value);
+            let value = value.map(|it| format!("; its last value was {it}")).unwrap_or_default();
+            let text = format!("Policy {} tracks a target of {target_value}{value}.", policy.name);
+            findings.add(Topic::Target, text);
         }
+    }
+
+    /// The enabled target policies, each with its latest decision.
+    fn targets(&self) -> impl Iterator<Item = (&wire::Policy, Option<&wire::Decision>)> {
+        let tracks =
+            |it: &&wire::Policy| it.enabled && matches!(it.rule, PolicyRule::Target { .. });
+        self.policies.iter().filter(tracks).map(|policy| {
+            let mut decisions = self.recent.iter().map(|entry| &entry.decision);
+            (policy, decisions.rfind(|it| it.policy.as_ref() == Some(&policy.name)))
+        })
     }
 
     fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {

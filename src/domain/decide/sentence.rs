@@ -83,7 +83,12 @@ impl Words<'_> {
                 let steps = self.policy().and_then(|policy| policy.spec.rule.steps());
                 let placed = steps.and_then(|steps| steps.place(self.threshold()));
                 let covered = placed.map(|placed| format!("; they cover {}", placed.coverage()));
-                format!("no step of {who} matches the value {value}{}", covered.unwrap_or_default())
+                // If the threshold is the sender's, no warning could have said this before now.
+                let misread =
+                    steps.and_then(|it| it.looks_absolute(self.threshold()?, it.comparison));
+                let misread = misread.map(|why| format!("; {why}")).unwrap_or_default();
+                let covered = covered.unwrap_or_default();
+                format!("no step of {who} matches the value {value}{covered}{misread}")
             }
             Refusal::NoChange => format!("{group} stays at {size}: {}", self.asked()),
             Refusal::AtLimit { wanted, direction } => self.at_limit(*wanted, *direction),

@@ -35,6 +35,8 @@ pub struct ObservedMember {
     pub state: ObservedState,
     /// Where a load balancer can reach it.
     pub address: Option<String>,
+    /// Why it has failed, in the backend's words. It is gone by the time anybody looks.
+    pub detail: Option<String>,
 }
 
 /// A service as a driver in [`Mode::Count`] sees it.

@@ -30,7 +30,7 @@ pub struct Group {
     /// Counts edits of the definition.
     pub revision: i64,
     pub spec: GroupSpec,
-    pub state: GroupState,
+    pub state: ScalingState,
     pub status: GroupStatus,
 }
 
@@ -47,7 +47,7 @@ pub struct GroupSpec {
 
 /// What decisions change.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct GroupState {
+pub struct ScalingState {
     pub desired: Size,
     /// Counts changes of `desired`.
     pub changes: i64,

@@ -215,6 +215,9 @@ fn why_ignored(any_stale: bool, current: &[&Alert]) -> (Reason, String) {
             let message = "the sender asks to confirm a subscription; if you expect that, open";
             Some((Reason::Subscription, format!("{message} {url}")))
         }
+        AlertState::Unreadable(why) => {
+            Some((Reason::Unreadable, format!("a webhook rejected what was posted to it: {why}")))
+        }
     };
     let stale = any_stale.then(|| (Reason::Stale, STALE.to_owned()));
     let first = stale.or_else(|| current.iter().filter_map(explain).min());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Address, Change, Inventory, Manifest, ManifestDraft, Part, Resource, Review};
+use super::{Address, Change, Inventory, Manifest, ManifestDraft, Owned, Part, Resource, Review};
 use crate::domain::{decision::Decision, fault::Faults, field::Field, group::Phase};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,6 +35,8 @@ pub struct Applied {
     pub resizes: Vec<Decision>,
     /// What pruning would have deleted, had it been asked for.
     pub unpruned: BTreeSet<Address>,
+    /// Parts of its groups that it does not list, and will never prune.
+    pub foreign: BTreeSet<Address>,
     pub reviews: Vec<Review>,
 }
 
@@ -113,6 +115,18 @@ impl Apply {
             )),
             None => Ok(leftovers),
         }
+    }
+
+    /// The policies and schedules of its groups that somebody else has added.
+    pub fn foreign(&self, stored: &Inventory) -> BTreeSet<Address> {
+        let listed: BTreeSet<_> = self.manifest.addresses().collect();
+        let is_foreign = |(address, stored): &(&Address, &Owned)| {
+            let group = address.group().map(|name| Address::Group(name.clone(), Part::Itself));
+            group.is_some_and(|group| listed.contains(&group))
+                && !listed.contains(address)
+                && (stored.owner.is_none() || stored.owner != self.manifest.owner)
+        };
+        stored.0.iter().filter(is_foreign).map(|(address, _)| address.clone()).collect()
     }
 
     pub fn commits(&self, reviews: &[Review]) -> bool {

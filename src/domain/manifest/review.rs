@@ -7,7 +7,7 @@ use crate::domain::{
     Time,
     alarm::{Action, Alarm, CheckedAlarm, Status},
     driver::Catalogue,
-    group::{Group, GroupState, GroupStatus},
+    group::{Group, GroupStatus, ScalingState},
     id::{AlarmId, GroupId, PolicyId},
     ledger::Ledger,
     metric::Metric,
@@ -88,7 +88,7 @@ impl ManifestGroup {
             name: self.group.name.clone(),
             revision: 0,
             spec: self.group.spec.clone(),
-            state: GroupState::default(),
+            state: ScalingState::default(),
             status: GroupStatus::default(),
         };
         let served =

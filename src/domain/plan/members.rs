@@ -7,6 +7,7 @@ use crate::domain::{
     Time,
     decision::Reason,
     driver::{ObservedMember, ObservedState},
+    fault::excerpt,
     group::{Capacity, Group, Phase, ScaleInOrder},
     ledger::Ledger,
     member::{Leaving, Member},
@@ -37,7 +38,7 @@ pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observed: &[ObservedMember])
     let desired = if deleting { 0 } else { group.state.desired.get() as usize };
 
     let mut troubles = take_in(fleet, group, observed, now);
-    troubles.extend(retire_broken(fleet, group, now));
+    troubles.extend(retire_broken(fleet, group, observed, now));
     if let Some(first) = troubles.first().filter(|_| !deleting) {
         let more = Some(troubles.len() - 1).filter(|more| *more > 0);
         let more = more.map(|more| format!(", with {more} more")).unwrap_or_default();
@@ -121,7 +122,14 @@ fn take_in(
 }
 
 /// Protection is from scale-in only: a broken member goes regardless.
-fn retire_broken(fleet: &mut Fleet, group: &Group, now: Time) -> Vec<Trouble> {
+fn retire_broken(
+    fleet: &mut Fleet,
+    group: &Group,
+    observed: &[ObservedMember],
+    now: Time,
+) -> Vec<Trouble> {
+    let details = observed.iter().filter_map(|seen| Some((&seen.name, seen.detail.as_deref()?)));
+    let details: BTreeMap<_, _> = details.collect();
     let timeout = group.spec.provisioning.settle_timeout;
     let mut broken = Vec::new();
     for member in fleet.members.values_mut().filter(|member| member.leaving.is_none()) {
@@ -138,7 +146,11 @@ fn retire_broken(fleet: &mut Fleet, group: &Group, now: Time) -> Vec<Trouble> {
         } else {
             continue;
         };
-        broken.push(Trouble { what, created_at: member.created_at });
+        let detail = details.get(&name).map(|detail| format!(" ({})", excerpt(detail, 200)));
+        broken.push(Trouble {
+            what: what + &detail.unwrap_or_default(),
+            created_at: member.created_at,
+        });
         retire(member, Leaving::Broken);
     }
     broken
@@ -210,7 +222,7 @@ fn reload(fleet: &mut Fleet, group: &Group, now: Time) -> Option<Reload> {
         // Marked before the call, which may take effect without our hearing of it.
         (member.published, member.unpublished_at) = (true, None);
         let (name, address) = (group.member_name(member.number), member.address.clone());
-        members.push(ObservedMember { name, state: ObservedState::Ready, address });
+        members.push(ObservedMember { name, state: ObservedState::Ready, address, detail: None });
     }
     let current = group.spec.provisioning.load_balancers.clone();
     let detached = &fleet.attached - &current;

@@ -135,7 +135,7 @@ impl Observation {
 
 impl Digest {
     fn of(members: &[ObservedMember], load_balancers: &BTreeSet<Name>) -> Self {
-        let members = members.iter().map(|ObservedMember { name, state, address }| {
+        let members = members.iter().map(|ObservedMember { name, state, address, .. }| {
             [name.as_str(), state.as_str(), address.as_deref().unwrap_or_default()]
         });
         let members: BTreeSet<_> = members.collect();

@@ -2,6 +2,7 @@
 
 mod draft;
 mod memory;
+mod warnings;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,6 @@ use super::{
     seconds::Seconds,
     steps::StepRule,
     target::TargetRule,
-    warning::{Warning, WarningCode},
 };
 
 keywords! {
@@ -91,33 +91,6 @@ impl Policy {
 
 impl PolicySpec {
     pub const DEFAULT_DUPLICATE_WINDOW: Seconds = Seconds::new(30);
-
-    pub fn warnings(&self) -> Vec<Warning> {
-        let warn = |rule: &StepRule| rule.warnings(rule.threshold, rule.comparison);
-        self.rule.steps().map(warn).unwrap_or_default()
-    }
-
-    /// Warns if nothing paces the policy when an alarm repeats.
-    pub fn unpaced(&self, group: &Group) -> Option<Warning> {
-        let adjustments: Vec<Adjustment> = match &self.rule {
-            Rule::Simple(adjustment) => vec![*adjustment],
-            Rule::Step(rule) => rule.steps.iter().map(|step| step.adjustment).collect(),
-            // It asks for a size, not for more.
-            Rule::Target(_) => Vec::new(),
-        };
-        let paced_by_group = |adjustment: &Adjustment| {
-            let direction = if adjustment.amount() < 0 { Direction::In } else { Direction::Out };
-            let paced =
-                self.honor_group_cooldown && !group.spec.cooldowns.toward(direction).is_zero();
-            paced || adjustment.amount() == 0
-        };
-        (self.cooldown.is_zero() && !adjustments.iter().all(paced_by_group)).then(|| Warning {
-            code: WarningCode::NoCooldown,
-            message: "no cooldown holds this policy, so a repeating alarm scales again before the \
-                      last change can help: set a cooldown on it or on its group"
-                .to_owned(),
-        })
-    }
 }
 
 impl Rule {

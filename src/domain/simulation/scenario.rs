@@ -7,7 +7,7 @@ use crate::domain::{
     Time,
     alarm::{Alarm, Status},
     comparison::{Comparison, Side},
-    group::{Group, GroupState, GroupStatus},
+    group::{Group, GroupStatus, ScalingState},
     id::{AlarmId, GroupId, PolicyId},
     manifest::{Manifest, ManifestGroup},
     metric::{Metric, Statistic},
@@ -63,7 +63,7 @@ impl Scenario {
         let (name, spec) = (of.group.name.clone(), of.group.spec.clone());
         let desired = of.group.desired.unwrap_or(spec.limits.min());
         let (state, status) =
-            (GroupState { desired, ..GroupState::default() }, GroupStatus::default());
+            (ScalingState { desired, ..ScalingState::default() }, GroupStatus::default());
         let group = Group { id: GroupId(1), name, revision: 1, spec, state, status };
 
         let policies = (1..).zip(of.policies.iter().cloned()).map(|(id, policy)| Policy {

@@ -14,8 +14,7 @@ impl StepRule {
         threshold: Option<Number>,
         comparison: Option<Comparison>,
     ) -> Vec<Warning> {
-        let side = comparison.map_or(Side::Upper, Comparison::side);
-        let misread = threshold.and_then(|threshold| self.looks_absolute(threshold, side));
+        let misread = threshold.and_then(|threshold| self.looks_absolute(threshold, comparison));
         let uncovered = comparison.and_then(|comparison| self.uncovered(threshold, comparison));
         [(WarningCode::BoundsLookAbsolute, misread), (WarningCode::UncoveredRange, uncovered)]
             .into_iter()
@@ -23,7 +22,13 @@ impl StepRule {
             .collect()
     }
 
-    fn looks_absolute(&self, threshold: Number, side: Side) -> Option<String> {
+    /// What the bounds mean and what was probably wanted, if they seem to be metric values.
+    pub fn looks_absolute(
+        &self,
+        threshold: Number,
+        comparison: Option<Comparison>,
+    ) -> Option<String> {
+        let side = comparison.map_or(Side::Upper, Comparison::side);
         // At a threshold of 0 both readings are the same.
         if self.bounds == Bounds::Absolute || threshold == Number::ZERO {
             return None;

@@ -90,8 +90,9 @@ impl Summary {
     }
 
     pub fn observe(&self, template: &Template) -> Option<ObservedMember> {
-        let name = self.member()?.into();
-        Some(ObservedMember { name, state: self.state(), address: self.address(template) })
+        let (name, state) = (self.member()?.into(), self.state());
+        let detail = (state == ObservedState::Failed).then(|| self.status.clone());
+        Some(ObservedMember { name, state, address: self.address(template), detail })
     }
 
     fn state(&self) -> ObservedState {

@@ -63,6 +63,7 @@ impl Template {
         let host = json!({
             "NetworkMode": networks.first(),
             "Binds": fields.optional::<Vec<String>>("mounts"),
+            "Init": fields.optional::<bool>("init"),
             "Privileged": fields.optional::<bool>("privileged"),
             "ReadonlyRootfs": fields.optional::<bool>("read_only"),
             "CapAdd": fields.optional::<Vec<String>>("cap_add"),

@@ -51,7 +51,9 @@ impl FromValue for ObservedMember {
             if matches!(name, Some(Word(None))) {
                 fields.fault("name", "must not be empty");
             }
-            Some(Self { name: name?.0?, state: state?, address })
+            // No fault in a remark may fail the list.
+            let detail = value.get("detail").and_then(Value::as_str).map(String::from);
+            Some(Self { name: name?.0?, state: state?, address, detail })
         })
     }
 }

@@ -29,6 +29,8 @@ pub struct Applied {
     pub resizes: Vec<Resize>,
     /// What the owner no longer lists, and `prune` would delete.
     pub unpruned: Vec<ResourceName>,
+    /// Policies and schedules that others have added to its groups. They are kept.
+    pub foreign: Vec<ResourceName>,
     pub reviews: Vec<Review>,
 }
 
@@ -95,6 +97,7 @@ impl From<manifest::Applied> for Applied {
             changes: applied.changes.into_iter().map(Into::into).collect(),
             resizes: applied.resizes.into_iter().filter_map(resize).collect(),
             unpruned: applied.unpruned.iter().map(Into::into).collect(),
+            foreign: applied.foreign.iter().map(Into::into).collect(),
             reviews: applied.reviews.into_iter().map(Into::into).collect(),
         }
     }

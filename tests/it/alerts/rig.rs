@@ -11,7 +11,7 @@ use tidegate::{
         Time,
         activity::Actor,
         decision::{Decision, Reason},
-        group::{Group, GroupDraft, GroupState, GroupStatus},
+        group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
         known_alarm::KnownAlarm,
         ledger::{HeldAlarm, Ledger, Receipt, ScopedKey},
@@ -41,7 +41,8 @@ impl Rig {
         let definition = json!({"name": "web", "min_size": 0, "max_size": 100});
         let draft: GroupDraft = wire::read(&with(definition, more)).unwrap();
         let checked = draft.create(None).unwrap();
-        let state = GroupState { desired: checked.spec.limits.clamp(10), ..GroupState::default() };
+        let state =
+            ScalingState { desired: checked.spec.limits.clamp(10), ..ScalingState::default() };
         let (name, spec, status) = (checked.name, checked.spec, GroupStatus::default());
         Self {
             group: Group { id: GroupId(1), name, revision: 1, spec, state, status },

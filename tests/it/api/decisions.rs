@@ -87,3 +87,19 @@ async fn a_dry_run_in_the_query_string_neither_deletes_nor_fires() {
     assert_eq!(deleted.faulty_fields(), ["dry_run"]);
     assert_eq!(app.alarm(&hook, json!({})).await["to"], 1);
 }
+
+#[tokio::test]
+async fn offsets_that_look_like_values_are_named_when_the_sender_brings_the_threshold() {
+    let (app, _) = web(json!({})).await;
+    let policy = |from: i32| {
+        json!({"adjustment_type": "ChangeInCapacity", "bounds": "relative",
+        "steps": [{"lower_bound": from, "upper_bound": from + 15, "scaling_adjustment": 1}]})
+    };
+    for (from, is_misread) in [(70, true), (0, false)] {
+        let hook = app.policy("web", "cpu", policy(from)).await;
+        let refusal = app.alarm(&hook, json!({"value": 93, "threshold": 70})).await;
+        assert_eq!(refusal["reason"], "no_matching_step");
+        let mend = "If you meant the values 70..85, set bounds to \"absolute\"";
+        assert_eq!(refusal["message"].as_str().unwrap().contains(mend), is_misread, "{refusal}");
+    }
+}

@@ -1,9 +1,9 @@
 //! Secret URLs that fire a policy.
 
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{add, column, empty_group, web};
+use super::{WEB, add, column, empty_group, web};
 use crate::support::{Reply, TestApp, assert_has, time};
 
 const WEBHOOKS: &str = "/v1/groups/web/policies/up/webhooks";
@@ -85,6 +85,12 @@ async fn a_webhook_shows_when_it_last_heard_and_why_it_rejected_that() {
     assert_has(&webhook, json!({"last_error": null}));
     assert!(time(&webhook["last_received_at"]) >= time(&decision["at"]));
     assert_eq!(decision["from"], 0);
+
+    let ignored = Value::from(app.all(&format!("{WEB}/activities?outcome=ignored")).await);
+    let counts = ignored.as_array().unwrap().iter().map(|row| row["count"].as_i64().unwrap());
+    assert_eq!(counts.sum::<i64>(), 2);
+    assert_has(&ignored[0], json!({"reason": "unreadable", "policy": "up", "from": 0, "to": 0}));
+    assert!(ignored[0]["message"].as_str().unwrap().contains("va lue"), "{ignored}");
 }
 
 #[tokio::test]

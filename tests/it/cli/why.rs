@@ -1,11 +1,14 @@
 //! `tidegate why`.
 
+use axum::{Json, Router};
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::run;
 use crate::{
     dashboard::with_driver,
+    drivers::server::Server,
+    metrics::{cpu, hold_cpu},
     support::{Api, Reply, TestApp, eventually_eq, time},
 };
 
@@ -152,8 +155,64 @@ async fn a_rejected_alarm_is_trouble_and_not_silence() {
     let rejected = Reply::to(app.to_hook(&hook).body("{")).await.problem(400);
     let webhook = format!("Trouble:\n  - Webhook {} of policy up rejected its last body", hook.id);
     let why = rejected["detail"].as_str().unwrap();
-    run(&app, "why web").ends(0, &[&webhook, why, "the history has no decision. It leaves out"]);
+    run(&app, "why web").ends(0, &[&webhook, why]);
 
     app.alarm(&hook, json!({})).await;
     eventually_eq(0, async || findings(&app, "webhook_error").len()).await;
+    run(&app, "why web").ends(0, &["ignored 1 time (unreadable)", why]);
+}
+
+#[tokio::test]
+async fn it_says_when_a_held_alarm_has_used_up_its_changes() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 9})).await;
+    let hook = app.policy("web", "up", add(1, 1)).await;
+    run(&app, "policy edit web up sustain=1h sustain_max_changes=2").ok();
+    app.alarm(&hook, json!({})).await;
+    app.wait_for("/v1/groups/web/held-alarms", |it| it["items"][0]["outlook"]["to"] == 3).await;
+    app.wait_for("/v1/groups/web/held-alarms", |it| it["items"][0]["changes_left"] == 0).await;
+    let told = run(&app, "why web").ends(0, &["Policy up has made all the changes"]).out;
+    assert!(!told.contains("to 3") && !told.contains("No limit"), "{told}");
+}
+
+#[tokio::test]
+async fn a_target_without_data_is_trouble_until_some_comes() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 9})).await;
+    let policy = json!({"target_value": 5, "per_member": false, "metric": cpu("web"), "period": 1});
+    app.policy("web", "track", policy).await;
+    eventually_eq(1, async || findings(&app, "no_data").len()).await;
+    hold_cpu(&app, "web", 10.0).await;
+    eventually_eq(2, async || app.size("web").await).await;
+    assert_eq!(findings(&app, "no_data"), [""; 0]);
+    assert!(findings(&app, "target")[0].ends_with("its last value was 10."));
+}
+
+#[tokio::test]
+async fn the_morning_after_it_lists_every_groups_refusals_and_the_alerts_that_went_astray() {
+    let app = TestApp::start().await;
+    for group in ["web", "calm"] {
+        app.group(group, json!({"min_size": 1, "max_size": 2})).await;
+    }
+    for (line, code) in [("web 2", 0), ("web +1", 3), ("web 1", 0), ("web -1", 3), ("calm 1", 3)] {
+        run(&app, &format!("scale {line}")).ends(code, &[]);
+    }
+    let alert = json!({"status": "firing", "labels": {"scaling_group": "wbe"}});
+    app.post("/v1/alerts", json!({ "alerts": [alert] })).await.ok();
+
+    let stray = ["What reached no group:", "named the group \"wbe\""];
+    let all = run(&app, "why --since 8h").ends(0, &stray).ends(0, &["- web: at_limit (2)\n"]);
+    assert!(!all.out.contains("calm"), "{}", all.out);
+    run(&app, "why web").ends(0, &stray).ends(0, &["at its max_size", "already at its min_size"]);
+}
+
+#[tokio::test]
+async fn a_reason_from_a_later_release_is_printed_and_is_no_error() {
+    let decision = json!({"outcome": "applied", "reason": "foreseen", "message": "it grew",
+        "at": "2027-01-04T09:00:00Z"});
+    let router = Router::new().fallback(async move || Json(decision));
+    let later = Server::start(router).await;
+    let api = Api::new(&format!("http://{}", later.address), "token");
+    let ran = tokio::task::spawn_blocking(move || run(&api, "scale web 3")).await.unwrap();
+    ran.ends(0, &["applied (foreseen): it grew"]);
 }

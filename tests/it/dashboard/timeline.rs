@@ -5,7 +5,7 @@ use serde_json::json;
 use tidegate::domain::{
     Time,
     field::Field,
-    group::{Group, GroupDraft, GroupState, GroupStatus},
+    group::{Group, GroupDraft, GroupStatus, ScalingState},
     id::GroupId,
     seconds::Seconds,
     size::Size,
@@ -37,7 +37,7 @@ fn cooldowns_are_shaded_by_the_rules_that_decide() {
     let (min_size, max_size) = (Field::Given(Size::ZERO), Field::Given(Size::MAX));
     let draft = GroupDraft { min_size, max_size, ..GroupDraft::default() };
     let checked = draft.create(Some(&"web".parse().unwrap())).unwrap();
-    let (state, status) = (GroupState::default(), GroupStatus::default());
+    let (state, status) = (ScalingState::default(), GroupStatus::default());
     let mut group = Group {
         id: GroupId(1),
         name: checked.name,

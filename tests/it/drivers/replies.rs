@@ -22,7 +22,7 @@ async fn get(reply: &str) -> Result<ObservedCount, Error> {
 }
 
 fn member(name: &str, state: ObservedState, address: Option<&str>) -> ObservedMember {
-    ObservedMember { name: name.into(), state, address: address.map(String::from) }
+    ObservedMember { name: name.into(), state, address: address.map(String::from), detail: None }
 }
 
 #[tokio::test]
@@ -78,5 +78,15 @@ async fn a_bad_count_is_never_zero() {
         (r#"{"count": 4294967296, "ready": 0}"#, "count: must be a whole number"),
     ] {
         fails_with(get(reply).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_detail_is_kept_if_it_is_text() {
+    for (detail, kept) in
+        [(json!("out of memory"), Some("out of memory")), (json!({"code": 9}), None)]
+    {
+        let reply = json!({"members": [{"name": "web-0", "state": "failed", "detail": detail}]});
+        assert_eq!(list(&reply.to_string()).await.unwrap()[0].detail.as_deref(), kept);
     }
 }

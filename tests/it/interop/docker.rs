@@ -105,6 +105,7 @@ async fn a_container_left_unstarted_by_a_crash_converges() {
     let id = create_labelled(&image, &group, &member, &member, &front);
     docker(&["network", "connect", &back, &id]);
     assert_eq!(states(&*driver, &group).await, [ObservedState::Failed]);
+    assert_eq!(driver.list(&group.call()).await.unwrap()[0].detail.as_deref(), Some("Created"));
 
     driver.create(&group.call(), &member).await.unwrap();
     assert_eq!(states(&*driver, &group).await, [ObservedState::Ready]);
@@ -135,7 +136,7 @@ async fn the_config_shapes_the_container_and_a_delete_lets_it_finish() {
     let (dir, image) = (TempDir::new().unwrap(), Image::import());
     let driver = member_driver(&format!(
         "kind = 'docker'\ntimeout = '2m'\nnetworks = ['{front}', '{back}']\nport = 8080
-         mounts = ['{}:/data']\nread_only = true\nuser = '0:5'\ncap_drop = ['NET_RAW']
+         mounts = ['{}:/data']\nread_only = true\ninit = false\nuser = '0:5'\ncap_drop = ['NET_RAW']
          security_opt = ['no-new-privileges']\nmemory_mib = 64\ncpus = 0.5\npids_limit = 50",
         dir.path().display()
     ));
@@ -152,6 +153,7 @@ async fn the_config_shapes_the_container_and_a_delete_lets_it_finish() {
         ("/Config/User", json!("0:5")),
         ("/Config/Labels/tidegate.generation", json!("2")),
         ("/HostConfig/Privileged", json!(false)),
+        ("/HostConfig/Init", json!(false)),
         ("/HostConfig/ReadonlyRootfs", json!(true)),
         ("/HostConfig/SecurityOpt", json!(["no-new-privileges"])),
         ("/HostConfig/CapDrop", json!(["NET_RAW"])),

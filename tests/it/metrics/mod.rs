@@ -24,7 +24,7 @@ fn change(amount: i64) -> Value {
     json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": amount})
 }
 
-fn cpu(group: &str) -> Value {
+pub fn cpu(group: &str) -> Value {
     json!({"name": "cpu", "labels": {"group": group}})
 }
 
@@ -38,7 +38,7 @@ fn cpu_alarm(group: &str, policy: &str, more: &Value) -> Value {
 }
 
 /// Gives a group's `cpu` a value for each second from now until a test would have given up.
-async fn hold_cpu(api: &Api, group: &str, value: f64) {
+pub async fn hold_cpu(api: &Api, group: &str, value: f64) {
     let point = |second| {
         let at = Utc::now() + TimeDelta::seconds(second);
         json!({"metric": "cpu", "labels": {"group": group}, "value": value, "at": at})

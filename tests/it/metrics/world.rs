@@ -8,7 +8,7 @@ use tidegate::{
         activity::Actor,
         alarm::{Alarm, AlarmDraft, Status},
         decision::{Decision, Outcome},
-        group::{Capacity, Group, GroupDraft, GroupState, GroupStatus},
+        group::{Capacity, Group, GroupDraft, GroupStatus, ScalingState},
         id::{AlarmId, GroupId, PolicyId},
         ledger::Ledger,
         metric::{Aggregate, MetricDraft, SeriesKey, Watcher, Window},
@@ -53,7 +53,7 @@ impl World {
     pub fn new(size: usize, policies: &[Value]) -> Self {
         let group = json!({"name": "web", "min_size": 0, "max_size": 1000, "driver": "fleet"});
         let group = wire::read::<GroupDraft>(&group).unwrap().create(None).unwrap();
-        let (state, status) = (GroupState::default(), GroupStatus::default());
+        let (state, status) = (ScalingState::default(), GroupStatus::default());
         let group = Group {
             id: GroupId(1),
             name: group.name,

@@ -18,11 +18,12 @@ use super::world::{POLL_INTERVAL, World};
 fn a_replacement_takes_the_number_of_a_member_that_can_go_at_once() {
     let mut world = World::settled(2, json!({"load_balancers": ["edge"]}));
     world.set_state("web-0", Failed);
+    world.members.get_mut("web-0").unwrap().detail = Some("Exited\n 1".to_owned());
     world.settle();
     assert_eq!(world.take_calls(), ["reload edge", "delete web-0", "create web-0", "reload edge"]);
     let noted = world.history.last().unwrap();
     assert_eq!(noted.reason, Reason::MemberFailed);
-    assert_eq!(noted.message, "web-0 has failed, and is being replaced");
+    assert_eq!(noted.message, "web-0 has failed (Exited  1), and is being replaced");
 
     world.members.remove("web-1");
     world.settle();

@@ -9,7 +9,7 @@ use tidegate::{
         activity::Actor,
         decision::Decision,
         driver::{ObservedCount, ObservedMember, ObservedState},
-        group::{Group, GroupDraft, GroupState, GroupStatus},
+        group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
         ledger::Ledger,
         plan::{self, Action, Done, Fleet, Observation, Pace, Plan, Progress, Reload},
@@ -63,7 +63,7 @@ impl World {
         let draft: GroupDraft = wire::read(&fields).unwrap();
         let checked = draft.create(Some(&"web".parse().unwrap())).unwrap();
         let (name, spec) = (checked.name, checked.spec);
-        let (state, status) = (GroupState::default(), GroupStatus::default());
+        let (state, status) = (ScalingState::default(), GroupStatus::default());
         let mut world = Self {
             group: Group { id: GroupId(1), name, revision: 1, spec, state, status },
             fleet: Fleet::default(),
@@ -245,7 +245,8 @@ impl World {
     pub fn create(&mut self, name: &str) {
         self.made += 1;
         let address = Some(format!("host-{}", self.made));
-        let member = ObservedMember { name: name.into(), state: self.born_as, address };
+        let member =
+            ObservedMember { name: name.into(), state: self.born_as, address, detail: None };
         assert_eq!(self.members.insert(name.into(), member), None, "it was created twice");
     }
 

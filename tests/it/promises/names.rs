@@ -32,7 +32,8 @@ fn usage(command: &[&str]) -> Vec<String> {
         let variable = words.clone().skip_while(|word| *word != "[env:").nth(1);
         words.take_while(|word| word.starts_with('-')).chain(variable)
     });
-    let flags = flags.filter(|flag| !["-h", "--help"].contains(flag));
+    let is_global = |flag: &&str| ["-h", "--help", "--url", "TIDEGATE_URL"].contains(flag);
+    let flags = flags.filter(|flag| command.is_empty() || !is_global(flag));
     let words = ["tidegate"].into_iter().chain(command.iter().copied()).chain(arguments);
     let own = words.chain(flags).collect::<Vec<_>>().join(" ");
 

@@ -62,7 +62,8 @@ async fn a_dump_holds_every_kind_of_resource() {
 
     if let Ok(release) = std::env::var("RECORD_RELEASE") {
         let folder = Path::new(RELEASES).join(release);
-        fs::create_dir(&folder).expect("a release is recorded only once");
+        assert!(!folder.exists(), "a release is recorded only once");
+        fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join("dump.sql"), dump).unwrap();
         let answers = serde_json::to_string_pretty(&record).unwrap() + "\n";
         fs::write(folder.join("answers.json"), answers).unwrap();

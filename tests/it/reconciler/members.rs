@@ -130,3 +130,25 @@ async fn a_policy_that_nothing_paces_draws_a_warning_once_its_group_has_a_driver
         assert_eq!(app.get("/v1/groups/web/policies/up").await.ok()["warnings"][0]["code"], code);
     }
 }
+
+#[tokio::test]
+async fn settings_that_would_leave_a_group_stuck_draw_warnings() {
+    let (app, _provider) = start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 5, "driver": "fleet"})).await;
+    for (policy, code) in [
+        (json!({"target_value": 5}), json!("never_wakes")),
+        (json!({"target_value": 5, "per_member": false}), json!(null)),
+        (json!({"target_value": 5, "disable_scale_in": true}), json!(null)),
+        (
+            json!({"target_value": 5, "per_member": false, "cooldown": 9, "sustain": 9}),
+            json!("sustain_too_short"),
+        ),
+        (
+            json!({"target_value": 5, "per_member": false, "cooldown": 9, "sustain": 10}),
+            json!(null),
+        ),
+    ] {
+        let saved = app.put("/v1/groups/web/policies/track", policy).await.ok();
+        assert_eq!(saved["warnings"][0]["code"], code, "{saved}");
+    }
+}

@@ -8,7 +8,7 @@ use tidegate::{
         activity::Actor,
         decision::Decision,
         fault::Faults,
-        group::{Group, GroupDraft, GroupState, GroupStatus},
+        group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
         ledger::Ledger,
         name::Name,
@@ -28,7 +28,7 @@ impl Model {
         policies: impl IntoIterator<Item = (&'a String, &'a Value)>,
     ) -> Self {
         let checked = wire::read::<GroupDraft>(group).unwrap().create(Some(&name("web"))).unwrap();
-        let (spec, state) = (checked.spec, GroupState::default());
+        let (spec, state) = (checked.spec, ScalingState::default());
         let group = Group {
             id: GroupId(1),
             name: checked.name,

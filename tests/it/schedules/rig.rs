@@ -8,7 +8,7 @@ use tidegate::{
         adjustment::Adjustment,
         decision::Decision,
         fault::Faults,
-        group::{Group, GroupDraft, GroupState, GroupStatus},
+        group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, Version},
         ledger::Ledger,
         name::Name,
@@ -46,7 +46,7 @@ impl Rig {
         let mut definition = json!({"name": "web", "min_size": 1, "max_size": 10});
         definition.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         let checked = wire::read::<GroupDraft>(&definition).unwrap().create(None).unwrap();
-        let (name, spec, state) = (checked.name, checked.spec, GroupState::default());
+        let (name, spec, state) = (checked.name, checked.spec, ScalingState::default());
         let group = Group {
             id: GroupId(1),
             name,

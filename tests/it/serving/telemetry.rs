@@ -67,6 +67,21 @@ async fn each_request_is_a_json_line_with_the_id_that_its_answer_has() {
 }
 
 #[tokio::test]
+async fn changes_and_unrouted_alerts_are_logged_and_refusals_are_not() {
+    let (app, hook) = web(json!({"cooldown": "1h"})).await;
+    let applied = app.alarm(&hook, json!({})).await;
+    app.alarm(&hook, json!({})).await;
+    app.post("/v1/alerts", json!({"alerts": [{"status": "firing", "labels": {}}]})).await.ok();
+    let log = app.log();
+    let lines = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let expected = json!([
+        {"level": "INFO", "group": "web", "reason": "adjusted", "message": applied["message"]},
+        {"level": "WARN", "reason": "unrouted", "actor": "token:admin"},
+    ]);
+    assert_has(&lines.filter(|line| line["reason"].is_string()).collect(), expected);
+}
+
+#[tokio::test]
 async fn no_secret_is_logged_at_any_level() {
     let app = TestApp::start_with(|launch| launch.env("TIDEGATE_LOG", "trace")).await;
     let operator = app.as_token(json!({"name": "ci", "role": "operator"})).await;

@@ -1,0 +1,77 @@
+//! What keeps a group from scaling now.
+
+use super::{Findings, Present, Topic};
+use crate::{
+    cli::{control::describe_pause, output::time},
+    wire,
+};
+
+impl Present<'_> {
+    pub(super) fn holds(&self, findings: &mut Findings) {
+        let (group, before) = (self.group, findings.0.len());
+        if let Some(pause) = describe_pause(&group.paused) {
+            let text =
+                format!("It is paused: {pause}. `tidegate resume {}` ends that.", group.name);
+            findings.add(Topic::Paused, text);
+        }
+        // With a driver, a cooldown counts from when the change has been carried out.
+        let until = if group.driver.is_some() { "until at least" } else { "until" };
+        let (limits, cooling) = (&group.effective_limits, &group.cooldown_until);
+        for (way, field, limit, end) in [
+            ("out", "max_size", limits.max_size, cooling.scale_out),
+            ("in", "min_size", limits.min_size, cooling.scale_in),
+        ] {
+            if group.desired_capacity == limit {
+                findings.add(
+                    Topic::AtLimit,
+                    format!("It is at its {field} of {limit}, so it cannot scale {way}."),
+                );
+            } else if let Some(end) = end {
+                findings.add(
+                    Topic::Cooldown,
+                    format!("Its cooldown holds scale-{way}s {until} {}.", time(end)),
+                );
+            }
+        }
+        if let Some(since) = group.stalled_since {
+            let text = format!(
+                "A scale-out has been stalled since {}, so policies add no more until its members \
+                 are ready.",
+                time(since)
+            );
+            findings.add(Topic::NotConverged, text);
+        }
+        for wire::Policy { name, enabled, cooldown_until, blocks_scale_in_until, .. } in
+            &self.policies
+        {
+            if !enabled {
+                findings.add(Topic::Disabled, format!("Policy {name} is disabled."));
+            } else if let Some(end) = cooldown_until.scale_out.max(cooldown_until.scale_in) {
+                findings.add(
+                    Topic::Cooldown,
+                    format!("Policy {name} is cooling down {until} {}.", time(end)),
+                );
+            }
+            if let Some(end) = blocks_scale_in_until {
+                let text = format!(
+                    "Policy {name} needs the members, so it blocks other policies' scale-ins \
+                     until {}, unless news changes that.",
+                    time(*end)
+                );
+                findings.add(Topic::ScaleOutFiring, text);
+            }
+        }
+        for held in self.held.iter().filter(|held| held.changes_left == 0) {
+            let text = format!(
+                "Policy {} has made all the changes that its sustain_max_changes allows on the \
+                 news of {}. It acts again when the sender repeats the alarm.",
+                held.policy,
+                time(held.last_heard_at)
+            );
+            findings.add(Topic::SustainMaxChanges, text);
+        }
+        if findings.0.len() == before {
+            findings.add(Topic::Free, "No limit, pause or cooldown.");
+        }
+    }
+}
