@@ -22,7 +22,11 @@ use tokio::{
 };
 
 use super::{
-    Context, Problem, connections::Connection, extract::refuse_unread_query, problem::Result,
+    Context, Problem,
+    bulk::{self, Bulk},
+    connections::Connection,
+    extract::refuse_unread_query,
+    problem::Result,
 };
 use crate::{
     app,
@@ -137,14 +141,16 @@ impl Body {
             return Ok("{}");
         }
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
-        if depth(text) > MAX_DEPTH {
+        if Bulk::of_json(text.as_bytes()).depth > MAX_DEPTH {
             return Err(Faults::from(format!("JSON must nest at most {MAX_DEPTH} deep")).into());
         }
         Ok(text)
     }
 
     pub fn draft<S: Shape>(&self) -> Result<S> {
-        let value: Value = serde_json::from_str(self.json()?).map_err(|error| not_json(&error))?;
+        let json = self.json()?;
+        bulk::admit(Bulk::of_json(json.as_bytes()).branches).map_err(Faults::from)?;
+        let value: Value = serde_json::from_str(json).map_err(|error| not_json(&error))?;
         Ok(wire::read(&value)?)
     }
 }
@@ -159,23 +165,6 @@ impl<S: Shape> FromRequest<Context> for Draft<S> {
         refuse_unread_query(&request)?;
         Body::read(request, DEFINITION_LIMIT, context).await?.draft().map(Self)
     }
-}
-
-/// How deeply well-formed JSON nests.
-fn depth(json: &str) -> usize {
-    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'\\', true) => drop(bytes.next()),
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(depth);
-    }
-    deepest
 }
 
 fn not_json(error: &serde_json::Error) -> Problem {

@@ -4,6 +4,7 @@ mod api;
 mod auth;
 mod aws;
 mod body;
+mod bulk;
 mod connections;
 mod dashboard;
 mod extract;

@@ -196,12 +196,23 @@ input!(Launch, of_type(Type::Object), |value| Ok(value
 
 impl<T: Input> Input for Vec<T> {
     fn read(value: &Value) -> Result<Self, Faults> {
-        let mut faults = Faults::default();
-        let items =
-            value.as_array().ok_or("must be a list, in square brackets")?.iter().enumerate();
-        let items =
-            items.filter_map(|(index, item)| faults.keep(&format!("[{index}]"), T::read(item)));
-        let items = items.collect();
+        let values = value.as_array().ok_or("must be a list, in square brackets")?;
+        if values.len() > T::LONGEST_LIST {
+            return Err(format!("has {} items, far more than it may have", values.len()).into());
+        }
+        let (mut items, mut faults, mut kept) = (Vec::new(), Faults::default(), Faults::default());
+        for (index, value) in values.iter().enumerate() {
+            let path = format!("[{index}]");
+            if let Some(mut item) = faults.keep(&path, T::read(value)) {
+                kept.nest(&path, item.kept_faults());
+                items.push(item);
+            }
+            // No more could be reported, and each fault is far larger than what caused it.
+            if faults.is_full() || kept.is_full() {
+                faults.nest("", kept);
+                break;
+            }
+        }
         faults.finish(Some(items))
     }
 

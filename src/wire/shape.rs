@@ -21,7 +21,15 @@ use crate::domain::{
 
 /// A value that can be read from JSON.
 pub trait Input: Sized {
+    /// A longer list of these is not read. The domain has the exact limits, which are lower.
+    const LONGEST_LIST: usize = 2000;
+
     fn read(value: &Value) -> Result<Self, Faults>;
+
+    /// What was found wrong with a draft, which was read all the same.
+    fn kept_faults(&mut self) -> Faults {
+        Faults::default()
+    }
 
     /// Its usual spelling. More are accepted, such as numbers in quotes.
     fn schema() -> RefOr<Schema>;
@@ -169,10 +177,16 @@ macro_rules! schemas {
 }
 pub(super) use schemas;
 
-/// Lets a shape stand inside another.
+/// Lets a shape stand inside another, with the length of its longest list if that is unusual.
 macro_rules! nested {
-    ($($draft:ty),+) => {$(
+    ($($draft:ty $(: $longest:expr)?),+) => {$(
         impl $crate::wire::Input for $draft {
+            $(const LONGEST_LIST: usize = $longest;)?
+
+            fn kept_faults(&mut self) -> $crate::domain::fault::Faults {
+                $crate::wire::Shape::faults(self).clone()
+            }
+
             fn read(value: &serde_json::Value) -> Result<Self, $crate::domain::fault::Faults> {
                 $crate::wire::read(value)
             }

@@ -101,12 +101,13 @@ fn options() -> Options {
 
 fn unreadable(name: &str, text: &str, error: &serde_saphyr::Error) -> anyhow::Error {
     let line = error.location().map_or(1, |location| location.line());
-    if error.budget_breach().is_some() {
+    let message = excerpt(&UserMessageFormatter.format_message(error.original_error()), 200);
+    // The scanner has a limit of its own on brackets, which is no part of the budget.
+    if error.budget_breach().is_some() || message == "recursion limit exceeded" {
         return anyhow!(
             "{name}:{line}: is too large or too deep once its aliases are expanded: split the file"
         );
     }
-    let message = excerpt(&UserMessageFormatter.format_message(error.original_error()), 200);
     let written =
         usize::try_from(line).ok().and_then(|line| text.lines().nth(line.checked_sub(1)?));
     let hint = written.and_then(hint).map(|hint| format!("; {hint}")).unwrap_or_default();

@@ -9,7 +9,7 @@ mod times;
 
 use std::{fs::File, io::Read, path::Path};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use self::{numbers::Mark, times::TimeFormat};
 use crate::domain::{
@@ -22,6 +22,9 @@ use crate::domain::{
 };
 
 const MOST_MEBIBYTES: u64 = 128;
+
+/// Of series, or of columns. Each takes two bytes to write, and far more to offer as a choice.
+const MOST_SERIES: usize = 10_000;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Reading the trace")]
@@ -86,10 +89,7 @@ fn assemble(
     match Trace::new(points.enumerate().map(sample).collect::<Result<_>>()?) {
         Ok(trace) => Ok(trace),
         Err(Unfit::NoValues) => bail!("it holds no values; export a time in which there was data"),
-        Err(Unfit::TooMany) => bail!(
-            "it holds more than {} samples; export a shorter time, or a longer step",
-            Trace::MOST_SAMPLES
-        ),
+        Err(Unfit::TooMany) => Err(too_many_samples()),
         Err(Unfit::OutOfRange(index)) => {
             bail!("{}: the time must be in the years 1970 to 2199", place(index))
         }
@@ -106,6 +106,11 @@ fn assemble(
             place(first)
         ),
     }
+}
+
+fn too_many_samples() -> anyhow::Error {
+    let most = Trace::MOST_SAMPLES;
+    anyhow!("it holds more than {most} samples; export a shorter time, or a longer step")
 }
 
 /// A column or a series that could hold the values.

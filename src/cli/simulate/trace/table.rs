@@ -1,9 +1,14 @@
 //! A trace in rows and columns.
 
-use anyhow::{Context, Result, ensure};
+use std::io::{Read, Take};
+
+use anyhow::{Result, anyhow, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{Loaded, Options, assemble, column::Column, layout::Layout, numbers, times};
+use super::{
+    Loaded, MOST_SERIES, Options, assemble, column::Column, layout::Layout, numbers, times,
+    too_many_samples,
+};
 use crate::domain::simulation::Trace;
 
 /// Of those that fit equally the last wins, since a comma may be a decimal mark.
@@ -11,6 +16,9 @@ const SEPARATORS: [u8; 4] = *b",|;\t";
 
 /// How many rows the layout is judged by.
 const HEAD: usize = 200;
+
+/// The reader keeps a whole row, and eight bytes more for each of its cells.
+const MOST_ROW_BYTES: u64 = 1 << 20;
 
 /// How a spreadsheet's rows of totals start.
 const TOTALS: [&str; 5] = ["total", "grand total", "sum", "average", "mean"];
@@ -54,7 +62,7 @@ fn tidy(cell: &str) -> &str {
 
 /// The rows that hold something, each read into the same buffer.
 struct Rows<'a> {
-    reader: csv::Reader<&'a [u8]>,
+    reader: csv::Reader<Take<&'a [u8]>>,
     bytes: &'a [u8],
     newline: u8,
     /// Where `row` starts.
@@ -70,7 +78,7 @@ impl<'a> Rows<'a> {
                 .delimiter(separator)
                 .has_headers(false)
                 .flexible(true)
-                .from_reader(bytes),
+                .from_reader(bytes.take(MOST_ROW_BYTES)),
             bytes,
             newline: if text.contains('\n') { b'\n' } else { b'\r' },
             offset: 0,
@@ -87,7 +95,16 @@ impl<'a> Rows<'a> {
             let passed = self.bytes.get(self.offset..start).unwrap_or_default();
             self.row.line += passed.split(|byte| *byte == self.newline).count() - 1;
             self.offset = start;
-            if !self.reader.read_record(&mut self.row.record)? {
+            self.reader.get_mut().set_limit(MOST_ROW_BYTES);
+            let found = self.reader.read_record(&mut self.row.record);
+            ensure!(
+                self.reader.get_ref().limit() > 0 && self.row.record.len() <= MOST_SERIES,
+                "line {}: a row must have at most {MOST_SERIES} cells and {} MiB; export fewer \
+                 series, or close a quote that is open",
+                self.row.line,
+                MOST_ROW_BYTES >> 20
+            );
+            if !found? {
                 return Ok(None);
             }
             if !self.row.is_filler() {
@@ -105,14 +122,22 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
     let declared =
         text.trim_start_matches('"').strip_prefix("sep=").and_then(|it| it.bytes().next());
     let separators = declared.filter(u8::is_ascii).map_or(SEPARATORS.to_vec(), |it| vec![it]);
-    let heads = separators.into_iter().map(|it| Ok((it, Rows::new(text, it).head()?)));
-    let heads: Vec<_> = heads.collect::<Result<_>>()?;
+    let (mut heads, mut unread) = (Vec::new(), None);
+    for separator in separators {
+        // Under a wrong separator, a quote may never close. That counts only if none is right.
+        match Rows::new(text, separator).head() {
+            Ok(head) => heads.push((separator, head)),
+            Err(error) => unread = Some(error),
+        }
+    }
     let layouts =
         heads.iter().filter_map(|(separator, head)| Some((*separator, Layout::of(head)?)));
-    let (separator, layout) = layouts.max_by_key(|(_, layout)| layout.fit()).context(
-        "no row has a time and a value, as \"2027-01-31 09:00:00,71.5\" has; a trace is a CSV of \
-         such rows, or a Prometheus range reply",
-    )?;
+    let (separator, layout) = layouts.max_by_key(|(_, layout)| layout.fit()).ok_or_else(|| {
+        unread.unwrap_or(anyhow!(
+            "no row has a time and a value, as \"2027-01-31 09:00:00,71.5\" has; a trace is a CSV \
+             of such rows, or a Prometheus range reply"
+        ))
+    })?;
 
     let value = layout.value(options.column.as_deref())?;
     let (times, values) = gather(Rows::new(text, separator), &layout, value)?;
@@ -129,10 +154,7 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
 fn gather(mut rows: Rows<'_>, layout: &Layout<'_>, value: usize) -> Result<(Column, Column)> {
     let (mut times, mut values) = (Column::default(), Column::default());
     let (width, mut count) = (layout.width(), 0);
-    // One sample too many is enough to refuse the trace.
-    while count <= Trace::MOST_SAMPLES
-        && let Some(row) = rows.advance()?
-    {
+    while let Some(row) = rows.advance()? {
         // Exports that were joined repeat their headers.
         if row.is_total() || layout.preamble.iter().any(|it| it.cells().eq(row.cells())) {
             continue;
@@ -146,6 +168,7 @@ fn gather(mut rows: Rows<'_>, layout: &Layout<'_>, value: usize) -> Result<(Colu
         times.push(row.line, columns.map(|column| row.cell(column)));
         values.push(row.line, [row.cell(value)]);
         count += 1;
+        ensure!(count <= Trace::MOST_SAMPLES, too_many_samples());
     }
     Ok((times, values))
 }

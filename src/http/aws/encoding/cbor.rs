@@ -1,21 +1,48 @@
 //! Smithy's RPC v2 protocol.
 
-use ciborium::Value as Cbor;
+use ciborium::{Value as Cbor, de::Error};
 use serde_json::{Map, Value};
 
-use super::{MAX_DEPTH, epoch_seconds};
-use crate::http::aws::Doc;
+use super::{MAX_DEPTH, epoch_seconds, too_deep};
+use crate::http::{aws::Doc, bulk};
 
 /// The tag on seconds since 1970.
 const EPOCH_TIME: u64 = 1;
+
+/// A value can be a single byte. This many is about what the largest JSON body can have.
+const MOST_VALUES: usize = 2_000_000;
 
 pub fn decode(mut body: &[u8]) -> Result<Value, String> {
     if body.is_empty() {
         return Ok(Map::new().into());
     }
-    let read = ciborium::de::from_reader_with_recursion_limit(&mut body, MAX_DEPTH).ok();
-    let read = read.filter(|_| body.is_empty()).and_then(tree);
+    measure(body)?;
+    let read = ciborium::de::from_reader_with_recursion_limit(&mut body, MAX_DEPTH);
+    if matches!(read, Err(Error::RecursionLimitExceeded)) {
+        return Err(too_deep());
+    }
+    let read = read.ok().filter(|_| body.is_empty()).and_then(tree);
     read.ok_or_else(|| "the body is not one CBOR structure of text, numbers and times".to_owned())
+}
+
+/// Counts values by their heads. A tag is a branch too, as it is held in a box of its own.
+fn measure(mut body: &[u8]) -> Result<(), String> {
+    let (mut values, mut branches) = (0, 0);
+    while let [head, rest @ ..] = body {
+        let (kind, short) = (head >> 5, head & 31);
+        let width = if (24..28).contains(&short) { 1 << (short - 24) } else { 0 };
+        let Some((digits, rest)) = rest.split_at_checked(width) else { break };
+        let start = if short < 24 { usize::from(short) } else { 0 };
+        let length = digits.iter().fold(start, |length, digit| length << 8 | usize::from(*digit));
+        let is_string = matches!(kind, 2 | 3);
+        body = rest.get(if is_string { length } else { 0 }..).unwrap_or_default();
+        branches += usize::from(matches!(kind, 4..=6));
+        values += 1;
+    }
+    if values > MOST_VALUES {
+        return Err(format!("a body must have at most {MOST_VALUES} values: split it"));
+    }
+    bulk::admit(branches)
 }
 
 fn tree(cbor: Cbor) -> Option<Value> {

@@ -2,13 +2,21 @@
 
 use serde_json::{Map, Value};
 
-use super::epoch_seconds;
-use crate::http::aws::Doc;
+use super::{MAX_DEPTH, epoch_seconds, too_deep};
+use crate::http::{
+    aws::Doc,
+    bulk::{self, Bulk},
+};
 
 pub fn decode(body: &[u8]) -> Result<Value, String> {
     if body.is_empty() {
         return Ok(Map::new().into());
     }
+    let Bulk { depth, branches } = Bulk::of_json(body);
+    if depth > MAX_DEPTH {
+        return Err(too_deep());
+    }
+    bulk::admit(branches)?;
     serde_json::from_slice(body).map_err(|error| format!("the body is not JSON: {error}"))
 }
 

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::{MAX_DEPTH, too_deep};
-use crate::domain::fault::excerpt;
+use crate::{domain::fault::excerpt, http::bulk};
 
 enum Node {
     Text(String),
@@ -15,15 +15,16 @@ enum Node {
 
 pub fn decode(body: &[u8]) -> Result<Value, String> {
     let body = str::from_utf8(body).map_err(|_| NOT_UTF8)?;
-    let mut root = BTreeMap::new();
+    let (mut root, mut branches) = (BTreeMap::new(), 0);
     for pair in body.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         let key = unescape(key)?;
         if key.split('.').count() > MAX_DEPTH {
             return Err(too_deep());
         }
-        insert(&mut root, &key, unescape(value)?)
+        insert(&mut root, &key, unescape(value)?, &mut branches)
             .ok_or_else(|| format!("{} is given more than once", excerpt(&key, 128)))?;
+        bulk::admit(branches)?;
     }
     Node::Branch(root).into_value()
 }
@@ -36,13 +37,22 @@ fn unescape(text: &str) -> Result<String, &'static str> {
     percent_decode_str(&text).decode_utf8().map(Into::into).map_err(|_| NOT_UTF8)
 }
 
-/// `None` if the place is taken.
-fn insert(branch: &mut BTreeMap<String, Node>, path: &str, text: String) -> Option<()> {
+/// `None` if the place is taken. `made` counts the branches.
+fn insert(
+    branch: &mut BTreeMap<String, Node>,
+    path: &str,
+    text: String,
+    made: &mut usize,
+) -> Option<()> {
     let Some((first, rest)) = path.split_once('.') else {
         return branch.insert(path.to_owned(), Node::Text(text)).is_none().then_some(());
     };
-    match branch.entry(first.to_owned()).or_insert_with(|| Node::Branch(BTreeMap::new())) {
-        Node::Branch(inner) => insert(inner, rest, text),
+    let new = || {
+        *made += 1;
+        Node::Branch(BTreeMap::new())
+    };
+    match branch.entry(first.to_owned()).or_insert_with(new) {
+        Node::Branch(inner) => insert(inner, rest, text, made),
         Node::Text(_) => None,
     }
 }
