@@ -12,6 +12,7 @@ mod dashboard;
 mod drivers;
 mod faults;
 mod first_alarm;
+mod guards;
 mod interop;
 mod localdb;
 mod manifests;

@@ -21,10 +21,9 @@ fn references(value: &Value) -> Vec<&str> {
     }
 }
 
-fn operations(document: &Value) -> impl Iterator<Item = (&String, Method, &Value)> {
+fn operations(document: &Value) -> impl Iterator<Item = (&String, &Value)> {
     document["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
-        let methods = item.as_object().unwrap().iter();
-        methods.map(move |(method, it)| (path, method.to_uppercase().parse().unwrap(), it))
+        item.as_object().unwrap().values().map(move |operation| (path, operation))
     })
 }
 
@@ -39,24 +38,9 @@ async fn every_reference_resolves_and_every_operation_has_its_own_id() {
     assert!(dangling.is_empty(), "{dangling:?}");
 
     let mut ids = BTreeSet::new();
-    for (path, _, operation) in operations(&document) {
+    for (path, operation) in operations(&document) {
         assert!(ids.insert(operation["operationId"].as_str().unwrap()), "{path}");
     }
-}
-
-#[tokio::test]
-async fn every_operation_but_the_probes_needs_a_secret() {
-    let app = TestApp::start().await;
-    let document = fetch(&app, "/openapi.json").await;
-    let mut open = Vec::new();
-    for (path, method, _) in operations(&document) {
-        let segments = path.split('/').map(|it| if it.starts_with('{') { "1" } else { it });
-        let request = app.anonymous(method, &segments.collect::<Vec<_>>().join("/"));
-        if Reply::to(request).await.status != 401 {
-            open.push(path);
-        }
-    }
-    assert_eq!(open, ["/healthz", "/readyz"]);
 }
 
 #[tokio::test]

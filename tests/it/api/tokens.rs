@@ -1,89 +1,15 @@
-//! Tokens: their roles, their reach and their life.
+//! The life of a token. `guards::roles` has what each may do.
 
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{ADJUST, EXECUTE, UP, WEB, add, column, empty_group, web, with};
-use crate::support::{Api, Reply, TestApp, assert_has, time};
-
-/// Every operation on the group `web`, in an order in which each can succeed.
-fn group_operations(webhook: i64) -> Vec<(Method, String, Value)> {
-    let (webhooks, webhook) = (format!("{UP}/webhooks"), format!("{UP}/webhooks/{webhook}"));
-    let lists = ["members", "activities", "policies"].map(|list| format!("{WEB}/{list}"));
-    let reads = lists.into_iter().chain([WEB.into(), UP.into(), webhooks.clone(), webhook.clone()]);
-    let writes = [
-        (Method::PUT, WEB.into(), empty_group()),
-        (Method::PATCH, WEB.into(), json!({})),
-        (Method::POST, ADJUST.into(), add(1)),
-        (Method::POST, format!("{WEB}/policies"), with(add(1), json!({"name": "new"}))),
-        (Method::PUT, UP.into(), add(2)),
-        (Method::PATCH, UP.into(), json!({})),
-        (Method::POST, EXECUTE.into(), json!({"dry_run": true})),
-        (Method::POST, webhooks, json!({})),
-        (Method::DELETE, webhook, json!({})),
-        (Method::DELETE, UP.into(), json!({})),
-        (Method::DELETE, WEB.into(), json!({})),
-        (Method::POST, "/v1/groups".into(), with(empty_group(), json!({"name": "web"}))),
-    ];
-    reads.map(|path| (Method::GET, path, json!({}))).chain(writes).collect()
-}
-
-async fn check(api: &Api, allowed: bool, (method, path, body): (Method, String, Value)) {
-    println!("{method} {path}");
-    let reply = Reply::to(api.request(method, &path).json(&body)).await;
-    if allowed {
-        reply.ok()
-    } else {
-        reply.problem(403)
-    };
-}
+use crate::support::{Api, TestApp, assert_has, time};
 
 #[tokio::test]
-async fn each_role_may_do_its_part_and_no_more() {
+async fn a_token_is_confined_to_some_groups_and_cannot_tell_which_others_exist() {
     let app = TestApp::start().await;
-    app.group("web", empty_group()).await;
-    for (role, reads, operates, administers) in [
-        ("sender", false, false, false),
-        ("viewer", true, false, false),
-        ("operator", true, true, false),
-        ("admin", true, true, true),
-    ] {
-        let api = app.as_token(json!({"name": role, "role": role})).await;
-        for operation in group_operations(app.policy("web", "up", add(1)).await.id) {
-            check(&api, if operation.0 == Method::GET { reads } else { operates }, operation).await;
-        }
-        for path in ["/v1/groups", "/v1/activities", "/metrics"] {
-            check(&api, reads, (Method::GET, path.into(), json!({}))).await;
-        }
-        for (method, path) in [
-            (Method::POST, "/v1/tokens"),
-            (Method::GET, "/v1/tokens"),
-            (Method::GET, "/v1/tokens/1"),
-            (Method::DELETE, "/v1/tokens/1"),
-        ] {
-            let body = json!({"name": "more", "role": "admin"});
-            check(&api, administers, (method, path.into(), body)).await;
-        }
-    }
-}
-
-#[tokio::test]
-async fn a_confined_token_neither_touches_nor_sees_other_groups() {
-    let (app, hook) = web(json!({"desired_capacity": 1})).await;
-    let api = app.as_token(json!({"name": "db", "role": "admin", "groups": ["db"]})).await;
-    assert!(api.all("/v1/activities").await.is_empty());
-    api.group("db", json!({"min_size": 1, "max_size": 2})).await;
-    for operation in group_operations(hook.id) {
-        check(&api, false, operation).await;
-    }
-    assert_eq!(column(&api.all("/v1/groups").await, "name"), json!(["db"]));
-    assert_eq!(column(&api.all("/v1/activities").await, "group"), json!(["db"]));
-    // Whether another group exists is not given away, and no wider token can be made.
-    api.get("/v1/groups/missing").await.problem(403);
-    api.post("/v1/tokens", json!({"name": "wide", "role": "admin"})).await.problem(403);
-
-    let nowhere = json!({"name": "none", "role": "viewer", "groups": []});
-    assert_eq!(app.post("/v1/tokens", nowhere).await.faulty_fields(), ["groups"]);
+    let within = |groups: &[&str]| json!({"name": "team", "role": "admin", "groups": groups});
+    assert_eq!(app.post("/v1/tokens", within(&[])).await.faulty_fields(), ["groups"]);
+    app.as_token(within(&["db"])).await.get("/v1/groups/missing").await.problem(403);
 }
 
 #[tokio::test]

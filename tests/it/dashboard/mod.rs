@@ -4,7 +4,7 @@ mod access;
 mod group;
 mod list;
 mod markup;
-mod tab;
+pub mod tab;
 mod timeline;
 
 use serde_json::{Value, json};

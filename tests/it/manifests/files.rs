@@ -1,7 +1,5 @@
 //! Reading and checking files, without a server.
 
-use std::fmt::Write;
-
 use serde_json::json;
 use tidegate::cli::{
     manifest_file,
@@ -110,18 +108,4 @@ async fn a_file_that_is_no_manifest_is_told_why() {
         validate(file).await.gives(1, &[expected]);
     }
     run_with(Launch::default(), "validate -f gone", "").await.gives(1, &["cannot read gone"]);
-}
-
-#[tokio::test]
-async fn size_depth_and_aliases_are_bounded() {
-    validate("#".repeat(5 << 20)).await.gives(1, &["is over 4 MiB"]);
-    let mut doubling = "a0: &a0 [x, x]\n".to_owned();
-    for level in 1..24 {
-        writeln!(doubling, "a{level}: &a{level} [*a{0}, *a{0}]", level - 1).unwrap();
-    }
-    let wide = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(100));
-    let deep = format!("a: {}{}", "[".repeat(100), "]".repeat(100));
-    for file in [doubling, wide, deep] {
-        validate(file).await.gives(1, &["is too large or too deep"]);
-    }
 }

@@ -5,6 +5,6 @@ mod calendar;
 mod docs;
 mod edits;
 mod properties;
-mod rig;
+pub mod rig;
 mod rules;
 mod server;

@@ -20,6 +20,8 @@ pub const ADMIN_TOKEN: &str = "admin-token-for-the-tests";
 pub struct Launch {
     env: BTreeMap<String, String>,
     config: Option<Arc<NamedTempFile>>,
+    /// Shell commands that set resource limits.
+    limits: Option<String>,
 }
 
 impl Launch {
@@ -43,9 +45,21 @@ impl Launch {
         self.env("TIDEGATE_CONFIG", path)
     }
 
+    /// Has the kernel end the process if it takes more memory or processor time than this.
+    pub fn capped(self, mebibytes: u32, cpu_seconds: u32) -> Self {
+        // `-d` counts what is mapped for writing, and so stacks too: their number must not vary.
+        let limits =
+            format!("ulimit -c 0 && ulimit -d {} && ulimit -t {cpu_seconds}", mebibytes << 10);
+        Self { limits: Some(limits), ..self.env("TOKIO_WORKER_THREADS", "2") }
+    }
+
     /// The binary, with these variables and none of the caller's own settings.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tidegate"));
+        let binary = env!("CARGO_BIN_EXE_tidegate");
+        let mut command = Command::new(if self.limits.is_some() { "sh" } else { binary });
+        if let Some(limits) = &self.limits {
+            command.args(["-c", &format!("{limits} && exec \"$@\""), "sh", binary]);
+        }
         let ours = |name: &String| name.starts_with("TIDEGATE_") && name != "TIDEGATE_PG_BIN";
         for name in std::env::vars().map(|(name, _)| name).filter(ours) {
             command.env_remove(name);

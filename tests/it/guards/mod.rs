@@ -1,0 +1,5 @@
+//! What keeps out the wrong caller, and the wrong input.
+
+mod caps;
+mod parsers;
+mod roles;

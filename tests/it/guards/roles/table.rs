@@ -1,0 +1,143 @@
+//! Every route, with what the manual says it needs and a call that succeeds.
+
+use serde_json::json;
+
+use super::{
+    row::{
+        Door::{Cookie, SignInForm},
+        Need::{ManageTokens, Nothing, Operate, Read, Send, Signature, WebhookSecret},
+        Outsider::{OwnItems, Served, Unrouted},
+        Row, row,
+    },
+    world::{DRIVEN, GROUP, NEW, SERIES, alarm, datapoints, schedule},
+};
+use crate::api::{add, empty_group, with};
+
+pub fn rows() -> Vec<Row> {
+    let parts = [open(), groups(), policies(), metrics(), senders(), tokens(), dashboard(), aws()];
+    parts.into_iter().flatten().collect()
+}
+
+fn open() -> Vec<Row> {
+    vec![
+        row("GET /healthz", Nothing, 200),
+        row("GET /readyz", Nothing, 200),
+        row("GET /openapi.json", Nothing, 200),
+        row("GET /docs", Nothing, 200),
+        row("GET /docs/", Nothing, 200),
+        row("GET /docs/{*rest}", Nothing, 200).at("/docs/index.css"),
+        row("GET /assets/{file}", Nothing, 200).at("/assets/style.css"),
+    ]
+}
+
+fn groups() -> Vec<Row> {
+    let new = with(empty_group(), json!({"name": NEW}));
+    let member = format!("/v1/groups/{DRIVEN}/members/{DRIVEN}-0");
+    vec![
+        row("GET /v1/groups", Read, 200).outsider(OwnItems),
+        row("POST /v1/groups", Operate, 201).with(new.clone()),
+        row("POST /v1/apply", Operate, 200).with(json!({"manifest": {"groups": [new]}})),
+        row("GET /v1/groups/{group}", Read, 200),
+        row("PUT /v1/groups/{group}", Operate, 200).with(json!({"min_size": 0, "max_size": 7})),
+        row("PATCH /v1/groups/{group}", Operate, 200).with(json!({"max_size": 7})),
+        row("DELETE /v1/groups/{group}", Operate, 204),
+        row("POST /v1/groups/{group}/adjust", Operate, 200).with(add(1)),
+        row("GET /v1/groups/{group}/members", Read, 200),
+        row("GET /v1/groups/{group}/members/{member}", Read, 200).at(&member),
+        row("PATCH /v1/groups/{group}/members/{member}", Operate, 200)
+            .at(member)
+            .with(json!({"protected": true})),
+        row("GET /v1/activities", Read, 200).at("/v1/activities?limit=1000").outsider(OwnItems),
+        row("GET /v1/groups/{group}/activities", Read, 200),
+        row("GET /v1/groups/{group}/held-alarms", Read, 200),
+        row("GET /v1/groups/{group}/held-alarms/{id}", Read, 200),
+        row("DELETE /v1/groups/{group}/held-alarms/{id}", Operate, 204),
+        row("GET /v1/groups/{group}/schedules", Read, 200),
+        row("POST /v1/groups/{group}/schedules", Operate, 201)
+            .with(with(schedule(2), json!({"name": NEW}))),
+        row("GET /v1/groups/{group}/schedules/{schedule}", Read, 200),
+        row("PUT /v1/groups/{group}/schedules/{schedule}", Operate, 200).with(schedule(2)),
+        row("PATCH /v1/groups/{group}/schedules/{schedule}", Operate, 200).with(schedule(2)),
+        row("DELETE /v1/groups/{group}/schedules/{schedule}", Operate, 204),
+    ]
+}
+
+fn policies() -> Vec<Row> {
+    vec![
+        row("GET /v1/groups/{group}/policies", Read, 200),
+        row("POST /v1/groups/{group}/policies", Operate, 201)
+            .with(with(add(2), json!({"name": NEW}))),
+        row("GET /v1/groups/{group}/policies/{policy}", Read, 200),
+        row("PUT /v1/groups/{group}/policies/{policy}", Operate, 200).with(add(2)),
+        row("PATCH /v1/groups/{group}/policies/{policy}", Operate, 200).with(add(2)),
+        row("DELETE /v1/groups/{group}/policies/{policy}", Operate, 204),
+        row("POST /v1/groups/{group}/policies/{policy}/execute", Operate, 200),
+        row("GET /v1/groups/{group}/policies/{policy}/webhooks", Read, 200),
+        row("POST /v1/groups/{group}/policies/{policy}/webhooks", Operate, 201),
+        row("GET /v1/groups/{group}/policies/{policy}/webhooks/{id}", Read, 200),
+        row("DELETE /v1/groups/{group}/policies/{policy}/webhooks/{id}", Operate, 204),
+    ]
+}
+
+fn metrics() -> Vec<Row> {
+    vec![
+        row("GET /metrics", Read, 200).outsider(Served),
+        row("GET /v1/datapoints", Read, 200).at(SERIES),
+        row("GET /v1/alarms", Read, 200).outsider(OwnItems),
+        row("POST /v1/alarms", Operate, 201).with(with(alarm(GROUP, 80), json!({"name": NEW}))),
+        row("GET /v1/alarms/{alarm}", Read, 200),
+        row("PUT /v1/alarms/{alarm}", Operate, 200).with(alarm(GROUP, 80)),
+        row("PATCH /v1/alarms/{alarm}", Operate, 200).with(json!({"threshold": 80})),
+        row("DELETE /v1/alarms/{alarm}", Operate, 204),
+        row("POST /v1/alarms/{alarm}/state", Operate, 200).with(json!({"state": "ok"})),
+        row("GET /v1/alarms/{alarm}/history", Read, 200),
+        row("GET /v1/alarms/{alarm}/datapoints", Read, 200),
+    ]
+}
+
+fn senders() -> Vec<Row> {
+    let labels = json!({"scaling_group": GROUP, "scaling_policy": "up"});
+    let batch = json!({"alerts": [{"status": "firing", "labels": labels}]});
+    vec![
+        row("POST /v1/hooks", WebhookSecret, 200),
+        row("POST /v1/hooks/{token}", WebhookSecret, 200),
+        row("POST /v1/alerts", Send, 200).with(batch).outsider(Unrouted),
+        row("POST /v1/datapoints", Send, 200).with(datapoints()),
+    ]
+}
+
+fn tokens() -> Vec<Row> {
+    vec![
+        row("GET /v1/tokens", ManageTokens, 200),
+        row("POST /v1/tokens", ManageTokens, 201)
+            .with(json!({"name": NEW, "role": "viewer", "groups": [GROUP]})),
+        row("GET /v1/tokens/{id}", ManageTokens, 200),
+        row("DELETE /v1/tokens/{id}", ManageTokens, 204),
+    ]
+}
+
+fn dashboard() -> Vec<Row> {
+    vec![
+        row("GET /sign-in", Nothing, 200).by(Cookie),
+        row("POST /sign-in", Read, 303).by(SignInForm).outsider(Served),
+        row("POST /sign-out", Nothing, 303).by(Cookie),
+        row("GET /", Read, 200).by(Cookie).outsider(OwnItems),
+        row("GET /groups/{group}", Read, 200).by(Cookie),
+        row("POST /groups/{group}/scale", Operate, 303).by(Cookie).with(json!({"size": "5"})),
+        row("POST /groups/{group}/pause", Operate, 303)
+            .by(Cookie)
+            .with(json!({"direction": "scale_in", "paused": "true"})),
+    ]
+}
+
+fn aws() -> Vec<Row> {
+    let resize =
+        json!({"SetDesiredCapacity": {"AutoScalingGroupName": GROUP, "DesiredCapacity": 5}});
+    vec![
+        row("POST /aws", Signature, 200).with(resize.clone()),
+        row("POST /aws/", Signature, 200).with(resize),
+        row("POST /aws/service/{service}/operation/{operation}", Signature, 200)
+            .at("/aws/service/GraniteServiceVersion20100801/operation/DeleteAlarms")
+            .with(json!({"DeleteAlarms": {"AlarmNames": [GROUP]}})),
+    ]
+}
