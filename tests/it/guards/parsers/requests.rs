@@ -48,7 +48,7 @@ async fn cursors_and_filters() {
         ("/v1/groups/web/members", by_number),
         ("/v1/groups/web/held-alarms", &["after=0a1b2c&limit=10"]),
         ("/v1/groups/web/policies/up/webhooks", by_number),
-        ("/v1/alarms/busy/history", by_number),
+        ("/v1/alarms/busy/transitions", by_number),
         ("/v1/tokens", by_number),
         ("/v1/datapoints", &[r#"metric=cpu&labels={"group":"web"}&period=60&periods=60"#]),
     ];
@@ -88,7 +88,7 @@ async fn the_dashboards_links_and_forms() {
     queries(&paths, |path| tab.request(Method::GET, path)).await;
 
     for (path, fields) in [
-        ("/groups/web/scale", "size=7&skip_cooldown=on".to_owned()),
+        ("/groups/web/scale", "size=7&ignore_cooldown=on".to_owned()),
         ("/groups/web/pause", "direction=scale_in&paused=true".to_owned()),
         ("/sign-in", format!("token={}&group=web", app.token())),
     ] {

@@ -90,7 +90,7 @@ fn metrics() -> Vec<Row> {
         row("PATCH /v1/alarms/{alarm}", Operate, 200).with(json!({"threshold": 80})),
         row("DELETE /v1/alarms/{alarm}", Operate, 204),
         row("POST /v1/alarms/{alarm}/state", Operate, 200).with(json!({"state": "ok"})),
-        row("GET /v1/alarms/{alarm}/history", Read, 200),
+        row("GET /v1/alarms/{alarm}/transitions", Read, 200),
         row("GET /v1/alarms/{alarm}/datapoints", Read, 200),
     ]
 }
