@@ -22,7 +22,7 @@ use crate::domain::{
 };
 
 schemas!(PushDraft: DatapointsInput);
-nested!(AggregateDraft, DatapointDraft: usize::MAX, MetricDraft);
+nested!(AggregateDraft, DatapointDraft, MetricDraft);
 
 input!(Box<AggregateDraft>, AggregateDraft::schema(), |value| {
     AggregateDraft::read(value).map(Self::new)

@@ -198,7 +198,8 @@ impl<T: Input> Input for Vec<T> {
     fn read(value: &Value) -> Result<Self, Faults> {
         let values = value.as_array().ok_or("must be a list, in square brackets")?;
         if values.len() > T::LONGEST_LIST {
-            return Err(format!("has {} items, far more than it may have", values.len()).into());
+            let (most, length) = (T::LONGEST_LIST, values.len());
+            return Err(format!("must have at most {most}, and has {length}").into());
         }
         let (mut items, mut faults, mut kept) = (Vec::new(), Faults::default(), Faults::default());
         for (index, value) in values.iter().enumerate() {

@@ -19,7 +19,7 @@ use crate::domain::{
 };
 
 schemas!(ScheduleDraft: ScheduleInput, SchedulePatch);
-nested!(ScheduleDraft);
+nested!(ScheduleDraft: crate::domain::schedule::Schedule::MOST_PER_GROUP);
 
 input!(Cron, of_type(Type::String).examples(["0 8 * * MON-FRI"]), |value| {
     Ok(String::read(value)?.parse()?)

@@ -21,8 +21,8 @@ use crate::domain::{
 
 /// A value that can be read from JSON.
 pub trait Input: Sized {
-    /// A longer list of these is not read. The domain has the exact limits, which are lower.
-    const LONGEST_LIST: usize = 2000;
+    /// A longer list of these is not read. For large drafts, the domain's check comes too late.
+    const LONGEST_LIST: usize = usize::MAX;
 
     fn read(value: &Value) -> Result<Self, Faults>;
 
@@ -177,7 +177,7 @@ macro_rules! schemas {
 }
 pub(super) use schemas;
 
-/// Lets a shape stand inside another, with the length of its longest list if that is unusual.
+/// Lets a shape stand inside another, with a limit on its lists if it is large.
 macro_rules! nested {
     ($($draft:ty $(: $longest:expr)?),+) => {$(
         impl $crate::wire::Input for $draft {

@@ -14,8 +14,8 @@ use crate::domain::{
 };
 
 /// A manifest's groups stay locked while it is applied, so it must be soon done.
-const MOST_GROUPS: usize = 250;
-const MOST_ALARMS: usize = 1000;
+pub const MOST_GROUPS: usize = 250;
+pub const MOST_ALARMS: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ManifestDraft {

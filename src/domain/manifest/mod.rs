@@ -12,7 +12,7 @@ mod review;
 pub use self::{
     address::{Address, Kind, Part},
     apply::{Applied, Apply, ApplyDraft},
-    draft::{ManifestDraft, ManifestGroupDraft},
+    draft::{MOST_ALARMS, MOST_GROUPS, ManifestDraft, ManifestGroupDraft},
     inventory::{Change, Inventory, Owned, Resource},
     review::Review,
 };

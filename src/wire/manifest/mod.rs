@@ -14,12 +14,13 @@ use super::{
 use crate::domain::{
     alarm::AlarmDraft,
     fault::Faults,
-    manifest::{ApplyDraft, ManifestDraft, ManifestGroupDraft},
-    policy::PolicyDraft,
+    manifest::{ApplyDraft, MOST_ALARMS, MOST_GROUPS, ManifestDraft, ManifestGroupDraft},
+    policy::{Policy, PolicyDraft},
 };
 
 schemas!(ApplyDraft: ApplyInput);
-nested!(AlarmDraft, ManifestDraft, ManifestGroupDraft, PolicyDraft);
+nested!(ManifestDraft, ManifestGroupDraft: MOST_GROUPS, AlarmDraft: MOST_ALARMS);
+nested!(PolicyDraft: Policy::MOST_PER_GROUP);
 
 impl Shape for ApplyDraft {
     fn fields(&mut self, v: &mut impl Visitor) {

@@ -77,7 +77,7 @@ fn files_without_an_end() {
 #[test]
 fn a_manifest_of_nothing_but_empty_groups() {
     let groups = format!("groups: [{}]", "{},".repeat(240_000));
-    assert_refused(256, &[("groups", VALIDATE, &groups, "has 240000 items")]);
+    assert_refused(256, &[("groups", VALIDATE, &groups, "at most 250, and has 240000")]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::{
     support::Reply,
 };
 
-const MEBIBYTES: u32 = 512;
+const MEBIBYTES: u32 = 384;
 const SMALL: usize = 256 << 10;
 const LARGE: usize = 4 << 20;
 
@@ -126,8 +126,8 @@ async fn json_made_of_tiny_parts() {
     let (push, apply) = (|| To::Api("/v1/datapoints"), || To::Api("/v1/apply"));
     let (items, groups) = (r#"{"items":"#, r#"{"manifest":{"groups":"#);
     let unknown = numbered("{", |n| format!("\"{n}\":0,"), "\"a\":0}", 700);
-    let group = format!(r#"{{"policies":[{}]}}"#, ["{}"; 120].join(","));
-    let policies = format!("{groups}[{}]}}}}", vec![group; 2000].join(","));
+    let group = format!(r#"{{"policies":[{}]}}"#, ["{}"; 960].join(","));
+    let policies = format!("{groups}[{}]}}}}", vec![group; 250].join(","));
     let most = |start: &str, item: &str, end: &str| {
         format!("{start}[{}]{end}", vec![item; 240_000].join(",")).into_bytes()
     };
@@ -138,8 +138,14 @@ async fn json_made_of_tiny_parts() {
         ("numbers", push(), list(items, "0", "}"), 422, "must be a JSON object"),
         ("unknown fields", push(), list(items, &unknown, "}"), 422, "not a known field"),
         ("empty groups", apply(), list(groups, "{}", "}}"), 422, "objects and lists"),
-        ("fewer groups", apply(), most(groups, r#"{"a":0}"#, "}}"), 422, "has 240000 items"),
-        ("many policies", apply(), policies.into(), 422, "must have at most 250"),
+        (
+            "fewer groups",
+            apply(),
+            most(groups, r#"{"a":0}"#, "}}"),
+            422,
+            "at most 250, and has 240000",
+        ),
+        ("many policies", apply(), policies.into(), 422, "at most 100, and has 960"),
         ("fewer datapoints", push(), most(items, r#"{"a":0}"#, "}"), 422, "not a known field"),
     ])
     .await;
