@@ -44,9 +44,10 @@ fn every_launch_is_valid() {
 #[tokio::test]
 async fn the_nginx_script_writes_an_upstream_and_reloads() {
     let dir = TempDir::new().unwrap();
-    let (script, folder) = (&examples("load-balancers", "python")[0], dir.path().to_str().unwrap());
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/common/upstream.py");
+    let folder = dir.path().to_str().unwrap();
     let reloaded = format!("{folder}/reloaded");
-    let edge = load_balancer(&command_keys(&["python3", "-c", script, folder, "touch", &reloaded]));
+    let edge = load_balancer(&command_keys(&["python3", script, folder, "touch", &reloaded]));
     let group = Group::new(json!({}));
     let upstream = || fs::read_to_string(format!("{folder}/{}.conf", group.name)).unwrap();
 

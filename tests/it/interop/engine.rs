@@ -70,7 +70,7 @@ pub fn root_file_system() -> Vec<u8> {
     let bin = dir.path().join("root/bin");
     fs::create_dir_all(&bin).unwrap();
     fs::copy(busybox.expect("a static busybox on PATH"), bin.join("busybox")).unwrap();
-    for applet in ["sh", "sleep", "test", "touch", "rm"] {
+    for applet in ["sh", "sleep", "test", "touch", "rm", "mkdir", "httpd", "wget"] {
         std::os::unix::fs::symlink("busybox", bin.join(applet)).unwrap();
     }
     output(Command::new("tar").current_dir(&dir).args(["-cf", "root.tar", "-C", "root", "bin"]));

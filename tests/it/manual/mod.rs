@@ -3,6 +3,7 @@
 mod examples;
 mod links;
 mod quickstart;
+mod tables;
 
 use std::{
     fs,
@@ -42,6 +43,9 @@ impl Page {
     fn all() -> Vec<Self> {
         let (mut pages, mut folders) =
             (vec![Self::read("README.md")], vec![Path::new(ROOT).join("docs")]);
+        let examples = fs::read_dir(Path::new(ROOT).join("examples")).unwrap();
+        let readmes = examples.map(|entry| entry.unwrap().path().join("README.md"));
+        pages.extend(readmes.filter(|path| path.exists()).map(Self::read));
         while let Some(folder) = folders.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
                 if path.is_dir() {
