@@ -50,7 +50,7 @@ async fn a_rising_metric_grows_the_group_until_its_alert_resolves() {
             {"lower_bound": 15, "scaling_adjustment": 3},
         ],
     });
-    app.put("/v1/groups/web/policies/cpu", policy).await.ok();
+    app.put("/v1/groups/web/policies/up", policy).await.ok();
     let sender = app.as_token(json!({"name": "alertmanager", "role": "sender"})).await;
 
     let cpu = Arc::new(AtomicU32::new(20));
@@ -101,7 +101,7 @@ async fn a_rising_metric_grows_the_group_until_its_alert_resolves() {
     // Once the cooldown is over, only the resolve keeps the group from growing.
     let rehearse = json!({"value": 91.5, "threshold": 70, "dry_run": true});
     eventually_eq(json!("adjusted"), async || {
-        app.post("/v1/groups/web/policies/cpu/execute", rehearse.clone()).await.ok()["reason"]
+        app.post("/v1/groups/web/policies/up/execute", rehearse.clone()).await.ok()["reason"]
             .take()
     })
     .await;
