@@ -101,8 +101,7 @@ async fn a_rising_metric_grows_the_group_until_its_alert_resolves() {
     // Once the cooldown is over, only the resolve keeps the group from growing.
     let rehearse = json!({"value": 91.5, "threshold": 70, "dry_run": true});
     eventually_eq(json!("adjusted"), async || {
-        app.post("/v1/groups/web/policies/up/execute", rehearse.clone()).await.ok()["reason"]
-            .take()
+        app.post("/v1/groups/web/policies/up/execute", rehearse.clone()).await.ok()["reason"].take()
     })
     .await;
     assert_eq!(app.db.count("SELECT count(due_at) FROM groups").await, 0);

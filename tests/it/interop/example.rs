@@ -88,9 +88,21 @@ impl Example {
         assert!(output.status.success(), "{script}{}", String::from_utf8_lossy(&output.stderr));
     }
 
+    /// Waits for a run of answers, since nginx serves its old list beside the new for a moment.
+    pub async fn opens(&self) {
+        eventually(async || {
+            let mut pace = tokio::time::interval(PACE);
+            for _ in 0..20 {
+                pace.tick().await;
+                self.site.get().await?;
+            }
+            reqwest::Result::Ok(())
+        })
+        .await;
+    }
+
     /// Runs `story` while clients call nginx, and fails if any request does.
     pub async fn under_traffic(&self, story: impl Future<Output = ()>) {
-        eventually(async || self.site.get().await).await;
         let done = CancellationToken::new();
         let client = async || {
             let mut pace = tokio::time::interval(PACE);

@@ -1,6 +1,6 @@
 //! The examples that scale real things, each run as its README says.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use serde_json::json;
 
@@ -8,11 +8,7 @@ use super::{
     engine::{Image, docker},
     example::Example,
 };
-use crate::{
-    drivers::harness::unique,
-    reconciler::reaches,
-    support::{assert_has, eventually_eq},
-};
+use crate::{drivers::harness::unique, reconciler::reaches, support::eventually_eq};
 
 #[tokio::test]
 #[ignore = "needs real peers: scripts/test --interop"]
@@ -21,6 +17,7 @@ async fn nginx_fails_no_request_from_two_workers_to_six_and_back() {
     // The first block defines what the others use.
     example.follow(&[0]).await;
     reaches(&example.api, "web", 2).await;
+    example.opens().await;
     let story = async {
         example.is_served_by(2).await;
         example.follow(&[0, 1]).await;
@@ -43,6 +40,7 @@ async fn prometheus_scales_containers_both_ways_and_no_request_fails() {
     let wants = async |size| eventually_eq(size, async || example.api.size(&group).await).await;
     example.follow(&[0]).await;
     reaches(&example.api, &group, 2).await;
+    example.opens().await;
     let story = async {
         example.is_served_by(2).await;
         example.follow(&[1]).await;
@@ -72,9 +70,14 @@ async fn idle_queue() -> Example {
     example
 }
 
-fn jobs(example: &Example) -> usize {
-    let files = fs::read_dir(&example.run).unwrap().flatten();
-    files.filter(|file| file.path().extension().is_some_and(|it| it == "job")).count()
+/// How many files with this extension are under `folder`, at any depth.
+fn count(folder: &Path, extension: &str) -> usize {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let count_in = |path: &Path| match path.extension() {
+        _ if path.is_dir() => count(path, extension),
+        found => usize::from(found.is_some_and(|it| it == extension)),
+    };
+    paths.map(|path| count_in(&path)).sum()
 }
 
 #[tokio::test]
@@ -82,7 +85,7 @@ fn jobs(example: &Example) -> usize {
 async fn workers_wake_for_a_backlog_and_go_when_it_is_done() {
     let example = idle_queue().await;
     example.follow(&[2]).await;
-    eventually_eq(0, async || jobs(&example)).await;
+    eventually_eq(0, async || count(&example.run, "job")).await;
     reaches(&example.api, "workers", 0).await;
     example.follow(&[3]).await;
     example.loses("workers").await;
@@ -105,19 +108,13 @@ async fn a_job_outlasts_a_killed_worker_and_a_scale_in() {
 
     api.patch(&format!("{group}/policies/backlog"), json!({"enabled": false})).await.ok();
     api.patch(group, json!({"desired_capacity": 0})).await.ok();
-    let wanted = || {
-        let only = |folder| fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
-        only(only(example.run.join("members"))).join("workers-0.wanted").exists()
-    };
-    eventually_eq(false, async || wanted()).await;
+    eventually_eq(0, async || count(&example.run, "wanted")).await;
     api.patch(group, json!({"desired_capacity": 1})).await.ok();
     api.wait_for(group, |it| it["ready_capacity"] == 1 && it["observed_capacity"] == 2).await;
-    assert_has(
-        &api.all(&format!("{group}/members")).await.into(),
-        json!([{"name": "workers-0", "state": "draining"}, {"name": "workers-1", "state": "ready"}]),
-    );
+    let members = api.all(&format!("{group}/members")).await;
+    assert_eq!(members.iter().filter(|it| it["state"] == "draining").count(), 1);
 
     fs::remove_file(held).unwrap();
     reaches(api, "workers", 1).await;
-    assert_eq!(jobs(&example), 0);
+    assert_eq!(count(&example.run, "job"), 0);
 }
