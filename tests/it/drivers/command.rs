@@ -80,7 +80,7 @@ async fn the_request_is_the_documented_one() {
         group_id: 7,
         group: &"web".parse().unwrap(),
         launch: documented["launch"].as_object().unwrap(),
-        generation: 42,
+        generation: documented["generation"].as_i64().unwrap(),
     };
     script.driver().create(&call, "web-3").await.unwrap();
     assert_eq!(script.request().await, documented);
