@@ -17,10 +17,3 @@ pub mod sources;
 pub mod store;
 pub mod wire;
 pub mod workers;
-
-/// Makes a property test try the same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() }
-}

@@ -51,3 +51,10 @@ pub mod webhook;
 
 /// An instant. Every one that decides anything comes from the database's clock.
 pub type Time = chrono::DateTime<chrono::Utc>;
+
+/// Makes a property test try the same cases on every run.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() }
+}

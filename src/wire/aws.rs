@@ -52,7 +52,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::domain::seeded())]
 
         #[test]
         fn names_come_back_as_they_went_in(

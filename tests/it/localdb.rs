@@ -224,7 +224,7 @@ async fn a_half_finished_initdb_is_done_again() {
 
 #[tokio::test]
 async fn data_that_cannot_be_opened_is_explained_and_kept() {
-    for (version, advice) in [("99\n", "pg_upgrade"), ("", "from a backup")] {
+    for (version, advice) in [("99\n", "tidegate backup"), ("", "from a backup")] {
         let dir = folder(0o755);
         let file = leave(dir.path(), "cluster/PG_VERSION", version);
         let error = LocalDb::start(dir.path()).await.unwrap_err().to_string();

@@ -138,7 +138,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::domain::seeded())]
 
         #[test]
         fn different_names_never_meet(a in "[a /é-]{1,4}|\\PC{1,300}", b in "[a /é-]{1,4}") {

@@ -157,7 +157,7 @@ mod tests {
     use super::{AccessKey, Claim};
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::domain::seeded())]
 
         #[test]
         fn no_made_up_signature_panics_or_passes(

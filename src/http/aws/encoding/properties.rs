@@ -34,7 +34,7 @@ fn form(path: &str, value: &Value) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::domain::seeded())]
 
     #[test]
     fn every_encoding_gives_the_same_parameters(value in parameters()) {
