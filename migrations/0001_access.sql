@@ -1,5 +1,5 @@
 -- In every table, names sort by byte, so that page cursors mean the same under any locale.
--- Durations are whole seconds, and `revision` counts the edits of a definition.
+-- Every duration is whole seconds, and `revision` counts the edits of a definition.
 
 CREATE TABLE installation (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),

@@ -1,3 +1,24 @@
+-- Postgres parses a table's checks anew for each statement that writes it, and not those of a
+-- domain or the body of a function. So these two spare every decision that work.
+CREATE DOMAIN seconds AS integer CHECK (VALUE >= 0);
+
+-- Whether a size lies within the limits in force, or a pause is holding a schedule back.
+CREATE FUNCTION fits_overlay(size integer, own_min integer, own_max integer, overlay jsonb, paused text[])
+RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$
+DECLARE
+    min_size integer := overlay #>> '{min,size}';
+    max_size integer := overlay #>> '{max,size}';
+    is_held boolean := overlay ->> 'paused_schedule' IS NOT NULL;
+BEGIN
+    IF size < coalesce(min_size, least(own_min, max_size)) THEN
+        RETURN is_held AND 'scale_out' = ANY (paused);
+    ELSIF size > coalesce(max_size, greatest(own_max, min_size)) THEN
+        RETURN is_held AND 'scale_in' = ANY (paused);
+    END IF;
+    RETURN true;
+END
+$$;
+
 -- A group's row is the lock for everything that belongs to it.
 -- Spare room on each page lets a change of size update the row without touching an index.
 CREATE TABLE groups (
@@ -11,16 +32,16 @@ CREATE TABLE groups (
     min_size integer NOT NULL,
     max_size integer NOT NULL,
     on_limit text NOT NULL,
-    cooldown integer NOT NULL,
-    scale_out_cooldown integer,
-    scale_in_cooldown integer,
+    cooldown seconds NOT NULL,
+    scale_out_cooldown seconds,
+    scale_in_cooldown seconds,
     paused text[] NOT NULL,
     labels jsonb NOT NULL,
     driver text,
     launch jsonb NOT NULL,
     load_balancers text[] NOT NULL,
-    settle_timeout integer NOT NULL,
-    drain integer NOT NULL,
+    settle_timeout seconds NOT NULL,
+    drain seconds NOT NULL,
     scale_in_order text NOT NULL,
 
     -- What decisions change. A change is settled once it has been carried out.
@@ -51,21 +72,10 @@ CREATE TABLE groups (
     driver_error text,
 
     CONSTRAINT limits_in_order CHECK (0 <= min_size AND min_size <= max_size),
-    -- Within the limits in force, unless a pause is holding a schedule back.
     CONSTRAINT size_within_limits CHECK (CASE
         WHEN overlay IS NULL THEN desired_capacity BETWEEN min_size AND max_size
-        WHEN desired_capacity < coalesce(
-            (overlay #>> '{min,size}')::integer,
-            least(min_size, (overlay #>> '{max,size}')::integer)
-        ) THEN overlay ->> 'paused_schedule' IS NOT NULL AND 'scale_out' = ANY (paused)
-        WHEN desired_capacity > coalesce(
-            (overlay #>> '{max,size}')::integer,
-            greatest(max_size, (overlay #>> '{min,size}')::integer)
-        ) THEN overlay ->> 'paused_schedule' IS NOT NULL AND 'scale_in' = ANY (paused)
-        ELSE true
+        ELSE fits_overlay(desired_capacity, min_size, max_size, overlay, paused)
     END),
-    CONSTRAINT cooldowns_not_negative
-        CHECK (least(cooldown, scale_out_cooldown, scale_in_cooldown) >= 0),
     CONSTRAINT change_whole CHECK (num_nulls(changed_at, change_direction, change_cause) IN (0, 3))
 ) WITH (fillfactor = 70);
 CREATE INDEX groups_due ON groups (due_at) WHERE due_at IS NOT NULL;
@@ -80,12 +90,12 @@ CREATE TABLE policies (
 
     -- Simple, step or target. A step's missing bound is null here too.
     rule jsonb NOT NULL,
-    cooldown integer NOT NULL,
+    cooldown seconds NOT NULL,
     enabled boolean NOT NULL,
     honor_group_cooldown boolean NOT NULL,
-    sustain integer,
+    sustain seconds,
     sustain_max_changes integer,
-    duplicate_window integer NOT NULL,
+    duplicate_window seconds NOT NULL,
 
     changed_at timestamptz,
     change_direction text,
@@ -98,7 +108,7 @@ CREATE TABLE policies (
     due_at timestamptz,
 
     UNIQUE (group_id, name),
-    CONSTRAINT cooldown_paces_sustain CHECK (cooldown > 0 OR cooldown = 0 AND sustain IS NULL),
+    CONSTRAINT cooldown_paces_sustain CHECK (sustain IS NULL OR cooldown > 0),
     CONSTRAINT change_whole CHECK (num_nulls(changed_at, change_direction, change_cause) IN (0, 3))
 ) WITH (fillfactor = 70);
 CREATE INDEX policies_due ON policies (due_at) WHERE due_at IS NOT NULL;

@@ -88,7 +88,7 @@ async fn serve(
     migrated.context("cannot open the database")?;
 
     let stores = Stores {
-        alarms: Store::new(database.clone(), Stores::ALARM_CONNECTIONS),
+        alarms: Store::by_key(database.clone(), Stores::ALARM_CONNECTIONS),
         general: Store::new(database.clone(), Stores::GENERAL_CONNECTIONS),
         metrics: Store::new(database.clone(), Stores::METRIC_CONNECTIONS),
         background: Store::new(database, Stores::BACKGROUND_CONNECTIONS),
@@ -108,8 +108,8 @@ async fn serve(
     let installation = app.installation_id().await?;
     let reconciler =
         Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
-    let context = http::Context::new(app, metrics, settings.public_url.clone());
-    let router = http::router(context.with_aws_keys(outside.aws_keys));
+    let context = http::Context::new(app, metrics, settings.public_url.clone(), outside.aws_keys);
+    let router = http::router(context);
     tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop));
 
     background.shutdown().await;

@@ -81,7 +81,7 @@ impl App {
         let ask = Ask::Notify { policy: webhook.policy, alerts: notification.alerts };
         let keys = key.into_iter().chain(notification.key).collect();
         let request = Request { keys, ..Request::new(ask, Actor::webhook(webhook.id)) };
-        only(self.0.decider.decide(webhook.group, request, hook.touch()).await?)
+        only(self.0.decider.decide(webhook.group, request, hook.touch(None)).await?)
     }
 
     /// Decides each alert of a batch in the group and policy that its labels name.

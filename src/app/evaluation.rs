@@ -215,8 +215,11 @@ impl Batch {
     ) -> store::Result<Vec<Ledger>> {
         let mut ledgers: Vec<_> =
             ledgers::open(&mut self.db, locked, &[]).await?.into_values().collect();
-        let due: Vec<Vec<_>> =
-            ledgers.iter().map(|it| it.due_targets(self.cutoff).collect()).collect();
+        let due = |ledger: &Ledger| -> Vec<_> {
+            let due = ledger.due_targets(self.cutoff);
+            due.filter_map(|(policy, window)| Some((policy.id, policy.series()?, window))).collect()
+        };
+        let due: Vec<_> = ledgers.iter().map(due).collect();
         let wanted: Vec<_> = due.iter().flatten().map(|(_, key, window)| (*key, *window)).collect();
         let mut measured = datapoints::measure(&mut self.db, &wanted).await?.into_iter();
         for (ledger, due) in ledgers.iter_mut().zip(due) {

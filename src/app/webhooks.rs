@@ -14,7 +14,7 @@ use crate::{
         secret::Secret,
         webhook::{Webhook, WebhookDraft},
     },
-    store::webhooks::{self, Found},
+    store::webhooks::{self, Found, Touch},
 };
 
 /// Proof that a caller knows a webhook's secret.
@@ -26,9 +26,10 @@ impl Hook {
         &self.0.webhook
     }
 
-    pub(super) fn touch(&self) -> Option<WebhookId> {
+    /// What to note of a body, unless the webhook's record says as much already.
+    pub(super) fn touch(&self, error: Option<String>) -> Option<Touch> {
         let Found { webhook, is_stale } = &self.0;
-        (*is_stale || webhook.last_error.is_some()).then_some(webhook.id)
+        (*is_stale || webhook.last_error != error).then_some(Touch { webhook: webhook.id, error })
     }
 }
 
@@ -44,13 +45,7 @@ impl App {
         let alerts = vec![Alert::plain(AlertState::Unreadable(why.clone()))];
         let ask = Ask::Notify { policy: webhook.policy, alerts };
         let request = Request::new(ask, Actor::webhook(webhook.id));
-        self.0.decider.decide(webhook.group, request, None).await?;
-        if webhook.last_error.as_ref() == Some(&why) && !hook.0.is_stale {
-            return Ok(());
-        }
-        let mut db = self.0.background.session().await?;
-        webhooks::touch(&mut db, &[webhook.id], Some(&why)).await?;
-        Ok(db.finish().await?)
+        self.0.decider.decide(webhook.group, request, hook.touch(Some(why))).await.map(drop)
     }
 
     pub async fn create_webhook(

@@ -14,9 +14,9 @@ mod openapi;
 mod probes;
 mod problem;
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
-use axum::{Router, http::StatusCode, middleware};
+use axum::{Router, http::StatusCode, middleware, response::IntoResponse};
 use metrics_exporter_prometheus::PrometheusHandle;
 use tower_http::catch_panic::CatchPanicLayer;
 use url::Url;
@@ -29,26 +29,36 @@ use crate::{
     domain::access_key::AccessKey,
 };
 
-/// What every handler can reach.
+/// What every handler can reach. It is cloned several times for each request.
 #[derive(Clone)]
-pub struct Context {
+pub struct Context(Arc<Shared>);
+
+pub struct Shared {
     app: App,
     metrics: PrometheusHandle,
     /// The base of webhook URLs, if requests do not show it.
-    public_url: Option<Arc<Url>>,
+    public_url: Option<Url>,
     bodies: BodyBudget,
     /// With none, the AWS API is off.
-    aws_keys: Arc<[AccessKey]>,
+    aws_keys: Vec<AccessKey>,
 }
 
 impl Context {
-    pub fn new(app: App, metrics: PrometheusHandle, public_url: Option<Url>) -> Self {
-        let public_url = public_url.map(Arc::new);
-        Self { app, metrics, public_url, bodies: BodyBudget::default(), aws_keys: Arc::default() }
+    pub fn new(
+        app: App,
+        metrics: PrometheusHandle,
+        public_url: Option<Url>,
+        aws_keys: Vec<AccessKey>,
+    ) -> Self {
+        Self(Arc::new(Shared { app, metrics, public_url, bodies: BodyBudget::default(), aws_keys }))
     }
+}
 
-    pub fn with_aws_keys(self, keys: Vec<AccessKey>) -> Self {
-        Self { aws_keys: keys.into(), ..self }
+impl Deref for Context {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
     }
 }
 
@@ -66,10 +76,11 @@ pub fn router(context: Context) -> Router {
             let detail = "this route does not take that method; the Allow header lists its own";
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, detail)
         })
-        .layer(CatchPanicLayer::custom(|_| {
-            axum::response::IntoResponse::into_response(Problem::from(app::Error::Internal))
-        }))
-        .layer(middleware::map_request(extract::refuse_dry_run))
-        .layer(middleware::from_fn(observe::observe))
+        // As one layer, they are boxed and cloned once for each request.
+        .layer((
+            middleware::from_fn(observe::observe),
+            middleware::map_request(extract::refuse_dry_run),
+            CatchPanicLayer::custom(|_| Problem::from(app::Error::Internal).into_response()),
+        ))
         .with_state(context)
 }

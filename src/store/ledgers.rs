@@ -6,6 +6,7 @@ use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
     known_alarms, memories, policies, receipts, schedules,
+    webhooks::{self, Touch},
     writes::Writes,
 };
 use crate::domain::{
@@ -83,7 +84,16 @@ async fn recall_schedules(
 }
 
 /// Closes the ledgers and writes their journals. Gives the ids of each one's entries.
-pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec<Vec<ActivityId>>> {
+pub async fn save(db: &mut Session, ledgers: Vec<&mut Ledger>) -> Result<Vec<Vec<ActivityId>>> {
+    save_touching(db, ledgers, &[]).await
+}
+
+/// As [`save`], and notes what webhooks received with no further round trip.
+pub async fn save_touching(
+    db: &mut Session,
+    mut ledgers: Vec<&mut Ledger>,
+    touches: &[&Touch],
+) -> Result<Vec<Vec<ActivityId>>> {
     for ledger in &mut ledgers {
         ledger.close();
     }
@@ -110,10 +120,11 @@ pub async fn save(db: &mut Session, mut ledgers: Vec<&mut Ledger>) -> Result<Vec
     receipts::insert(db, &kept).await?;
     fleets::nudge(db, &nudged).await?;
 
-    // Every change makes these three writes.
+    // A change seldom needs any writes but these.
     let mut writes = Writes::default();
     groups::update_states(&mut writes, &changed);
     policies::update_stamps(&mut writes, &stamped);
+    webhooks::touch(&mut writes, touches);
     let mut ids = activities::record_with(db, writes, &entries).await?.into_iter();
     Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())
 }

@@ -39,15 +39,34 @@ const TRUSTED_FOR: Duration = Duration::from_millis(500);
 /// So that a host name is looked up again, and what a backend has cached is freed.
 const LIFETIME: Duration = Duration::from_mins(30);
 
-/// Settings are made for each transaction, since PgBouncer refuses them at login.
-/// The idle and TCP timeouts free the locks of a replica that has frozen or vanished.
+/// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
+/// timeouts free the locks of a replica that has frozen or vanished.
 macro_rules! begin {
-    ($($setting:literal),+) => {
+    ($($setting:expr),+) => {
         concat!(
             "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; ",
             "SET LOCAL idle_in_transaction_session_timeout = '3s'; ",
-            "SET LOCAL tcp_user_timeout = '3s'",
-            $("; SET LOCAL ", $setting),+
+            "SET LOCAL tcp_user_timeout = '3s'; ",
+            $($setting),+
+        )
+    };
+}
+
+/// For statements that find their rows by key. Planning each afresh would cost more than running
+/// it, and a plan kept from when a table was small must not scan it.
+macro_rules! by_key {
+    ($set:literal) => {
+        concat!(
+            $set,
+            " plan_cache_mode = force_generic_plan; ",
+            $set,
+            " enable_seqscan = off; ",
+            $set,
+            " enable_hashjoin = off; ",
+            $set,
+            " enable_mergejoin = off; ",
+            $set,
+            " jit = off"
         )
     };
 }
@@ -63,20 +82,14 @@ pub enum Transaction {
 }
 
 impl Transaction {
-    fn begin(self) -> &'static str {
+    fn begin(self, is_by_key: bool) -> &'static str {
         match self {
-            // Every statement of a batch finds its rows by key. Planning each afresh would cost
-            // more than running it, and a plan kept from when a table was small must not scan it.
-            Self::Decide => begin!(
-                "lock_timeout = '250ms'",
-                "plan_cache_mode = force_generic_plan",
-                "enable_seqscan = off",
-                "enable_hashjoin = off",
-                "enable_mergejoin = off",
-                "jit = off"
-            ),
+            Self::Decide if is_by_key => begin!("SET LOCAL lock_timeout = '250ms'"),
+            Self::Decide => begin!("SET LOCAL lock_timeout = '250ms'; ", by_key!("SET LOCAL")),
             // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
-            Self::Edit => begin!("lock_timeout = '4s'", "statement_timeout = '5s'"),
+            Self::Edit => {
+                begin!("SET LOCAL lock_timeout = '4s'; SET LOCAL statement_timeout = '5s'")
+            }
             Self::Read => {
                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
                  SET LOCAL idle_in_transaction_session_timeout = '3s'; \
@@ -93,6 +106,7 @@ pub struct Store(Arc<Pool>);
 #[derive(Debug)]
 struct Pool {
     options: PgConnectOptions,
+    is_by_key: bool,
     places: Arc<Semaphore>,
     /// The last to come back is the first to go out, since its caches are warm.
     idle: Mutex<Vec<Pooled>>,
@@ -109,9 +123,19 @@ struct Pooled {
 impl Store {
     /// Connects when first used.
     pub fn new(options: PgConnectOptions, connections: u32) -> Self {
+        Self::with(options, connections, false)
+    }
+
+    /// A pool whose statements all find their rows by key. Its connections are set up for that
+    /// once, and not for each batch.
+    pub fn by_key(options: PgConnectOptions, connections: u32) -> Self {
+        Self::with(options, connections, true)
+    }
+
+    fn with(options: PgConnectOptions, connections: u32, is_by_key: bool) -> Self {
         let places = Arc::new(Semaphore::new(connections as usize));
         let (idle, turns) = Default::default();
-        Self(Arc::new(Pool { options: prepare(options), places, idle, turns }))
+        Self(Arc::new(Pool { options: prepare(options), is_by_key, places, idle, turns }))
     }
 
     /// A session in which each statement commits by itself.
@@ -133,7 +157,9 @@ impl Store {
     pub async fn begin(&self, kind: Transaction) -> Result<Session> {
         let mut session = self.session().await?;
         session.in_transaction = true;
-        if let Err(error) = sqlx::raw_sql(kind.begin()).execute(session.connection()?).await {
+        if let Err(error) =
+            sqlx::raw_sql(kind.begin(self.0.is_by_key)).execute(session.connection()?).await
+        {
             session.loan = None;
             return Err(Error::Unavailable(error));
         }
@@ -182,8 +208,11 @@ impl Pool {
                 self.idle().clear();
             }
         }
-        let now = Instant::now();
-        Ok(Pooled { connection: connect(&self.options).await?, opened: now, used: now })
+        let (now, mut connection) = (Instant::now(), connect(&self.options).await?);
+        if self.is_by_key {
+            sqlx::raw_sql(by_key!("SET")).execute(&mut connection).await?;
+        }
+        Ok(Pooled { connection, opened: now, used: now })
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Pooled>> {

@@ -1,8 +1,10 @@
 //! The table `webhooks`.
 
+use std::collections::BTreeMap;
+
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::{Result, Session};
+use super::{Result, Session, writes::Writes};
 use crate::domain::{
     id::{GroupId, PolicyId, WebhookId},
     page::Page,
@@ -17,6 +19,14 @@ pub struct Found {
     /// `last_received_at` is out of date. It is kept to the minute, so that a storm does not
     /// rewrite the row for every alarm.
     pub is_stale: bool,
+}
+
+/// That a webhook received a body.
+#[derive(Debug)]
+pub struct Touch {
+    pub webhook: WebhookId,
+    /// Why the body was rejected.
+    pub error: Option<String>,
 }
 
 pub async fn by_secret(
@@ -35,19 +45,28 @@ pub async fn by_secret(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-/// Notes that webhooks received a body, and why it was rejected if it was. A note is not worth
-/// waiting for, so a locked row is passed over.
-pub async fn touch(db: &mut Session, ids: &[WebhookId], error: Option<&str>) -> Result<()> {
-    if ids.is_empty() {
-        return Ok(());
+/// Notes that webhooks received a body, each with why it was rejected if it was. A note is not
+/// worth waiting for, so a locked row is passed over.
+pub(super) fn touch(writes: &mut Writes, touches: &[&Touch]) {
+    if touches.is_empty() {
+        return;
     }
-    let query = sqlx::query(
-        "UPDATE webhooks SET last_received_at = clock_timestamp(), last_error = $2
-         WHERE id = ANY(ARRAY(
-             SELECT id FROM webhooks WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED))",
-    );
-    query.bind(ids).bind(error).execute(db.connection()?).await?;
-    Ok(())
+    // Of several for one webhook, the last counts.
+    let touches: BTreeMap<_, _> =
+        touches.iter().map(|it| (it.webhook, it.error.as_deref())).collect();
+    writes
+        .begin(
+            "touches",
+            "UPDATE webhooks SET last_received_at = clock_timestamp(), last_error = free.error
+             FROM (SELECT new.* FROM (SELECT",
+        )
+        .bind(touches.keys().collect::<Vec<_>>())
+        .bind(touches.values().collect::<Vec<_>>())
+        .end(
+            ") AS new (id, error) JOIN webhooks AS old USING (id)
+                   FOR NO KEY UPDATE OF old SKIP LOCKED) AS free
+             WHERE webhooks.id = free.id",
+        );
 }
 
 pub async fn insert(

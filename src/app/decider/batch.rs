@@ -20,7 +20,7 @@ use crate::{
     store::{
         self, Store, Transaction,
         groups::{self, IfLocked},
-        ledgers, webhooks,
+        ledgers,
     },
 };
 
@@ -133,11 +133,11 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
         let Some(ledger) = ledgers.get_mut(&work.group) else { continue };
         let results: Vec<_> = work.jobs.iter().map(|job| ledger.handle(&job.request)).collect();
         decided.insert(work.group, results);
-        touched.extend(work.jobs.iter().filter_map(|job| job.touch));
+        touched.extend(work.jobs.iter().filter_map(|job| job.touch.as_ref()));
     }
 
-    let activities = ledgers::save(&mut db, ledgers.values_mut().collect()).await?;
-    webhooks::touch(&mut db, &touched, None).await?;
+    let activities =
+        ledgers::save_touching(&mut db, ledgers.values_mut().collect(), &touched).await?;
     db.finish().await?;
 
     Ok(Committed { existing, ledgers, decided, activities })

@@ -22,12 +22,8 @@ use tokio::{
 use self::queue::{Queue, Work};
 use super::{Error, Result};
 use crate::{
-    domain::{
-        decision::Answer,
-        id::{GroupId, WebhookId},
-        request::Request,
-    },
-    store::{Store, groups::IfLocked},
+    domain::{decision::Answer, id::GroupId, request::Request},
+    store::{Store, groups::IfLocked, webhooks::Touch},
 };
 
 /// With two, one batch is decided while the other waits for the disk.
@@ -44,8 +40,8 @@ const REST: Duration = Duration::from_millis(10);
 
 struct Job {
     request: Request,
-    /// The webhook whose record of deliveries is brought up to date with the decision.
-    touch: Option<WebhookId>,
+    /// Committed with the decision.
+    touch: Option<Touch>,
     deadline: Instant,
     reply: oneshot::Sender<Result<Vec<Answer>>>,
 }
@@ -79,7 +75,7 @@ impl Decider {
         &self,
         group: GroupId,
         request: Request,
-        touch: Option<WebhookId>,
+        touch: Option<Touch>,
     ) -> Result<Vec<Answer>> {
         let (reply, answer) = oneshot::channel();
         let job = Job { request, touch, deadline: Instant::now() + PATIENCE, reply };

@@ -19,6 +19,7 @@ use super::{manifest_file, output};
 use crate::domain::{
     comparison::Comparison,
     decision::{Decision, Outcome},
+    ledger::Wording,
     manifest::{Manifest, ManifestGroup},
     name::Name,
     number::Number,
@@ -91,6 +92,7 @@ struct Stage {
     model: Model,
     threshold: Option<Threshold>,
     plotted: bool,
+    wording: Wording,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -111,7 +113,8 @@ pub fn run(args: &Args) -> Result<()> {
     // Both manifests are held to one threshold, or their times over it would not compare.
     let given = args.threshold.map(|value| Threshold { comparison: Comparison::Above, value });
     let threshold = given.or_else(|| scenarios.iter().find_map(Scenario::threshold));
-    let stage = Stage { trace, model, threshold, plotted: args.svg.is_some() };
+    let wording = if args.json { Wording::All } else { Wording::Changes };
+    let stage = Stage { trace, model, threshold, plotted: args.svg.is_some(), wording };
     let cast: Vec<_> = args.files.iter().map(PathBuf::as_path).zip(&scenarios).collect();
 
     let mut out = BufWriter::with_capacity(1 << 16, output::Stdout::lock());
@@ -192,7 +195,8 @@ impl Stage {
             changes: Vec::new(),
             plot: self.plotted.then(|| Plot::new(&self.trace)),
         };
-        for moment in Simulation::new(scenario, &self.trace, self.model) {
+        for moment in Simulation::new(scenario, &self.trace, self.model).with_wording(self.wording)
+        {
             run.summary.add(&moment);
             if let Some(plot) = &mut run.plot {
                 plot.add(&moment);

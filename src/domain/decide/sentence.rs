@@ -17,19 +17,26 @@ impl Ruling {
     /// Writes the ruling up. `group` is as it was before any change.
     pub fn explain(&self, group: &Group, asker: Asker<'_>, now: Time) -> Decision {
         let words = Words { group, asker, adjustment: self.adjustment, now };
-        let from = group.state.desired;
-        let (to, message) = match &self.verdict {
-            Ok(change) => (change.to, words.change(*change)),
-            Err(refusal) => (from, words.refusal(refusal)),
+        let message = match &self.verdict {
+            Ok(change) => words.change(*change),
+            Err(refusal) => words.refusal(refusal),
         };
+        let cause = self.adjustment.map(Adjustment::cause);
+        Decision { message, cause, ..self.outline(group, asker, now) }
+    }
+
+    /// The decision without its words.
+    pub fn outline(&self, group: &Group, asker: Asker<'_>, now: Time) -> Decision {
+        let words = Words { group, asker, adjustment: self.adjustment, now };
+        let from = group.state.desired;
+        let to = self.verdict.as_ref().map_or(from, |change| change.to);
         let subject = Subject { group: group.name.clone(), from, to };
         Decision {
             policy: words.policy().map(|policy| policy.name.clone()),
-            cause: self.adjustment.map(Adjustment::cause),
             value: words.value(),
             threshold: words.threshold(),
             retry_at: self.retry_at(),
-            ..Decision::new(self.reason(), message, Some(subject), now)
+            ..Decision::new(self.reason(), String::new(), Some(subject), now)
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::domain::{
     alarm::News,
     decision::Reason,
     id::PolicyId,
-    metric::{Measured, SeriesKey, Window},
+    metric::{Measured, Window},
     notification::Reading,
     policy::{Firer, Memory, Policy},
     target::Heard,
@@ -27,12 +27,11 @@ struct Call<'a> {
 }
 
 impl Ledger {
-    /// The target policies that are due by `now`, and what to measure for each.
-    pub fn due_targets(&self, now: Time) -> impl Iterator<Item = (PolicyId, SeriesKey, Window)> {
+    /// The target policies that are due by `now`, and the window to measure for each.
+    pub fn due_targets(&self, now: Time) -> impl Iterator<Item = (&Policy, Window)> {
         self.policies().filter_map(move |policy| {
             let rule = policy.spec.rule.target()?;
-            let series = policy.series()?;
-            (policy.due_at()? <= now).then(|| (policy.id, series, rule.window(now)))
+            (policy.due_at()? <= now).then(|| (policy, rule.window(now)))
         })
     }
 

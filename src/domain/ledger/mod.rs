@@ -60,7 +60,16 @@ pub struct Ledger {
     receipts: BTreeMap<ScopedKey, Receipt>,
     timetable: Timetable,
     journal: Journal,
+    wording: Wording,
     now: Time,
+}
+
+/// Which of the policies' decisions are put into words, which takes longer than making them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wording {
+    All,
+    /// For a simulation that only counts its refusals.
+    Changes,
 }
 
 /// The policy that a request names does not exist, or no longer does.
@@ -76,10 +85,15 @@ impl Ledger {
             receipts: BTreeMap::new(),
             timetable: Timetable::default(),
             journal: Journal::default(),
+            wording: Wording::All,
             now,
         };
         ledger.advance_to(now);
         ledger
+    }
+
+    pub fn with_wording(self, wording: Wording) -> Self {
+        Self { wording, ..self }
     }
 
     pub fn recall_alarm(&mut self, policy: PolicyId, fingerprint: Fingerprint, alarm: KnownAlarm) {
@@ -168,8 +182,12 @@ impl Ledger {
         let restraint = reading.value.and_then(|_| self.take_aim(id));
         let asker = self.asker(self.policies.get(&id).ok_or(UnknownPolicy)?, reading);
         let ruling = decide(&self.group, asker, self.now);
+        if ruling.verdict.is_err() && self.wording == Wording::Changes {
+            return Ok(ruling.outline(&self.group, asker, self.now));
+        }
         let mut decision = ruling.explain(&self.group, asker, self.now);
-        decision.message.extend(restraint.filter(|_| ruling.adjustment.is_some()));
+        let restraint = restraint.filter(|_| ruling.adjustment.is_some());
+        decision.message.extend(restraint.map(|restraint| restraint.to_string()));
         if let Ok(change) = ruling.verdict {
             let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
             self.enact(&decision, Some(run));

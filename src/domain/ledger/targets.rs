@@ -11,10 +11,9 @@ use crate::domain::{
     id::{AlarmId, PolicyId},
     metric::Measured,
     notification::Reading,
-    policy::Policy,
-    seconds::Seconds,
+    policy::{Memory, Policy},
     size::Size,
-    target::{Heard, Members, TargetRule, Tracking, Wish},
+    target::{Floor, Heard, Members, Restraint, TargetRule, Tracking, Wish},
 };
 
 impl Ledger {
@@ -45,25 +44,29 @@ impl Ledger {
         id: PolicyId,
         read: impl FnOnce(&mut Tracking, &TargetRule, Members, Time) -> Option<Heard>,
     ) -> Option<Heard> {
-        let (members, now, mut heard) = (self.members(), self.now, None);
-        if self.is_active() && self.tracks(id) {
-            self.remember(id, |memory, policy| {
-                let rule = policy.spec.rule.target();
-                heard = rule.and_then(|rule| read(&mut memory.tracking, rule, members, now));
-            });
+        if !(self.is_active() && self.tracks(id)) {
+            return None;
         }
-        heard
+        let (members, now) = (self.members(), self.now);
+        let (memory, rule) = self.target_memory(id)?;
+        read(&mut memory.tracking, rule, members, now)
+    }
+
+    /// What a target policy remembers, which will be written back.
+    fn target_memory(&mut self, id: PolicyId) -> Option<(&mut Memory, &TargetRule)> {
+        let Policy { spec, memory, .. } = self.policies.get_mut(&id)?;
+        let rule = spec.rule.target()?;
+        self.journal.memories.insert(id);
+        Some((memory, rule))
     }
 
     /// Makes a value the one that a target policy acts on.
     pub(super) fn take_in(&mut self, id: PolicyId, heard: Heard) {
         let desired = self.group.state.desired;
-        self.remember(id, |memory, policy| {
-            if let Some(rule) = policy.spec.rule.target() {
-                memory.tracking.take_in(rule, heard, desired);
-                memory.pending = None;
-            }
-        });
+        if let Some((memory, rule)) = self.target_memory(id) {
+            memory.tracking.take_in(rule, heard, desired);
+            memory.pending = None;
+        }
     }
 
     /// Whoever asked for more members, no target takes them away before its `scale_in_after`.
@@ -94,43 +97,42 @@ impl Ledger {
         lapses.flatten().filter(|at| self.now < *at).min()
     }
 
-    /// Settles the size that a target policy asks for. If that is more than its last value calls
-    /// for, it gives a clause that says why.
-    pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<String> {
+    /// Settles the size that a target policy asks for, and says why if that is more than its last
+    /// value calls for.
+    pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<Restraint> {
         let policy = self.policies.get(&id)?;
         let (rule, tracking) = (policy.spec.rule.target()?, &policy.memory.tracking);
         let Heard { size: wanted, unsettled, .. } = tracking.latest?;
         let Members { desired, starting, .. } = self.members();
 
         let own = if rule.disable_scale_in {
-            Some((desired, "its disable_scale_in is set".to_owned()))
+            Some((desired, Floor::ScaleInDisabled))
         } else if starting || unsettled {
-            Some((desired, "members were still starting or stopping".to_owned()))
+            Some((desired, Floor::Unsettled))
         } else {
-            tracking.peak(rule, self.now).map(|Wish { size, at }| {
-                let after = rule.scale_in_after;
-                let left = Seconds::until(self.now, at + after);
-                let why = format!("{size} were wanted within its scale_in_after of {after}");
-                (size, format!("{why}, of which {left} are left"))
+            tracking.peak(rule, self.now).map(|wish| {
+                (wish.size, Floor::Wished { wish, after: rule.scale_in_after, now: self.now })
             })
         };
         let others = self.policies().filter(|other| other.id != id);
         let floors = others.filter_map(|other| self.floor(other)).chain(own);
-        let floors = floors.map(|(size, why)| (size.min(desired), why));
+        let floors = floors.map(|(size, floor)| (size.min(desired), floor));
         let held = floors.filter(|(size, _)| *size > wanted).max_by_key(|(size, _)| *size);
 
-        let aim = held.as_ref().map_or(wanted, |(size, _)| *size);
-        self.remember(id, |memory, _| memory.tracking.aim = Some(aim));
-        held.map(|(_, why)| format!("; the value calls for {wanted}, but {why}"))
+        let aim = Some(held.as_ref().map_or(wanted, |(size, _)| *size));
+        if aim != tracking.aim {
+            self.target_memory(id)?.0.tracking.aim = aim;
+        }
+        held.map(|(_, floor)| Restraint { wanted, floor })
     }
 
     /// The fewest members that a target policy agrees to, and why.
-    fn floor(&self, policy: &Policy) -> Option<(Size, String)> {
-        let name = &policy.name;
+    fn floor(&self, policy: &Policy) -> Option<(Size, Floor)> {
+        let name = || policy.name.clone();
         if let Some((size, _)) = self.need(policy) {
-            return Some((size, format!("policy {name} wants {size}")));
+            return Some((size, Floor::Needed { by: name(), size }));
         }
-        policy.due_at().map(|_| (self.group.state.desired, format!("policy {name} has no data")))
+        policy.due_at().map(|_| (self.group.state.desired, Floor::NoData { of: name() }))
     }
 
     /// What a target policy with a recent value wants, and until when that value counts.

@@ -53,8 +53,10 @@ pub fn check_span(period: Seconds, count: u32, faults: &mut Faults) {
 /// The last instant at or before `time` that is a whole number of `steps` from the epoch.
 pub fn last_multiple(time: Time, step: Seconds) -> Time {
     let seconds = time.timestamp();
-    let whole = seconds - seconds.rem_euclid(step.get().max(1).into());
-    Time::from_timestamp(whole, 0).unwrap_or(time)
+    match (seconds.rem_euclid(step.get().max(1).into()), time.timestamp_subsec_nanos()) {
+        (0, 0) => time,
+        (over, _) => Time::from_timestamp(seconds - over, 0).unwrap_or(time),
+    }
 }
 
 /// The first instant after `time` that is a whole number of `steps` from the epoch.

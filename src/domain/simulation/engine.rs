@@ -11,7 +11,7 @@ use crate::domain::{
     alarm::{Alarm, Status},
     decision::Decision,
     id::Version,
-    ledger::Ledger,
+    ledger::{Ledger, Wording},
     notification::{Alert, AlertState, Reading, Route},
     number::Number,
     policy::Policy,
@@ -29,6 +29,8 @@ pub struct Simulation<'a> {
     model: Model,
     members: Members,
     datapoints: Datapoints,
+    /// Whether any alarm or target will read the datapoints.
+    is_measured: bool,
     /// Those that are still to come.
     samples: &'a [Sample],
     patience: TimeDelta,
@@ -70,6 +72,7 @@ impl<'a> Simulation<'a> {
             model,
             members,
             datapoints: Datapoints::default(),
+            is_measured: !scenario.metrics().is_empty(),
             samples: trace.samples(),
             patience: trace.patience(),
             value: None,
@@ -80,6 +83,10 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    pub fn with_wording(self, wording: Wording) -> Self {
+        Self { ledger: self.ledger.with_wording(wording), ..self }
+    }
+
     /// Evaluates the alarms and targets that are due, all together, as the server does.
     fn evaluate(&mut self, now: Time) {
         let mut news = Vec::new();
@@ -87,7 +94,8 @@ impl<'a> Simulation<'a> {
             news.extend(alarm.evaluate(&self.datapoints.measure(alarm.window(now)), now).news);
         }
         let due = self.ledger.due_targets(now);
-        let targets: Vec<_> = due.map(|(id, _, it)| (id, self.datapoints.measure(it))).collect();
+        let targets: Vec<_> =
+            due.map(|(policy, window)| (policy.id, self.datapoints.measure(window))).collect();
         if !(news.is_empty() && targets.is_empty()) {
             self.ledger.evaluate(&news, &targets);
             self.commit(now);
@@ -97,13 +105,24 @@ impl<'a> Simulation<'a> {
     fn take(&mut self, Sample { at, value }: Sample) {
         let value = value.and_then(|it| self.model.respond(it, self.members.capacity().ready));
         self.value = value.map(|value| (value, at + self.patience));
-        if let Some(value) = value {
+        if let Some(value) = value.filter(|_| self.is_measured) {
             self.datapoints.add(at, value);
         }
-        let alerts: Vec<_> = self.senders.iter_mut().filter_map(|it| it.alert(value)).collect();
-        if !alerts.is_empty() {
-            self.ask(Ask::Route { alerts }, at);
-        }
+        let mut news =
+            self.senders.iter_mut().filter_map(|it| Some((it.alert(value)?, &it.policy)));
+        // Policies that fire together are ordered as those of one batch are.
+        let ask = match (news.next(), news.next()) {
+            (None, _) => return,
+            (Some((alert, policy)), None) => Ask::Notify { policy: policy.id, alerts: vec![alert] },
+            (Some(first), Some(second)) => {
+                let label = |(alert, policy): (Alert, &Policy)| {
+                    let policy = Some(policy.name.as_str().to_owned());
+                    Alert { route: Route { group: None, policy }, ..alert }
+                };
+                Ask::Route { alerts: [first, second].into_iter().chain(news).map(label).collect() }
+            }
+        };
+        self.ask(ask, at);
     }
 
     /// Decides held alarms again. One that acts may free another.
@@ -191,7 +210,6 @@ impl Sender {
             Some(_) => AlertState::Resolved,
             None => AlertState::NoData,
         };
-        let route = Route { group: None, policy: Some(self.policy.name.as_str().to_owned()) };
-        Some(Alert { route, ..Alert::plain(state) })
+        Some(Alert::plain(state))
     }
 }

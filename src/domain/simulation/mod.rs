@@ -61,6 +61,9 @@ impl Model {
 
 /// A model is no more exact than that, and its values are quoted in messages.
 fn six_digits(value: f64) -> f64 {
-    let scale = 10_f64.powf((5.0 - value.abs().log10().floor()).clamp(0.0, 22.0));
+    let mut scale = 1.0;
+    while value.abs() * scale < 1e5 && scale < 1e22 {
+        scale *= 10.0;
+    }
     (value * scale).round() / scale
 }

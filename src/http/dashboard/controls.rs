@@ -33,13 +33,13 @@ use crate::{
 };
 
 pub async fn scale(
-    State(Context { app, .. }): State<Context>,
+    State(context): State<Context>,
     visitor: Visitor,
     GroupName(name): GroupName,
     Posted { form, .. }: Posted,
 ) -> Result<Response> {
     visitor.grant.may_on(Permission::Operate, &name)?;
-    let (status, tone, message) = match adjust(&app, &visitor.grant, &name, &form).await {
+    let (status, tone, message) = match adjust(&context.app, &visitor.grant, &name, &form).await {
         Ok(Answer { decision, activity: Some(id) }) if decision.outcome() == Outcome::Applied => {
             let next = Params::default().with("decided", &id).link(&group_path(&name));
             return Ok(Redirect::to(&next).into_response());
@@ -53,7 +53,8 @@ pub async fn scale(
         Err(problem) => return Err(problem.into()),
     };
     let setback = Setback { tone, message, form };
-    let page = group::page(&app, &visitor, &name, &Params::default(), Some(setback)).await?;
+    let page =
+        group::page(&context.app, &visitor, &name, &Params::default(), Some(setback)).await?;
     Ok((status, page).into_response())
 }
 
@@ -70,18 +71,18 @@ async fn adjust(app: &App, caller: &Grant, name: &Name, form: &Params) -> Result
 /// A form names one direction and what it should become, so a stale page undoes nobody's pause
 /// of the other, and a double click does no harm.
 pub async fn pause(
-    State(Context { app, .. }): State<Context>,
+    State(context): State<Context>,
     Visitor { grant, .. }: Visitor,
     GroupName(name): GroupName,
     Posted { form, .. }: Posted,
 ) -> Result<Redirect> {
     let direction: Direction = form.required("direction")?;
-    let group = app.group(&grant, &name).await?.group;
+    let group = context.app.group(&grant, &name).await?.group;
     let others = group.spec.paused.iter().copied().filter(|other| *other != direction);
     let paused = others.chain(form.required::<bool>("paused")?.then_some(direction)).collect();
     let draft = GroupDraft { paused: Field::Given(paused), ..GroupDraft::default() };
     let write = Write::Patch(name.clone(), Precondition::OneOf(vec![group.version()]));
-    app.write_group(&grant, &write, draft).await?;
+    context.app.write_group(&grant, &write, draft).await?;
     Ok(Redirect::to(&group_path(&name)))
 }
 

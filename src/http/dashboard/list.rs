@@ -27,7 +27,7 @@ use crate::{
 const REFRESH_SECONDS: u32 = 10;
 
 pub async fn show(
-    State(Context { app, .. }): State<Context>,
+    State(context): State<Context>,
     visitor: Visitor,
     BaseUrl(base): BaseUrl,
     params: Params,
@@ -37,7 +37,7 @@ pub async fn show(
         condition: params.parsed("only", Condition::parse)?,
         after: params.parsed("after", place)?,
     };
-    let overview = app.overview(&visitor.grant, &query).await?;
+    let overview = context.app.overview(&visitor.grant, &query).await?;
     let content = html! {
         div.heading {
             h1 { "Groups" }

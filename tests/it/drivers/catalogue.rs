@@ -46,7 +46,11 @@ fn a_bad_launch_is_refused_with_the_field_and_the_mend() {
         ("docker", json!({ "image": "../a" }), "image: must name an image"),
         ("docker", json!({ "image": "a&fromSrc=b" }), "image: must name an image"),
         ("docker", json!({ "image": "a", "command": "b c" }), "command: must be a list"),
-        ("docker", json!({ "image": "a", "command": ["b\0"] }), "command[0]: must not hold a NUL character"),
+        (
+            "docker",
+            json!({ "image": "a", "command": ["b\0"] }),
+            "command[0]: must not hold a NUL character",
+        ),
         ("docker", json!({ "image": "a", "env": { "B": 1 } }), "env.B: must be text"),
         (
             "docker",

@@ -137,7 +137,8 @@ impl World {
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
             news.extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).news);
         }
-        let due = self.ledger.due_targets(now);
+        let due =
+            self.ledger.due_targets(now).map(|(it, window)| (it.id, it.series().unwrap(), window));
         let targets: Vec<_> =
             due.map(|(id, series, window)| (id, measure(series, window))).collect();
         let decided = self.ledger.evaluate(&news, &targets);

@@ -1,6 +1,10 @@
 //! A trace in rows and columns.
 
-use std::io::{Read, Take};
+use std::{
+    io::{Read, Take},
+    panic::resume_unwind,
+    thread,
+};
 
 use anyhow::{Result, anyhow, ensure};
 use csv::{ReaderBuilder, StringRecord};
@@ -51,7 +55,8 @@ impl Row {
 
     fn is_total(&self) -> bool {
         let label = self.cells().find(|cell| !cell.is_empty()).unwrap_or_default();
-        TOTALS.iter().any(|total| label.trim_end_matches([':', 's']).eq_ignore_ascii_case(total))
+        let label = label.trim_end_matches([':', 's']);
+        TOTALS.iter().any(|total| label.eq_ignore_ascii_case(total))
     }
 }
 
@@ -141,9 +146,14 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
 
     let value = layout.value(options.column.as_deref())?;
     let (times, values) = gather(Rows::new(text, separator), &layout, value)?;
-    let instants = times::read(&times, options, separator)?;
-    let amounts = numbers::read(&values, options.decimal, separator)?;
-    let note = Some(numbers::unit(&values)?)
+    let (instants, amounts, unit) = thread::scope(|scope| {
+        let read = || times::read(&times, options, separator);
+        let instants = thread::Builder::new().spawn_scoped(scope, read)?;
+        let amounts = numbers::read(&values, options.decimal, separator);
+        let unit = numbers::unit(&values);
+        anyhow::Ok((instants.join().unwrap_or_else(|panic| resume_unwind(panic))?, amounts?, unit?))
+    })?;
+    let note = Some(unit)
         .filter(|unit| !matches!(*unit, "" | "%"))
         .map(|unit| format!("the values are taken as they stand, without their unit {unit:?}"));
     let place = |index| format!("line {}", times.cells().nth(index).map_or(0, |cell| cell.line));

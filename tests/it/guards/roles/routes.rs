@@ -33,7 +33,7 @@ fn paths(database_url: &str) -> BTreeSet<String> {
         Stores { alarms: store(), general: store(), background: store(), metrics: store() };
     let app = App::start(&stores, None, Catalogue::default());
     let metrics = PrometheusBuilder::new().build_recorder().handle();
-    let printed = format!("{:?}", http::router(Context::new(app, metrics, None)));
+    let printed = format!("{:?}", http::router(Context::new(app, metrics, None, Vec::new())));
     let (routes, _) = printed.split_once("fallback_router").unwrap();
     routes.split('"').filter(|text| text.starts_with('/')).map(str::to_owned).collect()
 }
