@@ -38,7 +38,7 @@ pub async fn show(
         after: params.parsed("after", place)?,
     };
     let overview = context.app.overview(&visitor.grant, &query).await?;
-    let content = html! {
+    let main = html! {
         div.heading {
             h1 { "Groups" }
             form.row role="search" action="/" {
@@ -57,7 +57,7 @@ pub async fn show(
             }
         }
     };
-    Ok(Page::new("Groups", content)
+    Ok(Page::new("Groups", main)
         .live(&visitor, params.link("/"), REFRESH_SECONDS)
         .into_response())
 }
