@@ -3,12 +3,12 @@
 CREATE DOMAIN seconds AS integer CHECK (VALUE >= 0);
 
 -- Whether a size lies within the limits in force, or a pause is holding a schedule back.
-CREATE FUNCTION fits_overlay(size integer, own_min integer, own_max integer, overlay jsonb, paused text[])
+CREATE FUNCTION fits_overlay(size integer, own_min integer, own_max integer, laid jsonb, paused text[])
 RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$
 DECLARE
-    min_size integer := overlay #>> '{min,size}';
-    max_size integer := overlay #>> '{max,size}';
-    is_held boolean := overlay ->> 'paused_schedule' IS NOT NULL;
+    min_size integer := laid #>> '{min,size}';
+    max_size integer := laid #>> '{max,size}';
+    is_held boolean := laid ->> 'paused_schedule' IS NOT NULL;
 BEGIN
     IF size < coalesce(min_size, least(own_min, max_size)) THEN
         RETURN is_held AND 'scale_out' = ANY (paused);

@@ -37,6 +37,8 @@ use crate::{
 /// How long to wait at start for a Postgres that is itself still starting.
 const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
 
+const SCHEMA_INTERVAL: Duration = Duration::from_secs(2);
+
 /// What the config lets the server call, and be called by.
 struct Outside {
     aws_keys: Vec<AccessKey>,
@@ -108,9 +110,11 @@ async fn serve(
     let installation = app.installation_id().await?;
     let reconciler =
         Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
+    let watching = watch_schema(app.clone(), stop.clone());
     let context = http::Context::new(app, metrics, settings.public_url.clone(), outside.aws_keys);
     let router = http::router(context);
-    tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop));
+    let ((), (), watched) =
+        tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop), watching);
 
     background.shutdown().await;
     // Closing is a courtesy to Postgres, and not worth waiting for if that is gone.
@@ -124,7 +128,19 @@ async fn serve(
     };
     let _ = timeout(Duration::from_secs(2), closed).await;
     tracing::info!("stopped");
-    Ok(())
+    watched.context("cannot go on using the database")
+}
+
+/// Stops the server if a later release migrates the schema beyond what this one can work with.
+async fn watch_schema(app: App, stop: CancellationToken) -> store::Result<()> {
+    let too_new = async {
+        while !app.schema_is_too_new().await.unwrap_or(false) {
+            tokio::time::sleep(SCHEMA_INTERVAL).await;
+        }
+    };
+    let Some(()) = stop.run_until_cancelled(too_new).await else { return Ok(()) };
+    stop.cancel();
+    Err(store::Error::TooNew)
 }
 
 fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>) -> JoinSet<()> {
@@ -154,7 +170,7 @@ fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>
 async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
     let deadline = Instant::now() + DATABASE_PATIENCE;
     loop {
-        match store::migrate(database.clone()).await {
+        match store::schema::migrate(database.clone()).await {
             Err(error) if error.may_pass() && Instant::now() < deadline => {
                 tracing::warn!("{error}; trying again");
                 tokio::time::sleep(Duration::from_secs(1)).await;

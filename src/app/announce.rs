@@ -9,7 +9,8 @@ use crate::domain::{
 };
 
 pub(super) fn announce<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
-    static QUOTA: LogQuota = LogQuota::new();
+    static CHANGES: LogQuota = LogQuota::new();
+    static TROUBLES: LogQuota = LogQuota::new();
     for Entry { decision, count, actor, .. } in entries {
         let (outcome, reason) = (decision.outcome().as_str(), decision.reason.as_str());
         metrics::counter!("tidegate_decisions_total", "outcome" => outcome, "reason" => reason)
@@ -19,9 +20,9 @@ pub(super) fn announce<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
         // An unrouted alert gets a 200, so its sender has nothing to complain of.
         let is_trouble =
             decision.outcome() == Outcome::Failed || decision.reason == Reason::Unrouted;
-        if is_trouble && QUOTA.admits() {
+        if is_trouble && TROUBLES.admits() {
             tracing::warn!(group, reason, %actor, "{}", decision.message);
-        } else if decision.outcome() == Outcome::Applied && QUOTA.admits() {
+        } else if decision.outcome() == Outcome::Applied && CHANGES.admits() {
             tracing::info!(group, reason, %actor, "{}", decision.message);
         }
     }

@@ -59,6 +59,7 @@ impl From<store::Error> for Error {
     fn from(error: store::Error) -> Self {
         match error {
             store::Error::Locked => Self::LOCKED,
+            store::Error::Replan => Self::Busy("the database is being upgraded"),
             store::Error::Unavailable(_) => {
                 tracing::warn!("{error}");
                 Self::Unavailable

@@ -1,7 +1,7 @@
 //! The state of the installation as a whole.
 
 use super::{App, Error, Result};
-use crate::store::installation;
+use crate::store::{installation, schema};
 
 impl App {
     /// Succeeds if a decision could be committed now.
@@ -10,6 +10,13 @@ impl App {
         let writable = installation::is_writable(&mut db).await?;
         db.finish().await?;
         writable.then_some(()).ok_or(Error::Unavailable)
+    }
+
+    pub async fn schema_is_too_new(&self) -> Result<bool> {
+        let mut db = self.0.background.session().await?;
+        let is_too_new = schema::is_too_new(&mut db).await?;
+        db.finish().await?;
+        Ok(is_too_new)
     }
 
     pub async fn installation_id(&self) -> Result<String> {

@@ -100,7 +100,8 @@ async fn receive(
         }
         Err(problem) => {
             if problem.is_callers_fault() {
-                context.app.note_rejection(&hook, problem.detail()).await?;
+                // Even if that fails, sending this body again cannot help.
+                let _ = context.app.note_rejection(&hook, problem.detail()).await;
             }
             Err(problem)
         }

@@ -13,19 +13,25 @@ use tempfile::NamedTempFile;
 
 use super::{DATABASE, Error, LocalDb, cluster::Cluster, folder::Folder};
 
-/// Writes the database as it is at one instant, whether or not a server is using it. An earlier
+/// Writes the database as it is at one instant, and says whether a server is using it. An earlier
 /// backup in `file` is replaced only by a whole one.
-pub async fn back_up(data_dir: &Path, file: &Path) -> Result<(), Error> {
+pub async fn back_up(data_dir: &Path, file: &Path) -> Result<bool, Error> {
+    let no_data = || Error::NoData(data_dir.to_owned());
+    let dump = async |cluster: &Cluster| {
+        if has_tables(cluster).await? { dump(cluster, file) } else { Err(no_data()) }
+    };
     if !Cluster::exists_in(data_dir)? {
-        return Err(Error::NoData(data_dir.to_owned()));
+        return Err(no_data());
     }
     match LocalDb::start(data_dir).await {
         Ok(db) => {
-            let dumped = dump(&db.cluster, file);
+            let dumped = dump(&db.cluster).await;
             db.stop().await;
-            dumped
+            dumped.map(|()| false)
         }
-        Err(Error::InUse(dir)) => dump(&Cluster::locate(Folder::open(dir)?, Vec::new())?, file),
+        Err(Error::InUse(dir)) => {
+            dump(&Cluster::locate(Folder::open(dir)?, Vec::new())?).await.map(|()| true)
+        }
         Err(error) => Err(error),
     }
 }
@@ -33,16 +39,21 @@ pub async fn back_up(data_dir: &Path, file: &Path) -> Result<(), Error> {
 /// Fills a data folder that has no data yet, with all of the backup or with none of it.
 pub async fn restore(data_dir: &Path, file: &Path) -> Result<(), Error> {
     let backup = File::open(file).map_err(Error::io("read", file))?;
+    let is_new = !Cluster::exists_in(data_dir)?;
     let db = LocalDb::start(data_dir).await?;
-    let restored = match has_tables(&db).await {
-        Ok(false) => {
-            let options = ["--single-transaction", "--no-owner", "--no-acl", "--dbname", DATABASE];
-            run("pg_restore", db.command("pg_restore").args(options).stdin(backup))
-        }
-        Ok(true) => Err(Error::HasData(data_dir.to_owned())),
-        Err(error) => Err(Error::Unusable(error)),
+    let (cluster, mut is_empty) = (db.cluster_dir().to_owned(), false);
+    let restored = async {
+        is_empty = !has_tables(&db.cluster).await?;
+        is_empty.then_some(()).ok_or_else(|| Error::HasData(data_dir.to_owned()))?;
+        let options = ["--single-transaction", "--no-owner", "--no-acl", "--dbname", DATABASE];
+        run("pg_restore", db.command("pg_restore").args(options).stdin(backup))
     };
+    let restored = restored.await;
     db.stop().await;
+    // Left there, it would tie the next attempt to this version of Postgres.
+    if restored.is_err() && is_new && is_empty {
+        fs::remove_dir_all(&cluster).map_err(Error::io("remove", &cluster))?;
+    }
     restored
 }
 
@@ -62,11 +73,15 @@ fn dump(cluster: &Cluster, file: &Path) -> Result<(), Error> {
         .map_err(Error::io("write", &file))
 }
 
-async fn has_tables(db: &LocalDb) -> sqlx::Result<bool> {
+async fn has_tables(cluster: &Cluster) -> Result<bool, Error> {
     let query = "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'public')";
-    let mut connection = PgConnection::connect_with(&db.connect_options()).await?;
-    let found = sqlx::query_scalar(query).fetch_one(&mut connection).await?;
-    connection.close().await.map(|()| found)
+    let ask = async {
+        let mut connection =
+            PgConnection::connect_with(&cluster.socket().connect_options()).await?;
+        let found = sqlx::query_scalar(query).fetch_one(&mut connection).await?;
+        connection.close().await.map(|()| found)
+    };
+    ask.await.map_err(Error::Unusable)
 }
 
 fn run(program: &'static str, command: &mut Command) -> Result<(), Error> {

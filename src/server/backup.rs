@@ -1,6 +1,9 @@
 //! `tidegate backup` and `tidegate restore`.
 
-use std::path::PathBuf;
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
 
 use anyhow::{Result, ensure};
 
@@ -20,8 +23,13 @@ pub struct Args {
     data_dir: Option<PathBuf>,
 }
 
-pub async fn back_up(args: Args) -> Result<()> {
-    Ok(localdb::back_up(&private_dir(args.data_dir, "pg_dump")?, &args.file).await?)
+pub async fn back_up(Args { file, data_dir }: Args) -> Result<()> {
+    let folder = private_dir(data_dir, "pg_dump")?;
+    if !localdb::back_up(&folder, &file).await? {
+        // A scheduled job cannot see that the real server has been given a database URL.
+        let _ = writeln!(io::stderr(), "backed up {}, which no server is using", folder.display());
+    }
+    Ok(())
 }
 
 pub async fn restore(args: Args) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use std::io::ErrorKind;
 
+use sqlx::postgres::PgDatabaseError;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +14,9 @@ pub enum Error {
     /// Another transaction kept a lock for too long.
     #[error("timed out waiting for a lock")]
     Locked,
+    /// A later release has altered a table under a prepared statement, which is now forgotten.
+    #[error("a table has changed since a statement was prepared")]
+    Replan,
     /// Postgres refused the statement, or a row made no sense. Trying again will not help.
     #[error("the database refused a statement: {0}")]
     Refused(sqlx::Error),
@@ -33,7 +38,7 @@ impl Error {
             | Self::Migration(_)
             | Self::TooNew => false,
             Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
-            Self::Unavailable(_) | Self::Locked => true,
+            Self::Unavailable(_) | Self::Locked | Self::Replan => true,
         }
     }
 
@@ -50,7 +55,10 @@ impl From<sqlx::Error> for Error {
         // intervention and system errors, by their SQLSTATE classes.
         const PASSING: [&str; 6] = ["08", "25", "40", "53", "57", "58"];
         let code = error.as_database_error().and_then(sqlx::error::DatabaseError::code);
+        let postgres = error.as_database_error().and_then(|it| it.try_downcast_ref());
+        let routine = postgres.and_then(PgDatabaseError::routine);
         match (&error, code.as_deref()) {
+            (_, Some("0A000")) if routine == Some("RevalidateCachedQuery") => Self::Replan,
             (_, Some("55P03")) => Self::Locked,
             (_, Some(code)) if PASSING.iter().any(|class| code.starts_with(class)) => {
                 Self::Unavailable(error)

@@ -24,7 +24,7 @@ mod pool;
 pub mod receipts;
 pub mod sampled_queries;
 pub mod schedules;
-mod schema;
+pub mod schema;
 pub mod sign_ins;
 pub mod size_changes;
 pub mod tokens;
@@ -36,8 +36,7 @@ mod writes;
 pub use self::{
     error::{Error, Result},
     pool::{Session, Store, Transaction},
-    schema::migrate,
 };
 
-/// How many rows one statement of housekeeping deletes, so that none holds locks for long.
+/// How many rows one statement of pruning deletes, so that none holds locks for long.
 pub const PRUNE_CHUNK: u32 = 2000;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use sqlx::{Connection, postgres::PgConnectOptions};
+use sqlx::{Connection, PgConnection, migrate::Migrator, postgres::PgConnectOptions};
 use tokio::time::timeout;
 
 use super::{
-    Error, Result,
+    Error, Result, Session,
     connect::{connect, prepare},
 };
 
@@ -26,13 +26,28 @@ pub async fn migrate(options: PgConnectOptions) -> Result<()> {
     .execute(&mut *transaction)
     .await?;
 
-    let mut migrator = sqlx::migrate!();
+    let mut migrator = migrator();
     migrator.set_locking(false).set_ignore_missing(true);
     migrator.run(&mut *transaction).await.map_err(Error::Migration)?;
-    let required = sqlx::query_scalar("SELECT required_migration FROM installation");
-    if !migrator.version_exists(required.fetch_one(&mut *transaction).await?) {
-        return Err(Error::TooNew);
-    }
+    check(&mut transaction).await?;
     transaction.commit().await?;
     Ok(connection.close().await?)
+}
+
+/// Whether a later release has since migrated the schema beyond what this one can work with.
+pub async fn is_too_new(db: &mut Session) -> Result<bool> {
+    match check(db.connection()?).await {
+        Err(Error::TooNew) => Ok(true),
+        other => other.map(|()| false),
+    }
+}
+
+async fn check(connection: &mut PgConnection) -> Result<()> {
+    let required = sqlx::query_scalar("SELECT required_migration FROM installation");
+    let required = required.fetch_one(connection).await?;
+    migrator().version_exists(required).then_some(()).ok_or(Error::TooNew)
+}
+
+fn migrator() -> Migrator {
+    sqlx::migrate!()
 }

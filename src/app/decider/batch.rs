@@ -40,6 +40,8 @@ enum Failure {
     /// It may have been committed, so it must not be tried again.
     Unavailable,
     Locked,
+    /// Nothing is at fault, and the next attempt will get further.
+    Replan,
     /// One request may be at fault.
     Request(String),
     /// A group's rows make no sense, whatever is asked of it.
@@ -50,6 +52,7 @@ impl From<store::Error> for Failure {
     fn from(error: store::Error) -> Self {
         match error {
             store::Error::Locked => Self::Locked,
+            store::Error::Replan => Self::Replan,
             store::Error::Unavailable(_) => {
                 tracing::warn!("{error}");
                 Self::Unavailable
@@ -79,6 +82,7 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
             Err(Failure::Unavailable) => {
                 fail(attempts.drain(..).flatten().chain(batch), &Error::Unavailable);
             }
+            Err(Failure::Replan) => attempts.push_front(batch),
             // Nothing was committed. Halving finds what is at fault and spares the rest.
             Err(_) if batch.len() > 1 => {
                 halve(batch).into_iter().rev().for_each(|half| attempts.push_front(half));

@@ -52,7 +52,7 @@ impl Display for Application<'_> {
             writeln!(f, "? {resource} is no longer in the manifest; --prune deletes it")?;
         }
         for resource in foreign {
-            writeln!(f, "? {resource} was added outside this manifest, and is kept")?;
+            writeln!(f, "? {resource} is not in this manifest, and is never pruned")?;
         }
         if !(changes.is_empty() && unpruned.is_empty() && foreign.is_empty()) {
             writeln!(f)?;

@@ -142,7 +142,8 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
         None
     };
     let ignored = Filter { outcome: Some(Outcome::Ignored), ..recent };
-    survey::strays(&mut findings, &ignored.newest(client, MAX_LIMIT).await?);
+    let ignored = ignored.newest(client, MOST_ENTRIES).await?;
+    survey::strays(&mut findings, &ignored, ignored.len() == MOST_ENTRIES);
     format.print(&json!({ "group": group, "findings": findings }), findings.lines())
 }
 

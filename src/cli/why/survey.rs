@@ -28,10 +28,13 @@ pub fn by_group(findings: &mut Findings, entries: &[Activity]) {
 }
 
 /// An alert with a mistyped label is in no group's history, and may have been meant for this one.
-pub fn strays(findings: &mut Findings, entries: &[Activity]) {
+pub fn strays(findings: &mut Findings, entries: &[Activity], is_cut: bool) {
     let strays: Vec<_> = entries.iter().filter(|entry| entry.decision.group.is_none()).collect();
     if let Some(Activity { last_at, decision, .. }) = strays.last() {
         let (times, at) = (counted(total(&strays), "time"), time(*last_at));
         findings.add(Topic::Unrouted, format!("{times}, last at {at}: {}", decision.message));
+    }
+    if is_cut {
+        findings.add(Topic::Unrouted, "Only the newest entries were searched; narrow the period.");
     }
 }

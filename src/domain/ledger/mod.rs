@@ -179,15 +179,15 @@ impl Ledger {
 
     /// As [`Self::fire`], for a reading that the policy has already heard.
     fn act(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
-        let restraint = reading.value.and_then(|_| self.take_aim(id));
+        let reserve = reading.value.and_then(|_| self.take_aim(id));
         let asker = self.asker(self.policies.get(&id).ok_or(UnknownPolicy)?, reading);
         let ruling = decide(&self.group, asker, self.now);
         if ruling.verdict.is_err() && self.wording == Wording::Changes {
             return Ok(ruling.outline(&self.group, asker, self.now));
         }
         let mut decision = ruling.explain(&self.group, asker, self.now);
-        let restraint = restraint.filter(|_| ruling.adjustment.is_some());
-        decision.message.extend(restraint.map(|restraint| restraint.to_string()));
+        let reserve = reserve.filter(|_| ruling.adjustment.is_some());
+        decision.message.extend(reserve.map(|reserve| reserve.to_string()));
         if let Ok(change) = ruling.verdict {
             let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
             self.enact(&decision, Some(run));

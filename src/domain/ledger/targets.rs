@@ -13,7 +13,7 @@ use crate::domain::{
     notification::Reading,
     policy::{Memory, Policy},
     size::Size,
-    target::{Floor, Heard, Members, Restraint, TargetRule, Tracking, Wish},
+    target::{Floor, Heard, Members, Reserve, TargetRule, Tracking, Wish},
 };
 
 impl Ledger {
@@ -99,7 +99,7 @@ impl Ledger {
 
     /// Settles the size that a target policy asks for, and says why if that is more than its last
     /// value calls for.
-    pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<Restraint> {
+    pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<Reserve> {
         let policy = self.policies.get(&id)?;
         let (rule, tracking) = (policy.spec.rule.target()?, &policy.memory.tracking);
         let Heard { size: wanted, unsettled, .. } = tracking.latest?;
@@ -123,7 +123,7 @@ impl Ledger {
         if aim != tracking.aim {
             self.target_memory(id)?.0.tracking.aim = aim;
         }
-        held.map(|(_, floor)| Restraint { wanted, floor })
+        held.map(|(_, floor)| Reserve { wanted, floor })
     }
 
     /// The fewest members that a target policy agrees to, and why.

@@ -117,7 +117,7 @@ impl Apply {
         }
     }
 
-    /// The policies and schedules of its groups that somebody else has added.
+    /// The policies and schedules of its groups that are neither listed nor its owner's.
     pub fn foreign(&self, stored: &Inventory) -> BTreeSet<Address> {
         let listed: BTreeSet<_> = self.manifest.addresses().collect();
         let is_foreign = |(address, stored): &(&Address, &Owned)| {

@@ -3,7 +3,8 @@
 use chrono::TimeDelta;
 
 use super::{
-    Model, Moment, Sample, Scenario, Threshold, Trace, datapoints::Datapoints, members::Members,
+    Model, Moment, Sample, Scenario, Threshold, Trace, datapoints::Datapoints,
+    members::SimulatedMembers,
 };
 use crate::domain::{
     Time,
@@ -27,7 +28,7 @@ pub struct Simulation<'a> {
     senders: Vec<Sender>,
     actor: Actor,
     model: Model,
-    members: Members,
+    members: SimulatedMembers,
     datapoints: Datapoints,
     /// Whether any alarm or target will read the datapoints.
     is_measured: bool,
@@ -53,7 +54,7 @@ impl<'a> Simulation<'a> {
     pub fn new(scenario: &Scenario, trace: &'a Trace, model: Model) -> Self {
         let (start, group) = (trace.start(), scenario.group.clone());
         let drain = if group.has_driver() { group.spec.provisioning.drain } else { Seconds::ZERO };
-        let members = Members::new(group.state.desired, model.start_up, drain);
+        let members = SimulatedMembers::new(group.state.desired, model.start_up, drain);
         let mut ledger = Ledger::open(group, [], start);
         for policy in &scenario.policies {
             ledger.put_policy(policy.clone());

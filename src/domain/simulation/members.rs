@@ -6,7 +6,7 @@ use crate::domain::{Time, group::Capacity, seconds::Seconds, size::Size};
 
 /// Members are counted in batches, so a million cost no more than one.
 #[derive(Debug)]
-pub(super) struct Members {
+pub(super) struct SimulatedMembers {
     start_up: Seconds,
     drain: Seconds,
     ready: u32,
@@ -21,7 +21,7 @@ struct Queue {
     count: u32,
 }
 
-impl Members {
+impl SimulatedMembers {
     pub(super) fn new(ready: Size, start_up: Seconds, drain: Seconds) -> Self {
         let (starting, draining) = Default::default();
         Self { start_up, drain, ready: ready.get(), starting, draining }

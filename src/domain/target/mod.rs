@@ -1,14 +1,14 @@
 //! Target tracking: the size at which a metric would sit at its target.
 
 mod draft;
-mod restraint;
+mod reserve;
 mod tracking;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::TargetDraft,
-    restraint::{Floor, Restraint},
+    reserve::{Floor, Reserve},
     tracking::{Heard, Members, Tracking, Wish},
 };
 use super::{

@@ -67,7 +67,6 @@ fn looks_derived(text: &str) -> bool {
     text.rsplit_once(MARK).is_some_and(|(_, end)| is_digest(end))
 }
 
-/// No part holds a NUL, so that keeps them apart.
 fn digest(parts: &[&str]) -> u128 {
     u128::from_be_bytes(digest::of(parts).first_chunk().copied().unwrap_or_default())
 }

@@ -29,7 +29,7 @@ pub struct Applied {
     pub resizes: Vec<Resize>,
     /// What the owner no longer lists, and `prune` would delete.
     pub unpruned: Vec<ResourceName>,
-    /// Policies and schedules that others have added to its groups. They are kept.
+    /// Policies and schedules of its groups that are neither in it nor its owner's. They are kept.
     pub foreign: Vec<ResourceName>,
     pub reviews: Vec<Review>,
 }

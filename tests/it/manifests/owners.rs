@@ -25,7 +25,7 @@ async fn pruning_deletes_only_what_its_owner_applied_and_only_when_asked() {
     run(&app, "apply -f -", &bare).await.gives(0, &["? policy web/up is no longer", "0 deleted"]);
     let plan = app.post("/v1/apply", json!({"manifest": bare, "dry_run": true})).await.ok();
     assert_eq!(plan["foreign"], json!([{"kind": "policy", "group": "web", "name": "manual"}]));
-    run(&app, "plan -f -", &bare).await.gives(0, &["? policy web/manual was added outside"]);
+    run(&app, "plan -f -", &bare).await.gives(0, &["? policy web/manual is not in this manifest"]);
     assert_eq!(names(&app, "/v1/groups/web/policies").await, ["down", "manual", "up"]);
     let stranded = "alarm manual\n    warning [unknown_policy]: it fires the policy web/down";
     let pruned = ["- schedule web/office", "- alarm web-busy", "5 deleted", stranded];

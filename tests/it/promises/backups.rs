@@ -4,6 +4,7 @@ use std::{fs, os::unix::fs::MetadataExt, path::Path, process::Command};
 
 use rustix::process::Signal;
 use serde_json::json;
+use tidegate::localdb::LocalDb;
 
 use crate::{
     api::{add, empty_group},
@@ -51,7 +52,8 @@ async fn the_private_postgres_is_backed_up_running_or_stopped_and_restored_anywh
     let history = server.history("web").await;
     assert_eq!(server.alarm(&hook, json!({})).await["to"], 2);
     stop(server).await;
-    output(&mut tidegate(&old, "backup", &at("stopped.dump")));
+    let idle = tidegate(&old, "backup", &at("stopped.dump")).output().unwrap();
+    assert!(idle.status.success() && idle.stderr.ends_with(b"which no server is using\n"));
 
     output(&mut tidegate(&new, "restore", &at("running.dump")));
     let server = new.start().await;
@@ -87,6 +89,9 @@ async fn a_mistake_with_either_command_loses_nothing() {
     let whole = fs::read(&file).unwrap();
     fs::write(at("cut.dump"), &whole[..whole.len() - 200]).unwrap();
     fails(tidegate(&new, "restore", &at("cut.dump")), "pg_restore");
+    assert!(!at("new/postgres/cluster").exists());
+    LocalDb::start(&at("new")).await.unwrap().stop().await;
+    fails(tidegate(&new, "backup", &file), "holds no private Postgres");
     output(&mut tidegate(&new, "restore", &file));
     let server = new.start().await;
     assert_eq!(server.size("web").await, 3);

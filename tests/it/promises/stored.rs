@@ -17,10 +17,11 @@ use tidegate::domain::{
 
 use super::stock::{Kept, Outside, ask, datapoint, deliver, fill, survey};
 use crate::{
+    api::web,
     aws::client::Aws,
     dashboard::tab::Tab,
     serving::refusal,
-    support::{Api, Database, Launch, TestApp, assert_has},
+    support::{Api, Database, Launch, assert_has},
 };
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases");
@@ -72,14 +73,18 @@ async fn a_dump_holds_every_kind_of_resource() {
 
 #[tokio::test]
 async fn a_later_releases_schema_is_used_unless_it_forbids_that() {
-    let app = TestApp::start().await;
-    app.group("web", json!({"min_size": 2, "max_size": 3})).await;
-    let later = "ALTER TABLE groups ADD colour text;
+    let (mut app, hook) = web(json!({})).await;
+    assert_eq!(app.alarm(&hook, json!({})).await["to"], 1);
+    let later = "ALTER TABLE groups ADD colour text; ALTER TABLE policies ADD colour text;
+        ALTER TABLE webhooks ADD colour text;
         INSERT INTO _sqlx_migrations VALUES (9000, 'later', now(), true, '', 0)";
     app.db.execute(later).await;
+    assert_eq!(app.alarm(&hook, json!({})).await["to"], 2);
     assert_eq!(app.replica().await.size("web").await, 2);
 
     app.db.execute("UPDATE installation SET required_migration = 9000").await;
+    assert!(!app.server.exited().await.success());
+    assert!(app.log().contains("a later release"));
     assert!(refusal(&Launch::on(&app.db.url)).await.contains("a later release"));
 }
 

@@ -6,7 +6,7 @@ use super::Wish;
 use crate::domain::{Time, name::Name, seconds::Seconds, size::Size};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Restraint {
+pub struct Reserve {
     pub wanted: Size,
     pub floor: Floor,
 }
@@ -31,7 +31,7 @@ pub enum Floor {
 }
 
 /// A clause to end a decision's message with.
-impl fmt::Display for Restraint {
+impl fmt::Display for Reserve {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "; the value calls for {}, but ", self.wanted)?;
         match &self.floor {
