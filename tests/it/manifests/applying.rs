@@ -158,7 +158,7 @@ async fn a_driver_or_source_that_has_left_the_config_draws_a_warning() {
     let app = TestApp::start_with(|launch| launch.config(&config)).await;
     let metric = json!({"source": "prom", "query": "up"});
     let track = json!({"name": "track", "target_value": 50, "metric": metric});
-    let web = with(with(group("web", 0, 2), "driver", json!("fleet")), "policies", json!([track]));
+    let web = with(with(group("web", 1, 2), "driver", json!("fleet")), "policies", json!([track]));
     let file =
         json!({"groups": [web], "alarms": [with(alarm("busy", "web", "track"), "metric", metric)]});
     run(&app, "apply -f - --strict", &file).await.gives(0, &["0 warnings"]);
