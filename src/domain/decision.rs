@@ -110,6 +110,14 @@ pub struct Answer {
     pub activity: Option<ActivityId>,
 }
 
+/// What is put into words, which takes longer than deciding it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wording {
+    All,
+    /// No policy's refusal and no alarm's state, for a simulation that prints neither.
+    Changes,
+}
+
 impl Decision {
     /// A decision with no details yet.
     pub fn new(reason: Reason, message: String, subject: Option<Subject>, at: Time) -> Self {

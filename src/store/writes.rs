@@ -1,8 +1,8 @@
 //! Several writes in one statement, and so in one round trip. None sees what another does.
 
-use sqlx::{Encode, Postgres, QueryBuilder, Type};
+use sqlx::{Encode, Postgres, QueryBuilder, Type, postgres::PgHasArrayType};
 
-/// Each write is its SQL up to a select list, an array for each column of that, and the rest.
+/// Each write is its SQL up to a select list, the columns of that, and the rest.
 #[derive(Default)]
 pub(super) struct Writes {
     sql: QueryBuilder<Postgres>,
@@ -24,11 +24,19 @@ impl Writes {
         self
     }
 
-    /// Unnested in `FROM`, each array would first be copied into a store of its own.
-    pub fn bind<'t>(&mut self, array: impl Encode<'t, Postgres> + Type<Postgres>) -> &mut Self {
-        self.sql.push(if self.in_list { ", unnest(" } else { " unnest(" });
-        self.sql.push_bind(array).push(")");
+    /// Adds a column. Unnested in `FROM`, each array would first be copied into a store of its own.
+    /// A lone alarm has one row, and Postgres does a quarter less for that if it is no array.
+    pub fn bind<'t, T>(&mut self, mut column: Vec<T>) -> &mut Self
+    where
+        T: Encode<'t, Postgres> + Type<Postgres> + PgHasArrayType,
+    {
+        self.sql.push(if self.in_list { ", " } else { " " });
         self.in_list = true;
+        let is_single = column.len() == 1;
+        match column.pop_if(|_| is_single) {
+            Some(only) => self.sql.push_bind(only),
+            None => self.sql.push("unnest(").push_bind(column).push(")"),
+        };
         self
     }
 

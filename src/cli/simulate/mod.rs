@@ -18,8 +18,7 @@ use self::plot::Plot;
 use super::{manifest_file, output};
 use crate::domain::{
     comparison::Comparison,
-    decision::{Decision, Outcome},
-    ledger::Wording,
+    decision::{Decision, Outcome, Wording},
     manifest::{Manifest, ManifestGroup},
     name::Name,
     number::Number,

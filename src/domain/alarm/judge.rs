@@ -3,6 +3,7 @@
 use super::{ActionValue, AlarmSpec, AlarmState, MissingData};
 use crate::domain::{
     Time,
+    decision::Wording,
     metric::{Aggregate, Measured, Statistic},
     number::Number,
 };
@@ -16,7 +17,7 @@ pub struct Verdict {
     pub data_through: Option<Time>,
 }
 
-pub fn judge(spec: &AlarmSpec, measured: &Measured) -> Verdict {
+pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict {
     let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
     let (mut values, mut found, mut breaches, mut reach) = (Vec::new(), 0, 0, 0);
     for (age, aggregate) in measured.present() {
@@ -48,6 +49,7 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured) -> Verdict {
 
     let AlarmSpec { statistic, comparison, threshold, period, .. } = spec;
     let reason = match values.first() {
+        _ if wording == Wording::Changes => String::new(),
         None => format!("no data came in the last {wanted} x {period}{gaps}{}", measured.excuse()),
         Some(latest) => {
             let gaps = match missing {

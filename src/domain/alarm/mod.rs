@@ -20,6 +20,7 @@ use super::{
     Time,
     access::Grant,
     comparison::Comparison,
+    decision::Wording,
     id::{AlarmId, TransitionId, Version},
     keyword::keywords,
     labels::Labels,
@@ -217,7 +218,11 @@ impl Alarm {
 
     /// Takes a new state. The actions fire on entering `alarm`, and then once in every period.
     pub fn evaluate(&mut self, measured: &Measured, now: Time) -> Effects {
-        let (end, verdict) = (measured.window.end, judge(&self.spec, measured));
+        self.evaluate_with(Wording::All, measured, now)
+    }
+
+    pub fn evaluate_with(&mut self, wording: Wording, measured: &Measured, now: Time) -> Effects {
+        let (end, verdict) = (measured.window.end, judge(&self.spec, measured, wording));
         self.status.evaluated_at = Some(now);
         self.status.due_at = next_multiple(end, self.spec.cadence());
         let state = verdict.state.unwrap_or(self.status.state);

@@ -182,6 +182,9 @@ impl Ledger {
             let (size, until) = self.need(policy)?;
             return (size >= self.group.state.desired).then_some(until);
         }
+        if policy.spec.sustain.is_none() && policy.memory.firing.is_empty() {
+            return None;
+        }
         let held = self.held_by(policy).map(|held| (held.hold.reading, held.until));
         let out = |reading| self.direction(policy, reading) == Some(Direction::Out);
         let alarms = held.chain(self.firing(policy)).filter(|(reading, _)| out(*reading));
@@ -207,6 +210,9 @@ impl Ledger {
 
     /// The reading to decide a policy on, if one is pending or it holds an alarm with changes left.
     fn waiting(&self, policy: &Policy) -> Option<Reading> {
+        if policy.spec.sustain.is_none() && policy.memory.pending.is_none() {
+            return None;
+        }
         let unspent = self.held_by(policy).filter(|held| self.changes_left(held) > 0);
         let pending = self.pending(policy).map(Pending::reading);
         let worst = policy.spec.rule.worst(unspent.map(|held| held.hold.reading).chain(pending))?;

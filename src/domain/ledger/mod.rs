@@ -27,7 +27,7 @@ use super::{
     activity::Actor,
     cooldown::{LastChange, Stamp},
     decide::{Asker, decide},
-    decision::{Decision, Reason, Subject},
+    decision::{Decision, Reason, Subject, Wording},
     group::{Group, Growth, Run},
     id::PolicyId,
     known_alarm::KnownAlarm,
@@ -62,14 +62,6 @@ pub struct Ledger {
     journal: Journal,
     wording: Wording,
     now: Time,
-}
-
-/// Which of the policies' decisions are put into words, which takes longer than making them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wording {
-    All,
-    /// For a simulation that only counts its refusals.
-    Changes,
 }
 
 /// The policy that a request names does not exist, or no longer does.

@@ -10,9 +10,9 @@ use crate::domain::{
     Time,
     activity::Actor,
     alarm::{Alarm, Status},
-    decision::Decision,
+    decision::{Decision, Wording},
     id::Version,
-    ledger::{Ledger, Wording},
+    ledger::Ledger,
     notification::{Alert, AlertState, Reading, Route},
     number::Number,
     policy::Policy,
@@ -28,6 +28,7 @@ pub struct Simulation<'a> {
     senders: Vec<Sender>,
     actor: Actor,
     model: Model,
+    wording: Wording,
     members: SimulatedMembers,
     datapoints: Datapoints,
     /// Whether any alarm or target will read the datapoints.
@@ -71,6 +72,7 @@ impl<'a> Simulation<'a> {
             senders: scenario.fired_by_samples().map(sender).collect(),
             actor: Actor("trace".into()),
             model,
+            wording: Wording::All,
             members,
             datapoints: Datapoints::default(),
             is_measured: !scenario.metrics().is_empty(),
@@ -85,14 +87,15 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn with_wording(self, wording: Wording) -> Self {
-        Self { ledger: self.ledger.with_wording(wording), ..self }
+        Self { ledger: self.ledger.with_wording(wording), wording, ..self }
     }
 
     /// Evaluates the alarms and targets that are due, all together, as the server does.
     fn evaluate(&mut self, now: Time) {
         let mut news = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
-            news.extend(alarm.evaluate(&self.datapoints.measure(alarm.window(now)), now).news);
+            let measured = self.datapoints.measure(alarm.window(now));
+            news.extend(alarm.evaluate_with(self.wording, &measured, now).news);
         }
         let due = self.ledger.due_targets(now);
         let targets: Vec<_> =
