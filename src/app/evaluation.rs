@@ -53,6 +53,18 @@ struct Seeds {
 }
 
 impl App {
+    /// One query, so that an idle server begins no transactions.
+    pub async fn due_evaluations(&self) -> Result<Vec<Due>> {
+        let mut db = self.0.background.session().await?;
+        let (now, alarms, targets) = alarms::next_due(&mut db).await?;
+        db.finish().await?;
+        let is_due = |(due, at): (Due, Option<Time>)| (at? <= now - GRACE).then_some(due);
+        Ok([(Due::Alarms, alarms), (Due::Targets, targets)]
+            .into_iter()
+            .filter_map(is_due)
+            .collect())
+    }
+
     /// Evaluates one batch, and says whether more may be due.
     pub async fn evaluate(&self, due: Due) -> Result<bool> {
         let (store, mut most) = (&self.0.background, BATCH);

@@ -36,7 +36,6 @@ pub use self::{
     announce::LogQuota,
     edit::{Saved, Write},
     error::{Error, Result},
-    evaluation::Due,
     groups::Deleted,
     reconciling::{Claim, Lease, Nudges},
     tokens::FirstToken,

@@ -1,11 +1,11 @@
 //! The table `activities`.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
 
 use super::{
-    PRUNE_CHUNK, Result, Session,
+    Result, Session,
     columns::{column, senseless},
     writes::Writes,
 };
@@ -134,19 +134,6 @@ pub async fn list(
     sql.push(" ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
     sql.push(") AS found ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
     Ok(sql.build_query_as().fetch_all(db.connection()?).await?)
-}
-
-/// Deletes a chunk of what is older than `retention`, and says how many.
-pub async fn prune(db: &mut Session, retention: Duration) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM activities WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM activities
-             WHERE at < now() - make_interval(secs => $2)
-               AND last_at < now() - make_interval(secs => $2)
-             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(retention.as_secs_f64());
-    Ok(query.execute(db.connection()?).await?.rows_affected())
 }
 
 impl FromRow<'_, PgRow> for Activity {

@@ -74,6 +74,14 @@ pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Alarm>> {
     Ok(query.bind(names).fetch_all(db.connection()?).await?)
 }
 
+/// The time, when an alarm is next to be evaluated, and when a target policy is.
+pub async fn next_due(db: &mut Session) -> Result<(Time, Option<Time>, Option<Time>)> {
+    let query = sqlx::query_as(
+        "SELECT now(), (SELECT min(attempt_at) FROM alarms), (SELECT min(due_at) FROM policies)",
+    );
+    Ok(query.fetch_one(db.connection()?).await?)
+}
+
 /// Locks up to `most` of the alarms that are due by `now`, the longest overdue first.
 pub async fn claim(db: &mut Session, now: Time, most: u32) -> Result<Vec<Claimed>> {
     let query = sqlx::query_as(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sqlx::types::Json;
 
-use super::{PRUNE_CHUNK, Result, Session, columns::column, sampled_queries};
+use super::{Result, Session, columns::column, sampled_queries};
 use crate::domain::{
     Time,
     metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
@@ -104,26 +104,4 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
         measured
     });
     Ok(measured.collect())
-}
-
-/// Deletes a chunk of the buckets that are no longer kept, and says how many.
-pub async fn prune(db: &mut Session) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM datapoints WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM datapoints WHERE expires_at < now()
-             ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK));
-    Ok(query.execute(db.connection()?).await?.rows_affected())
-}
-
-/// Forgets a chunk of the series whose datapoints have all gone, and says how many.
-pub async fn prune_series(db: &mut Session) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM series WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM series WHERE seen_at < now() - make_interval(hours => 1, secs => $2)
-             ORDER BY seen_at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(Resolution::Minute.kept());
-    Ok(query.execute(db.connection()?).await?.rows_affected())
 }

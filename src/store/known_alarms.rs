@@ -2,7 +2,7 @@
 
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::{PRUNE_CHUNK, Result, Session, columns::column};
+use super::{Result, Session, columns::column};
 use crate::domain::{
     Time,
     id::PolicyId,
@@ -79,16 +79,6 @@ pub(super) async fn save(db: &mut Session, rows: &[Changed<'_>]) -> Result<()> {
     .execute(db.connection()?)
     .await?;
     Ok(())
-}
-
-/// Deletes a chunk of the rows that can no longer matter, and says how many.
-pub async fn prune(db: &mut Session) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM known_alarms WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM known_alarms WHERE expires_at < now()
-             ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    Ok(query.bind(i64::from(PRUNE_CHUNK)).execute(db.connection()?).await?.rows_affected())
 }
 
 impl FromRow<'_, PgRow> for Stored {

@@ -22,6 +22,7 @@ pub mod owners;
 pub mod policies;
 mod pool;
 pub mod receipts;
+pub mod retention;
 pub mod sampled_queries;
 pub mod schedules;
 pub mod schema;
@@ -37,6 +38,3 @@ pub use self::{
     error::{Error, Result},
     pool::{Session, Store, Transaction},
 };
-
-/// How many rows one statement of pruning deletes, so that none holds locks for long.
-pub const PRUNE_CHUNK: u32 = 2000;

@@ -1,10 +1,9 @@
 //! The table `receipts`.
 
-use super::{PRUNE_CHUNK, Result, Session, columns::column};
+use super::{Result, Session, columns::column};
 use crate::domain::{
     Time,
     id::{GroupId, PolicyId},
-    known_alarm::RETRY_HORIZON,
     ledger::{Receipt, ScopedKey},
     notification::DeliveryKey,
 };
@@ -50,15 +49,4 @@ pub(super) async fn insert(
     .execute(db.connection()?)
     .await?;
     Ok(())
-}
-
-/// Deletes a chunk of the receipts that no sender can still retry, and says how many.
-pub async fn prune(db: &mut Session) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM receipts WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM receipts WHERE at < now() - make_interval(secs => $2)
-             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(RETRY_HORIZON);
-    Ok(query.execute(db.connection()?).await?.rows_affected())
 }

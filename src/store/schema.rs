@@ -29,23 +29,22 @@ pub async fn migrate(options: PgConnectOptions) -> Result<()> {
     let mut migrator = migrator();
     migrator.set_locking(false).set_ignore_missing(true);
     migrator.run(&mut *transaction).await.map_err(Error::Migration)?;
-    check(&mut transaction).await?;
+    if requires_more(&mut transaction).await? {
+        return Err(Error::TooNew);
+    }
     transaction.commit().await?;
     Ok(connection.close().await?)
 }
 
 /// Whether a later release has since migrated the schema beyond what this one can work with.
 pub async fn is_too_new(db: &mut Session) -> Result<bool> {
-    match check(db.connection()?).await {
-        Err(Error::TooNew) => Ok(true),
-        other => other.map(|()| false),
-    }
+    requires_more(db.connection()?).await
 }
 
-async fn check(connection: &mut PgConnection) -> Result<()> {
+async fn requires_more(connection: &mut PgConnection) -> Result<bool> {
     let required = sqlx::query_scalar("SELECT required_migration FROM installation");
     let required = required.fetch_one(connection).await?;
-    migrator().version_exists(required).then_some(()).ok_or(Error::TooNew)
+    Ok(!migrator().version_exists(required))
 }
 
 fn migrator() -> Migrator {

@@ -1,6 +1,6 @@
 //! The table `sign_ins`.
 
-use super::{PRUNE_CHUNK, Result, Session};
+use super::{Result, Session};
 use crate::domain::{seconds::Seconds, secret::SecretHash};
 
 /// Beyond this a token's oldest sign-in ends, so that a viewer cannot fill the disk.
@@ -43,13 +43,4 @@ pub async fn delete(db: &mut Session, hashes: &[SecretHash]) -> Result<()> {
     let query = sqlx::query("DELETE FROM sign_ins WHERE secret_hash = ANY($1)");
     query.bind(hashes).execute(db.connection()?).await?;
     Ok(())
-}
-
-/// Deletes a chunk of those that have expired, and says how many.
-pub async fn prune(db: &mut Session) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM sign_ins WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM sign_ins WHERE expires_at <= now() LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    Ok(query.bind(i64::from(PRUNE_CHUNK)).execute(db.connection()?).await?.rows_affected())
 }

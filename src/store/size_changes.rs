@@ -1,11 +1,9 @@
 //! How a group's counts have changed: the desired one in `activities`, and the ready one in
 //! `ready_changes`, which `groups::update_status` writes.
 
-use std::time::Duration;
-
 use sqlx::{Row, postgres::PgRow};
 
-use super::{PRUNE_CHUNK, Result, Session};
+use super::{Result, Session};
 use crate::domain::{
     Time,
     id::GroupId,
@@ -40,15 +38,4 @@ async fn newest(
     let mut changes = query.fetch_all(db.connection()?).await?;
     changes.reverse();
     Ok(changes)
-}
-
-/// Deletes a chunk of the ready counts that are older than `retention`, and says how many.
-pub async fn prune(db: &mut Session, retention: Duration) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM ready_changes WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM ready_changes WHERE at < now() - make_interval(secs => $2)
-             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(retention.as_secs_f64());
-    Ok(query.execute(db.connection()?).await?.rows_affected())
 }

@@ -1,10 +1,8 @@
 //! The table `alarm_transitions`.
 
-use std::time::Duration;
-
 use sqlx::{Row, postgres::PgRow};
 
-use super::{PRUNE_CHUNK, Result, Session, columns::column};
+use super::{Result, Session, columns::column};
 use crate::domain::{
     alarm::{PastTransition, Transition},
     id::{AlarmId, TransitionId},
@@ -51,15 +49,4 @@ pub async fn list(
         Ok((TransitionId(row.try_get("id")?), transition))
     });
     Ok(query.fetch_all(db.connection()?).await?)
-}
-
-/// Deletes a chunk of what is older than `retention`, and says how many.
-pub async fn prune(db: &mut Session, retention: Duration) -> Result<u64> {
-    let query = sqlx::query(
-        "DELETE FROM alarm_transitions WHERE ctid = ANY(ARRAY(
-             SELECT ctid FROM alarm_transitions WHERE at < now() - make_interval(secs => $2)
-             ORDER BY at LIMIT $1 FOR UPDATE SKIP LOCKED))",
-    );
-    let query = query.bind(i64::from(PRUNE_CHUNK)).bind(retention.as_secs_f64());
-    Ok(query.execute(db.connection()?).await?.rows_affected())
 }

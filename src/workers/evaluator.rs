@@ -5,12 +5,16 @@
 use std::time::Duration;
 
 use super::Round;
-use crate::app::{self, App, Due};
+use crate::app::{self, App};
 
 pub const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Takes a batch of each in turn, so that a backlog of one cannot starve the other.
 pub async fn run_once(app: &App) -> app::Result<Round> {
-    let (alarms, targets) = (app.evaluate(Due::Alarms).await, app.evaluate(Due::Targets).await);
-    Ok(if alarms? | targets? { Round::MoreToDo } else { Round::Finished })
+    let mut results = Vec::new();
+    for due in app.due_evaluations().await? {
+        results.push(app.evaluate(due).await);
+    }
+    let more = results.into_iter().collect::<app::Result<Vec<_>>>()?.contains(&true);
+    Ok(if more { Round::MoreToDo } else { Round::Finished })
 }

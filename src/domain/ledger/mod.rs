@@ -88,6 +88,10 @@ impl Ledger {
         Self { wording, ..self }
     }
 
+    pub fn wording(&self) -> Wording {
+        self.wording
+    }
+
     pub fn recall_alarm(&mut self, policy: PolicyId, fingerprint: Fingerprint, alarm: KnownAlarm) {
         self.alarms.insert((policy, fingerprint), alarm);
     }

@@ -28,7 +28,6 @@ pub struct Simulation<'a> {
     senders: Vec<Sender>,
     actor: Actor,
     model: Model,
-    wording: Wording,
     members: SimulatedMembers,
     datapoints: Datapoints,
     /// Whether any alarm or target will read the datapoints.
@@ -72,7 +71,6 @@ impl<'a> Simulation<'a> {
             senders: scenario.fired_by_samples().map(sender).collect(),
             actor: Actor("trace".into()),
             model,
-            wording: Wording::All,
             members,
             datapoints: Datapoints::default(),
             is_measured: !scenario.metrics().is_empty(),
@@ -87,7 +85,7 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn with_wording(self, wording: Wording) -> Self {
-        Self { ledger: self.ledger.with_wording(wording), wording, ..self }
+        Self { ledger: self.ledger.with_wording(wording), ..self }
     }
 
     /// Evaluates the alarms and targets that are due, all together, as the server does.
@@ -95,7 +93,7 @@ impl<'a> Simulation<'a> {
         let mut news = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
             let measured = self.datapoints.measure(alarm.window(now));
-            news.extend(alarm.evaluate_with(self.wording, &measured, now).news);
+            news.extend(alarm.evaluate_with(self.ledger.wording(), &measured, now).news);
         }
         let due = self.ledger.due_targets(now);
         let targets: Vec<_> =

@@ -1,0 +1,43 @@
+//! Deleting what has expired.
+
+use std::time::Duration;
+
+use super::{Result, Session};
+use crate::domain::{known_alarm::RETRY_HORIZON, metric::Resolution};
+
+/// How many rows one statement deletes, so that none holds locks for long.
+const CHUNK: u32 = 2000;
+
+/// Deletes the rows whose `$column` is more than `$2` seconds ago, the oldest first.
+macro_rules! expired {
+    ($table:literal, $column:literal $(, $also:literal)?) => {
+        concat!(
+            "DELETE FROM ", $table, " WHERE ctid = ANY(ARRAY(SELECT ctid FROM ", $table,
+            " WHERE ", $column, " < now() - make_interval(secs => $2)",
+            $(" AND ", $also, " < now() - make_interval(secs => $2)",)?
+            " ORDER BY ", $column, " LIMIT $1 FOR UPDATE SKIP LOCKED))"
+        )
+    };
+}
+
+/// Deletes a chunk from each table, and says whether there may be more.
+pub async fn prune(db: &mut Session, history: Duration) -> Result<bool> {
+    // A series outlives its datapoints, and `seen_at` is up to an hour behind.
+    let series = Duration::from(Resolution::Minute.kept()) + Duration::from_hours(1);
+    let tables = [
+        (expired!("activities", "at", "last_at"), history),
+        (expired!("ready_changes", "at"), history),
+        (expired!("alarm_transitions", "at"), history),
+        (expired!("receipts", "at"), RETRY_HORIZON.into()),
+        (expired!("known_alarms", "expires_at"), Duration::ZERO),
+        (expired!("sign_ins", "expires_at"), Duration::ZERO),
+        (expired!("datapoints", "expires_at"), Duration::ZERO),
+        (expired!("series", "seen_at"), series),
+    ];
+    let mut more = false;
+    for (sql, age) in tables {
+        let query = sqlx::query(sql).bind(i64::from(CHUNK)).bind(age.as_secs_f64());
+        more |= query.execute(db.connection()?).await?.rows_affected() == u64::from(CHUNK);
+    }
+    Ok(more)
+}
