@@ -134,7 +134,8 @@ async fn serve(
 /// Stops the server if a later release migrates the schema beyond what this one can work with.
 async fn watch_schema(app: App, stop: CancellationToken) -> store::Result<()> {
     let too_new = async {
-        while !app.schema_is_too_new().await.unwrap_or(false) {
+        // A connection that has gone silent must not end the watch.
+        while !matches!(timeout(SCHEMA_INTERVAL * 2, app.schema_is_too_new()).await, Ok(Ok(true))) {
             tokio::time::sleep(SCHEMA_INTERVAL).await;
         }
     };

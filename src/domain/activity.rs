@@ -4,12 +4,13 @@ use std::{fmt, sync::Arc};
 
 use super::{
     Time,
-    decision::{Decision, Outcome},
+    decision::{Decision, Outcome, Reason},
     fault::Faults,
     field::Field,
     id::{ActivityId, WebhookId},
     name::Name,
     number::Number,
+    open::Open,
     page::{Page, PageDraft},
 };
 
@@ -55,9 +56,9 @@ impl fmt::Display for Actor {
 
 /// One decision, or several alike.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct Entry<R = Reason> {
     /// The latest of them.
-    pub decision: Decision,
+    pub decision: Decision<R>,
     pub actor: Actor,
     /// How many changes the group had been through, this one included.
     pub changes: i64,
@@ -103,11 +104,12 @@ impl Entry {
     }
 }
 
-/// An entry as it is stored.
+/// An entry as it is stored, perhaps by a later release.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Activity {
     pub id: ActivityId,
-    pub entry: Entry,
+    pub outcome: Outcome,
+    pub entry: Entry<Open<Reason>>,
 }
 
 /// A place in the history, which runs newest first.

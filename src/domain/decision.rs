@@ -79,8 +79,8 @@ impl Reason {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Decision {
-    pub reason: Reason,
+pub struct Decision<R = Reason> {
+    pub reason: R,
     /// A sentence for an operator who was woken at night.
     pub message: String,
     /// `None` only for an alert that names no known group.

@@ -30,6 +30,7 @@ pub mod metric;
 pub mod name;
 pub mod notification;
 pub mod number;
+pub mod open;
 pub mod overview;
 pub mod page;
 pub mod plan;

@@ -16,7 +16,10 @@ pub enum Error {
     #[error("cannot {action} {path}: {cause}")]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
 
-    #[error("another tidegate is using {0}; stop it, or give this one its own --data-dir")]
+    #[error(
+        "another tidegate is using {0}, to serve or for a backup; wait for it, stop it, or give \
+         this one its own --data-dir"
+    )]
     InUse(PathBuf),
 
     #[error(

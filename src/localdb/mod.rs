@@ -15,6 +15,7 @@ mod supervisor;
 mod tether;
 
 use std::{
+    fs::File,
     path::{Path, PathBuf},
     process::Command,
     sync::Arc,
@@ -46,9 +47,9 @@ pub fn default_data_dir() -> Result<PathBuf, Error> {
 #[derive(Debug)]
 pub struct LocalDb {
     cluster: Arc<Cluster>,
-    /// Nothing is ever sent: each side signals by dropping its end.
+    /// Nothing is ever sent: dropping it is the signal.
     keep_running: oneshot::Sender<()>,
-    stopped: oneshot::Receiver<()>,
+    stopped: oneshot::Receiver<Option<File>>,
 }
 
 impl LocalDb {
@@ -73,9 +74,8 @@ impl LocalDb {
         thread::Builder::new()
             .name("localdb".into())
             .spawn(move || {
-                let _running = running;
                 match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                    Ok(runtime) => runtime.block_on(supervise),
+                    Ok(runtime) => drop(running.send(runtime.block_on(supervise))),
                     Err(error) => tracing::error!(%error, "cannot supervise Postgres"),
                 }
             })
@@ -108,7 +108,12 @@ impl LocalDb {
 
     /// Shuts Postgres down cleanly, ending any open sessions, and releases the data folder.
     pub async fn stop(self) {
+        self.stop_keeping_claim().await;
+    }
+
+    /// The data folder stays ours for as long as the file is open.
+    async fn stop_keeping_claim(self) -> Option<File> {
         drop(self.keep_running);
-        self.stopped.await.ok();
+        self.stopped.await.ok().flatten()
     }
 }

@@ -1,6 +1,6 @@
 //! Keeping Postgres up from the first start to the last stop.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{fs::File, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{
     sync::oneshot::{Receiver, Sender},
@@ -19,13 +19,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// A Postgres that stayed up this long has earned a quick restart.
 const STABLE: Duration = Duration::from_mins(1);
 
-/// Starts Postgres, reports how that went, and keeps it running until `stop` resolves.
+/// Starts Postgres, reports how that went, and keeps it running until `stop` resolves. Gives back
+/// the claim on the data folder.
 pub async fn run(
     data_dir: PathBuf,
     settings: Settings,
     report: Sender<Result<Arc<Cluster>, Error>>,
     mut stop: Receiver<()>,
-) {
+) -> Option<File> {
     let start = async {
         let (folder, claim) = Folder::claim(&data_dir).await?;
         let cluster = Cluster::locate(folder, settings)?;
@@ -35,18 +36,22 @@ pub async fn run(
     };
     let started = tokio::select! {
         started = start => started,
-        _ = &mut stop => return,
+        _ = &mut stop => return None,
     };
     match started {
-        Ok((_claim, cluster, postgres)) => {
+        Ok((claim, cluster, postgres)) => {
             // If the caller has gone, `stop` has resolved too.
             report.send(Ok(Arc::clone(&cluster))).ok();
             keep_up(&cluster, postgres, stop).await;
             if let Err(error) = cluster.vacate().await {
                 tracing::warn!(%error, "the private Postgres has not stopped");
             }
+            Some(claim)
         }
-        Err(error) => drop(report.send(Err(error))),
+        Err(error) => {
+            report.send(Err(error)).ok();
+            None
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::domain::{
     decision::{Decision, Outcome, Reason, Subject},
     id::{ActivityId, GroupId},
     name::Name,
+    open::Open,
 };
 
 /// Stands for the group of an alert that named no known one.
@@ -142,7 +143,7 @@ impl FromRow<'_, PgRow> for Activity {
             Ok(Subject { group, from: row.try_get("from_size")?, to: row.try_get("to_size")? })
         };
         let decision = Decision {
-            reason: row.try_get("reason")?,
+            reason: Open::read(row.try_get("reason")?),
             message: row.try_get("message")?,
             subject: row.try_get::<Option<Name>, _>("group_name")?.map(subject).transpose()?,
             policy: row.try_get("policy_name")?,
@@ -161,6 +162,6 @@ impl FromRow<'_, PgRow> for Activity {
             min_value: row.try_get("min_value")?,
             max_value: row.try_get("max_value")?,
         };
-        Ok(Self { id: row.try_get("id")?, entry })
+        Ok(Self { id: row.try_get("id")?, outcome: row.try_get("outcome")?, entry })
     }
 }

@@ -5,16 +5,18 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Open, Shape,
+    Shape,
     shape::{Visitor, schemas},
 };
 use crate::domain::{
     activity,
-    decision::{Answer, Outcome, Reason},
+    decision::{self, Answer, Outcome, Reason},
     fault::Faults,
+    id::ActivityId,
     ledger,
     name::Name,
     number::Number,
+    open::Open,
     request::{AdjustDraft, ExecuteDraft},
     size::Size,
 };
@@ -122,12 +124,16 @@ pub struct HeldAlarm {
     pub outlook: Decision,
 }
 
-impl From<Answer> for Decision {
-    fn from(Answer { decision, activity }: Answer) -> Self {
+impl Decision {
+    fn new(
+        outcome: Outcome,
+        decision: decision::Decision<impl Into<Open<Reason>>>,
+        activity: Option<ActivityId>,
+    ) -> Self {
         let subject = decision.subject;
         Self {
-            outcome: decision.reason.outcome(),
-            reason: Open::Known(decision.reason),
+            outcome,
+            reason: decision.reason.into(),
             message: decision.message,
             from: subject.as_ref().map(|subject| subject.from),
             to: subject.as_ref().map(|subject| subject.to),
@@ -143,9 +149,15 @@ impl From<Answer> for Decision {
     }
 }
 
+impl From<Answer> for Decision {
+    fn from(Answer { decision, activity }: Answer) -> Self {
+        Self::new(decision.outcome(), decision, activity)
+    }
+}
+
 impl From<activity::Activity> for Activity {
-    fn from(activity::Activity { id, entry }: activity::Activity) -> Self {
-        let latest = Decision::from(Answer { decision: entry.decision, activity: Some(id) });
+    fn from(activity::Activity { id, outcome, entry }: activity::Activity) -> Self {
+        let latest = Decision::new(outcome, entry.decision, Some(id));
         Self {
             id: id.0,
             count: entry.count,

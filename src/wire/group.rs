@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    EffectiveLimits, Open, Shape,
+    EffectiveLimits, Shape,
     shape::{Visitor, schemas},
 };
 use crate::domain::{
@@ -16,6 +16,7 @@ use crate::domain::{
     labels::Labels,
     limits::{Direction, OnLimit},
     name::Name,
+    open::Open,
     seconds::Seconds,
     size::Size,
     view::GroupView,

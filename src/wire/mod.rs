@@ -11,7 +11,6 @@ mod list;
 mod manifest;
 mod member;
 mod metric;
-mod open;
 mod policy;
 mod problem;
 mod scalars;
@@ -30,7 +29,6 @@ pub use self::{
     },
     member::{Member, MemberPatch},
     metric::{DatapointsInput, Metric, Periods, PushResult},
-    open::Open,
     policy::{Policy, PolicyInput, PolicyPatch, PolicyRule},
     problem::{FieldError, Problem},
     schedule::{EffectiveLimits, Schedule, ScheduleInput, SchedulePatch},

@@ -88,6 +88,17 @@ async fn a_later_releases_schema_is_used_unless_it_forbids_that() {
     assert!(refusal(&Launch::on(&app.db.url)).await.contains("a later release"));
 }
 
+#[tokio::test]
+async fn after_a_rollback_the_history_shows_a_later_releases_reasons() {
+    let (app, hook) = web(json!({})).await;
+    app.alarm(&hook, json!({"state": "ok"})).await;
+    app.db.execute("UPDATE activities SET reason = 'snoozed' WHERE reason = 'resolved'").await;
+
+    let newest = &app.all("/v1/groups/web/activities").await[0];
+    assert_has(newest, json!({"outcome": "ignored", "reason": "snoozed"}));
+    Tab::signed_in(&app).await.get("/groups/web").await.shows("snoozed");
+}
+
 /// The statements alone, with their times moved ahead.
 fn portable(dump: &str) -> String {
     let is_statement = |line: &&str| {

@@ -55,7 +55,7 @@ fn id(activity: &Activity) -> String {
 
 fn entry(asg: &Asg, activity: &Activity) -> Doc {
     let decision = &activity.entry.decision;
-    let status = match decision.outcome() {
+    let status = match activity.outcome {
         Outcome::Applied => "Successful",
         Outcome::Failed => "Failed",
         Outcome::Refused | Outcome::Ignored => "Cancelled",
@@ -71,7 +71,7 @@ fn entry(asg: &Asg, activity: &Activity) -> Doc {
         "StartTime": activity.entry.first_at,
         "EndTime": decision.at,
         "StatusCode": status,
-        "StatusMessage": (decision.outcome() != Outcome::Applied).then_some(&decision.message),
+        "StatusMessage": (activity.outcome != Outcome::Applied).then_some(&decision.message),
         "Progress": 100_u32,
     }
 }

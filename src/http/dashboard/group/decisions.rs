@@ -48,7 +48,7 @@ pub fn card(scene: &Scene<'_>, history: &History) -> Markup {
                     code { "tidegate why " (scene.name()) } " tells what its webhooks rejected."
                 }
             } @else {
-                ol.items { @for activity in &history.items { (item(&activity.entry, scene.view.now)) } }
+                ol.items { @for activity in &history.items { (item(activity, scene.view.now)) } }
             }
             nav.pages aria-label="Pages of decisions" {
                 @if scene.params.text("after").is_some() { a href=(link(newest.clone())) { "Newest" } }
@@ -58,8 +58,8 @@ pub fn card(scene: &Scene<'_>, history: &History) -> Markup {
     }
 }
 
-fn item(Entry { decision, actor, count, min_value, max_value, .. }: &Entry, now: Time) -> Markup {
-    let outcome = decision.outcome();
+fn item(&Activity { outcome, ref entry, .. }: &Activity, now: Time) -> Markup {
+    let Entry { decision, actor, count, min_value, max_value, .. } = entry;
     html! {
         li.decision {
             (badge(outcome.into(), sentence(outcome.as_str())))

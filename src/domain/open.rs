@@ -4,12 +4,27 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A client that failed on a newer server's word would report an error for a change that was made.
+use super::keyword::Keyword;
+
+/// A client may hear a newer server's word, and a server may find one in the history after a
+/// rollback. Neither must fail for it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Open<K> {
     Known(K),
     Newer(String),
+}
+
+impl<K: Keyword> Open<K> {
+    pub fn read(word: &str) -> Self {
+        K::parse(word).map_or_else(|_| Self::Newer(word.to_owned()), Self::Known)
+    }
+}
+
+impl<K> From<K> for Open<K> {
+    fn from(word: K) -> Self {
+        Self::Known(word)
+    }
 }
 
 impl<K: PartialEq> PartialEq<K> for Open<K> {
