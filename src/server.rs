@@ -103,6 +103,10 @@ async fn serve(
             "Postgres has {setting} off, so a crash can lose decisions that were answered"
         );
     }
+    // It guards against a mistake, and is no reason to decide no alarms. The cause is in the log.
+    if app.identify_services().await.is_err() {
+        tracing::warn!("cannot check that each service has one group; the next start tries again");
+    }
     welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
 
     let mut background = start_workers(&app, settings, outside.sources);

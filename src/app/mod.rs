@@ -25,6 +25,7 @@ mod policies;
 mod reconciling;
 mod retention;
 mod schedules;
+mod services;
 mod sign_ins;
 mod tokens;
 mod webhooks;

@@ -1,7 +1,7 @@
 //! All SQL. Functions here read and write; none decides anything.
 //!
 //! Statements that serve a batch take one array for each column and `unnest` them, so a batch of
-//! any size is one prepared statement and one round trip.
+//! any size takes the same few round trips.
 
 pub mod activities;
 pub mod alarms;
@@ -26,6 +26,7 @@ pub mod retention;
 pub mod sampled_queries;
 pub mod schedules;
 pub mod schema;
+pub mod services;
 pub mod sign_ins;
 pub mod size_changes;
 pub mod tokens;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{add_one, driver_error, provider::Fault, reaches, resize, start};
-use crate::support::{TestApp, eventually_eq};
+use crate::support::{Launch, TestApp, eventually_eq};
 
 fn service() -> Value {
     json!({"min_size": 1, "max_size": 10, "driver": "service"})
@@ -89,4 +89,25 @@ async fn one_service_has_one_group() {
     app.put("/v1/groups/twin", group("a", "shop")).await.problem(409);
     app.delete("/v1/groups/web").await.ok();
     app.group("twin", group("a", "shop")).await;
+}
+
+#[tokio::test]
+async fn a_service_keeps_its_one_group_when_a_drivers_address_changes() {
+    let config = |a, b| {
+        let keys = |at| format!("{{ kind = 'swarm', url = 'unix:///{at}', replica = 'none' }}");
+        format!("drivers.a = {}\ndrivers.b = {}", keys(a), keys(b))
+    };
+    let group = |driver| json!({"min_size": 0, "max_size": 9, "driver": driver, "launch": {"service": "shop"}});
+    let app = TestApp::start_with(|launch| launch.config(&config("east", "west"))).await;
+    app.group("one", group("a")).await;
+    app.group("two", group("b")).await;
+
+    for (a, b) in [("west", "east"), ("north", "south")] {
+        let moved = Launch::on(&app.db.url).config(&config(a, b)).start().await;
+        let problem = moved.api.put("/v1/groups/twin", group("a")).await.problem(409);
+        assert!(problem.to_string().contains("the group one already scales"), "{problem}");
+        assert!(!moved.log().contains("two groups"));
+    }
+    let merged = Launch::on(&app.db.url).config(&config("east", "east")).start().await;
+    assert!(merged.log().contains("two groups scale one service"));
 }
