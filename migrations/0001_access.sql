@@ -1,4 +1,4 @@
--- In every table, names sort by byte, so that page cursors mean the same under any locale.
+-- Names that lists are paged by sort by byte, so that cursors mean the same under any locale.
 -- Every duration is whole seconds, and `revision` counts the edits of a definition.
 
 CREATE TABLE installation (

@@ -169,7 +169,7 @@ impl App {
     ) -> Result<Paged<GroupView, Name>> {
         caller.may(Permission::Read)?;
         let page = page.check()?;
-        let only = caller.groups.as_ref().map(|groups| groups.iter().cloned().collect::<Vec<_>>());
+        let only = caller.confinement();
         let mut db = self.store().session().await?;
         let found = groups::list(&mut db, only.as_deref(), &page).await?;
         db.finish().await?;

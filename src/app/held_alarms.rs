@@ -31,7 +31,7 @@ impl App {
         alarms.into_iter().find(|alarm| alarm.id == *id).ok_or_else(|| not_held(group))
     }
 
-    pub async fn drop_held_alarm(
+    pub async fn delete_held_alarm(
         &self,
         caller: &Grant,
         group: &Name,

@@ -13,7 +13,7 @@ use crate::{
         view::{GroupView, PolicyView},
     },
     store::{
-        Transaction,
+        Transaction, alarms,
         groups::{self, Found},
         ledgers, overview, size_changes,
     },
@@ -25,13 +25,13 @@ impl App {
     /// A page of the groups that the caller may see, those in trouble first.
     pub async fn overview(&self, caller: &Grant, query: &OverviewQuery) -> Result<Overview> {
         caller.may(Permission::Read)?;
-        let only = caller.groups.as_ref().map(|groups| groups.iter().cloned().collect::<Vec<_>>());
+        let only = caller.confinement();
         let page = Page { limit: PAGE_LENGTH, after: query.after.clone() };
         let mut db = self.store().begin(Transaction::Read).await?;
         let counts = overview::count(&mut db, only.as_deref(), query.search.as_ref()).await?;
         let found = overview::list(&mut db, only.as_deref(), query, page.fetch()).await?;
-        let names: Vec<_> = found.iter().map(|found| &found.group.name).collect();
-        let alarms = overview::alarms(&mut db, &names).await?;
+        let names: Vec<_> = found.iter().map(|found| found.group.name.clone()).collect();
+        let alarms = alarms::acting_on_any(&mut db, &names).await?;
         let views: Vec<_> = found
             .iter()
             .map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue))

@@ -76,6 +76,11 @@ impl Grant {
         Self { name: Name::fixed("admin"), role: Role::Admin, groups: None }
     }
 
+    /// The only groups to list for it, if it is confined.
+    pub fn confinement(&self) -> Option<Vec<Name>> {
+        self.groups.as_ref().map(|groups| groups.iter().cloned().collect())
+    }
+
     pub fn actor(&self) -> Actor {
         Actor::token(&self.name)
     }

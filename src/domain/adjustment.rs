@@ -21,10 +21,13 @@ keywords! {
 
 /// How an amount becomes a size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "adjustment_type")]
 pub enum Method {
+    #[serde(rename = "ChangeInCapacity")]
     Change,
+    #[serde(rename = "ExactCapacity")]
     Exact,
+    #[serde(rename = "PercentChangeInCapacity")]
     Percent {
         #[serde(rename = "min_adjustment_magnitude")]
         min_magnitude: Option<Size>,
@@ -71,6 +74,7 @@ impl Method {
 /// A change of size that somebody can ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Adjustment {
+    #[serde(flatten)]
     method: Method,
     #[serde(rename = "scaling_adjustment")]
     amount: i64,

@@ -13,7 +13,7 @@ pub const RETRY_HORIZON: Seconds = Seconds::new(25 * 60 * 60);
 
 /// How far a sender's clock may run ahead. Without a cap, one wrong time would make every later
 /// event stale.
-const CLOCK_SKEW: Seconds = Seconds::new(5 * 60);
+pub const CLOCK_SKEW: Seconds = Seconds::new(5 * 60);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct KnownAlarm {

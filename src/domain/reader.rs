@@ -11,6 +11,7 @@ use crate::domain::{
     fault::{Faults, excerpt, unknown_field},
     keyword::Keyword,
     name::Name,
+    number::Number,
     seconds::Seconds,
     secret::Secret,
 };
@@ -132,20 +133,28 @@ impl FromValue for bool {
     }
 }
 
+/// A number, quoted or not.
+pub fn float(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+pub fn whole(value: &Value) -> Option<i64> {
+    Number::new(float(value)?)?.as_integer()
+}
+
 impl FromValue for u32 {
     fn from_value(value: &Value) -> Result<Self, Faults> {
-        let quoted = || value.as_str()?.parse().ok();
-        let number = value.as_u64().and_then(|number| number.try_into().ok()).or_else(quoted);
+        let number = whole(value).and_then(|number| number.try_into().ok());
         Ok(number.ok_or_else(|| format!("must be a whole number from 0 to {}", Self::MAX))?)
     }
 }
 
 impl FromValue for Seconds {
     fn from_value(value: &Value) -> Result<Self, Faults> {
-        match value {
-            Value::String(text) => Ok(text.parse()?),
-            other => Ok(other.as_i64().ok_or(Self::EXPECTED)?.try_into()?),
-        }
+        Ok(match whole(value) {
+            Some(seconds) => seconds.try_into(),
+            None => value.as_str().unwrap_or_default().parse(),
+        }?)
     }
 }
 

@@ -9,7 +9,6 @@ use sqlx::{Postgres, QueryBuilder, types::Json};
 
 use super::{Result, Session, groups::Found};
 use crate::domain::{
-    alarm::Alarm,
     keyword::Keyword,
     name::Name,
     overview::{Condition, OverviewQuery, Search},
@@ -89,13 +88,4 @@ pub async fn list(
     sql.push(" ORDER BY rank, name LIMIT ").push_bind(most);
     sql.push(") AS page JOIN groups USING (id) ORDER BY page.rank, page.name");
     Ok(sql.build_query_as().fetch_all(db.connection()?).await?)
-}
-
-/// The alarms that act on any of the groups, by name.
-pub async fn alarms(db: &mut Session, groups: &[&Name]) -> Result<Vec<Alarm>> {
-    let query = sqlx::query_as(
-        "SELECT * FROM alarms
-         WHERE id IN (SELECT alarm_id FROM alarm_groups WHERE group_name = ANY($1)) ORDER BY name",
-    );
-    Ok(query.bind(groups).fetch_all(db.connection()?).await?)
 }

@@ -86,7 +86,7 @@ impl Shape for AggregateDraft {
 
 impl Shape for ChartDraft {
     fn fields(&mut self, v: &mut impl Visitor) {
-        v.required("metric", &mut self.metric, "The metric's name. Required.");
+        v.required("metric", &mut self.metric, "The metric's name.");
         v.optional("labels", &mut self.labels, "All of the series' labels, as a JSON object.");
         v.optional("period", &mut self.period, "How long each item covers. 60 s by default.");
         v.optional("periods", &mut self.periods, "How far back, up to 1440. 60 by default.");

@@ -33,7 +33,7 @@ use crate::domain::{
     name::Name,
     number::Number,
     policy::PolicyType,
-    reader::FromValue,
+    reader::{FromValue, float, whole},
     seconds::Seconds,
     size::Size,
     steps::Bounds,
@@ -90,14 +90,6 @@ words!(PolicyType, Reason, Role, WarningCode);
 words!(Disposal, Kind, MemberState, ScaleInOrder);
 words!(ActionValue, AlarmState, MissingData, Statistic);
 output!(Labels, Name, Number, Size);
-
-fn float(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
-}
-
-fn whole(value: &Value) -> Option<i64> {
-    Number::new(float(value)?)?.as_integer()
-}
 
 input!(i64, of_type(Type::Integer), |value| Ok(whole(value).ok_or("must be a whole number")?));
 
@@ -158,10 +150,7 @@ input!(
             .item(of_type(Type::String).examples(["90s", "5m", "1h30m"]))
             .build()
     ),
-    |value| Ok(match whole(value) {
-        Some(seconds) => seconds.try_into(),
-        None => value.as_str().unwrap_or_default().parse(),
-    }?)
+    |value| Self::from_value(value)
 );
 
 input!(CooldownDraft, <Seconds as Input>::schema(), |value| {

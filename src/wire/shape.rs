@@ -148,9 +148,11 @@ pub struct Params<S>(PhantomData<S>);
 impl<S: Shape> IntoParams for Params<S> {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
         let parameter = |field: Described| {
-            let parameter = ParameterBuilder::new().name(field.name).required(Required::False);
+            let required = if field.required { Required::True } else { Required::False };
+            // The place first: until then it is the path, where utoipa makes everything required.
+            let parameter = ParameterBuilder::new().parameter_in(ParameterIn::Query);
             let parameter =
-                parameter.parameter_in(ParameterIn::Query).description(Some(field.about));
+                parameter.name(field.name).required(required).description(Some(field.about));
             parameter.schema(Some(field.schema)).build()
         };
         describe::<S>().into_iter().map(parameter).collect()

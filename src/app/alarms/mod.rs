@@ -40,7 +40,7 @@ impl App {
     ) -> Result<Paged<AlarmView, Name>> {
         caller.may(Permission::Read)?;
         let page = page.check()?;
-        let only = caller.groups.as_ref().map(|groups| groups.iter().cloned().collect::<Vec<_>>());
+        let only = caller.confinement();
         let mut db = self.store().begin(Transaction::Read).await?;
         let found = alarms::list(&mut db, only.as_deref(), &page).await?;
         let views = self.alarm_views(&mut db, found).await?;

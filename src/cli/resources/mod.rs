@@ -40,7 +40,7 @@ pub enum Command {
     /// List a group's members, and protect them from scale-in
     #[command(alias = "members")]
     Member(Noun<Protection>),
-    /// List and drop the alarms that a group is holding
+    /// List and delete the alarms that a group is holding
     #[command(alias = "held-alarms")]
     HeldAlarm(Noun<Kept<HeldAlarms>>),
     /// Make, list and revoke a policy's webhooks
@@ -162,7 +162,7 @@ impl<C: Collection> Read<C> {
                 let items = client.all(&collection.path()).await?;
                 let headings = C::COLUMNS.iter().map(|(heading, _)| (*heading).to_owned());
                 let rows = std::iter::once(headings.collect()).chain(items.iter().map(row::<C>));
-                format.print(&json!({ "items": items }), output::table(rows))
+                format.print(&json!({ "items": items, "next": null }), output::table(rows))
             }
             Self::Show(item) => {
                 let found: Value = client.get(&item.path()).await?;

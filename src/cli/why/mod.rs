@@ -46,7 +46,7 @@ enum Topic {
     State,
     DriverError,
     WebhookError,
-    NoData,
+    NoValue,
     Warning,
     Members,
     AtLimit,
@@ -61,7 +61,7 @@ enum Topic {
     HeldAlarm,
     Target,
     Change,
-    Refusal,
+    Unchanged,
     Unrouted,
 }
 
@@ -71,9 +71,11 @@ impl Topic {
             Self::Size | Self::LastChange | Self::Limits | Self::Schedule | Self::Period => {
                 return None;
             }
-            Self::State | Self::DriverError | Self::WebhookError | Self::NoData | Self::Warning => {
-                "Trouble:"
-            }
+            Self::State
+            | Self::DriverError
+            | Self::WebhookError
+            | Self::NoValue
+            | Self::Warning => "Trouble:",
             Self::Members => "Its members:",
             Self::AtLimit
             | Self::Paused
@@ -85,7 +87,7 @@ impl Topic {
             | Self::Free => "What is holding it:",
             Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
             Self::Change => "What changed it:",
-            Self::Refusal => "What changed nothing:",
+            Self::Unchanged => "What changed nothing:",
             Self::Unrouted => "What reached no group:",
         })
     }

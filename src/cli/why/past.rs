@@ -86,6 +86,6 @@ pub fn sum_up(findings: &mut Findings, entries: &[Activity]) {
             time(*last_at),
             decision.message
         );
-        findings.add(Topic::Refusal, text);
+        findings.add(Topic::Unchanged, text);
     }
 }

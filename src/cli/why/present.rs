@@ -114,7 +114,7 @@ impl Present<'_> {
             if latest.is_some_and(|it| it.reason == Reason::NoValue) {
                 let (name, metric) = (&policy.name, json!(metric));
                 let text = format!("Policy {name} keeps the size, as it has no data for {metric}.");
-                findings.add(Topic::NoData, text);
+                findings.add(Topic::NoValue, text);
             }
         }
         let warned = std::iter::once(("Group", &group.name, &group.warnings))

@@ -23,7 +23,7 @@ pub fn by_group(findings: &mut Findings, entries: &[Activity]) {
     for (group, reasons) in groups {
         let reasons = reasons.iter().map(|(reason, alike)| format!("{reason} ({})", total(alike)));
         let reasons = reasons.collect::<Vec<_>>().join(", ");
-        findings.add(Topic::Refusal, format!("{group}: {reasons}"));
+        findings.add(Topic::Unchanged, format!("{group}: {reasons}"));
     }
 }
 

@@ -6,11 +6,8 @@ use super::{
     Aggregate, AggregateDraft, MetricName, Resolution, Series, SeriesKey, window::last_multiple,
 };
 use crate::domain::{
-    Time, fault::Faults, field::Field, labels::Labels, number::Number, seconds::Seconds,
+    Time, fault::Faults, field::Field, known_alarm::CLOCK_SKEW, labels::Labels, number::Number,
 };
-
-/// How far a sender's clock may run ahead.
-const CLOCK_SKEW: Seconds = Seconds::new(5 * 60);
 
 /// Datapoints added up as they are stored. Being sorted, two writers cannot deadlock over them.
 #[derive(Debug, Clone, Default, PartialEq)]

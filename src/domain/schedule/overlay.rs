@@ -15,6 +15,8 @@ use crate::domain::{
 
 /// All that a decision needs to know of the schedules until `next_edge`. It is kept with the
 /// group, so that deciding takes neither a query nor a cron search.
+///
+/// SQL reads its JSON, and repeats `over`: in the table's `fits_overlay`, and in `store::overview`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Overlay {

@@ -30,7 +30,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_alarm, put_alarm, patch_alarm, delete_alarm))
         .routes(routes!(set_alarm_state))
         .routes(routes!(list_alarm_transitions))
-        .routes(routes!(read_alarm_datapoints))
+        .routes(routes!(list_alarm_datapoints))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -172,7 +172,7 @@ async fn list_alarm_transitions(
 #[utoipa::path(get, path = "/v1/alarms/{alarm}/datapoints", tag = "alarms", params(AlarmPath),
     responses((status = 200, description = "Its periods.", body = wire::Periods)),
 )]
-async fn read_alarm_datapoints(
+async fn list_alarm_datapoints(
     State(context): State<Context>,
     Caller(caller): Caller,
     Path(AlarmPath { alarm }): Path<AlarmPath>,

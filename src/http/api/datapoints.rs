@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(push_datapoints, read_datapoints))
+    Routes::new().routes(routes!(push_datapoints, list_datapoints))
 }
 
 /// Push datapoints for alarms and target policies
@@ -44,7 +44,7 @@ async fn push_datapoints(
 #[utoipa::path(get, path = "/v1/datapoints", tag = "metrics", params(Params<ChartDraft>),
     responses((status = 200, description = "Its periods.", body = wire::Periods)),
 )]
-async fn read_datapoints(
+async fn list_datapoints(
     State(context): State<Context>,
     Caller(caller): Caller,
     Query(chart): Query<ChartDraft>,

@@ -16,7 +16,9 @@ use crate::{
 };
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_held_alarms)).routes(routes!(get_held_alarm, drop_held_alarm))
+    Routes::new()
+        .routes(routes!(list_held_alarms))
+        .routes(routes!(get_held_alarm, delete_held_alarm))
 }
 
 /// List the alarms that a group is holding
@@ -46,18 +48,18 @@ async fn get_held_alarm(
     Ok(Json(context.app.held_alarm(&caller, &group, &HeldAlarmId(id)).await?.into()))
 }
 
-/// Drop a held alarm
+/// Delete a held alarm
 ///
 /// Fresh news of it holds it again.
 #[utoipa::path(delete, path = "/v1/groups/{group}/held-alarms/{id}", tag = "held alarms",
     params(GroupPath, ("id" = String, Path, description = "The held alarm's id.")),
-    responses((status = 204, description = "Dropped.")),
+    responses((status = 204, description = "Deleted.")),
 )]
-async fn drop_held_alarm(
+async fn delete_held_alarm(
     State(context): State<Context>,
     Caller(caller): Caller,
     Path((group, id)): Path<(Name, String)>,
 ) -> Result<StatusCode> {
-    context.app.drop_held_alarm(&caller, &group, &HeldAlarmId(id)).await?;
+    context.app.delete_held_alarm(&caller, &group, &HeldAlarmId(id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -137,7 +137,7 @@ impl<'a> Calls<'a> {
     /// Makes one call, if the lease still holds, and counts it.
     async fn make<T>(
         &self,
-        target: &Name,
+        name: &Name,
         action: &'static str,
         call: impl Future<Output = Result<T, drivers::Error>>,
     ) -> Result<T, String> {
@@ -146,10 +146,10 @@ impl<'a> Calls<'a> {
         }
         let result = call.await;
         if let Err(error) = &result {
-            tracing::warn!(group = %self.call.group, %target, action, %error, "a call failed");
+            tracing::warn!(group = %self.call.group, %name, action, %error, "a call failed");
         }
-        let (backend, outcome) = (target.to_string(), if result.is_ok() { "ok" } else { "error" });
-        metrics::counter!("tidegate_driver_calls_total", "backend" => backend, "action" => action, "result" => outcome)
+        let (name, outcome) = (name.to_string(), if result.is_ok() { "ok" } else { "error" });
+        metrics::counter!("tidegate_driver_calls_total", "name" => name, "action" => action, "result" => outcome)
             .increment(1);
         result.map_err(|error| error.to_string())
     }

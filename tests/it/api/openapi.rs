@@ -44,6 +44,15 @@ async fn every_reference_resolves_and_every_operation_has_its_own_id() {
 }
 
 #[tokio::test]
+async fn outside_the_path_only_a_charts_metric_is_required() {
+    let app = TestApp::start().await;
+    let document = fetch(&app, "/openapi.json").await;
+    let parameters = operations(&document).filter_map(|(_, it)| it["parameters"].as_array());
+    let required = parameters.flatten().filter(|it| it["in"] != "path" && it["required"] == true);
+    assert_eq!(required.map(|it| &it["name"]).collect::<Vec<_>>(), ["metric"]);
+}
+
+#[tokio::test]
 async fn the_docs_page_needs_no_other_host() {
     let app = TestApp::start().await;
     let page = fetch(&app, "/docs").await;

@@ -181,10 +181,10 @@ async fn a_target_without_data_is_trouble_until_some_comes() {
     app.group("web", json!({"min_size": 0, "max_size": 9})).await;
     let policy = json!({"target_value": 5, "per_member": false, "metric": cpu("web"), "period": 1});
     app.policy("web", "track", policy).await;
-    eventually_eq(1, async || findings(&app, "no_data").len()).await;
+    eventually_eq(1, async || findings(&app, "no_value").len()).await;
     hold_cpu(&app, "web", 10.0).await;
     eventually_eq(2, async || app.size("web").await).await;
-    assert_eq!(findings(&app, "no_data"), [""; 0]);
+    assert_eq!(findings(&app, "no_value"), [""; 0]);
     assert!(findings(&app, "target")[0].ends_with("its last value was 10."));
 }
 

@@ -66,6 +66,12 @@ groups:
     schedules:
       - { name: launch, at: "2499-01-04T09:00:00Z", desired_capacity: 5 }
       - { name: season, cron: "0 8 * * MON-FRI", starts_at: "2498-01-01T00:00:00Z", ends_at: "2499-01-01T00:00:00Z", min_size: 1 }
+  - name: frozen
+    min_size: 0
+    max_size: 9
+    paused: [scale_out]
+    schedules:
+      - { name: held-back, cron: "0 * * * *", duration: 2h, min_size: 3 }
 alarms:
   - name: hot
     metric: { name: cpu, labels: { group: plain } }

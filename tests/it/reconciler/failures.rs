@@ -40,7 +40,7 @@ async fn a_failed_observation_touches_nothing_and_shows_everywhere() {
     assert_eq!(noted["reason"], "driver_error");
     assert_eq!(noted["message"], format!("web: {error}"));
     let metrics = app.get("/metrics").await.ok();
-    let series = r#"tidegate_driver_calls_total{backend="fleet",action="list",result="error"}"#;
+    let series = r#"tidegate_driver_calls_total{name="fleet",action="list",result="error"}"#;
     assert!(metrics.as_str().unwrap().contains(series), "{metrics}");
 
     provider.mend("web");
