@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use wildmatch::WildMatch;
 
 use super::{Desk, down, minutes, up, web, with};
 use crate::{
@@ -35,7 +36,7 @@ fn the_chart_of_a_long_trace_is_small_keeps_a_spike_and_escapes_text() {
     assert!(desk.complaint(&["--svg", "no/chart.svg"], 1).contains("cannot write the chart"));
 }
 
-/// Each `console` block is a command, and all that it prints.
+/// Each `console` block is a command, and what it prints, with `...` for any text.
 #[test]
 fn the_manuals_examples_print_what_it_shows() {
     let (root, page) = (env!("CARGO_MANIFEST_DIR"), Page::read("docs/simulator.md"));
@@ -48,7 +49,8 @@ fn the_manuals_examples_print_what_it_shows() {
         let (command, shown) = block.strip_prefix("$ tidegate ").unwrap().split_once('\n').unwrap();
         let mut binary = Launch::default().command();
         let output = binary.current_dir(&folder).args(command.split_whitespace()).output().unwrap();
-        assert_eq!(String::from_utf8([output.stderr, output.stdout].concat()).unwrap(), shown);
+        let printed = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+        assert!(WildMatch::new(&shown.replace("...", "*")).matches(&printed), "{printed}");
     }
     let drawn = fs::read_to_string(folder.path().join("simulator.svg")).unwrap();
     assert_eq!(drawn, fs::read_to_string(format!("{root}/docs/simulator.svg")).unwrap());

@@ -115,7 +115,7 @@ impl Row {
         !self.route.starts_with("GET ") && !self.route.starts_with("POST /sign-")
     }
 
-    /// By the tables of roles in `docs/api.md` and `docs/dashboard.md`.
+    /// By the roles in `docs/api.md` and `docs/dashboard.md`.
     pub fn verdict(&self, caller: Caller) -> Verdict {
         use Role::{Admin, Operator, Sender, Viewer};
         let roles: &[Role] = match (self.need, caller) {
