@@ -79,7 +79,7 @@ impl App {
 
 impl OpenGroup {
     pub async fn new(mut db: Session, found: Found) -> Result<Self> {
-        let opened = ledgers::open(&mut db, vec![found], &[]).await?.into_values().next();
+        let opened = ledgers::open(&mut db, vec![found]).await?.into_values().next();
         Ok(Self { db, ledger: opened.ok_or(Error::Internal)? })
     }
 

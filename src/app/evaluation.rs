@@ -226,7 +226,7 @@ impl Batch {
         news: &BTreeMap<Name, Vec<News>>,
     ) -> store::Result<Vec<Ledger>> {
         let mut ledgers: Vec<_> =
-            ledgers::open(&mut self.db, locked, &[]).await?.into_values().collect();
+            ledgers::open(&mut self.db, locked).await?.into_values().collect();
         let due = |ledger: &Ledger| -> Vec<_> {
             let due = ledger.due_targets(self.cutoff);
             due.filter_map(|(policy, window)| Some((policy.id, policy.series()?, window))).collect()

@@ -36,7 +36,7 @@ impl App {
             .iter()
             .map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue))
             .collect();
-        let ledgers = ledgers::open(&mut db, found, &[]).await?;
+        let ledgers = ledgers::open(&mut db, found).await?;
         db.finish().await?;
 
         let summarise = |view: GroupView| {

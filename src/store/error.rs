@@ -14,8 +14,9 @@ pub enum Error {
     /// Another transaction kept a lock for too long.
     #[error("timed out waiting for a lock")]
     Locked,
-    /// A later release has altered a table under a prepared statement, which is now forgotten.
-    #[error("a table has changed since a statement was prepared")]
+    /// A later release has altered a table under a prepared statement, or a pooler has lost the
+    /// statement. The next attempt prepares it again.
+    #[error("a prepared statement is out of date")]
     Replan,
     /// Postgres refused the statement, or a row made no sense. Trying again will not help.
     #[error("the database refused a statement: {0}")]
@@ -59,6 +60,7 @@ impl From<sqlx::Error> for Error {
         let routine = postgres.and_then(PgDatabaseError::routine);
         match (&error, code.as_deref()) {
             (_, Some("0A000")) if routine == Some("RevalidateCachedQuery") => Self::Replan,
+            (_, Some("26000")) => Self::Replan,
             (_, Some("55P03")) => Self::Locked,
             (_, Some(code)) if PASSING.iter().any(|class| code.starts_with(class)) => {
                 Self::Unavailable(error)

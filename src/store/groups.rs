@@ -46,12 +46,15 @@ pub enum IfLocked {
     Wait,
 }
 
-pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<Found>> {
-    let sql = match if_locked {
+pub(super) fn lock_sql(if_locked: IfLocked) -> &'static str {
+    match if_locked {
         IfLocked::Skip => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE SKIP LOCKED"),
         IfLocked::Wait => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"),
-    };
-    Ok(sqlx::query_as(sql).bind(ids).fetch_all(db.connection()?).await?)
+    }
+}
+
+pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<Found>> {
+    Ok(sqlx::query_as(lock_sql(if_locked)).bind(ids).fetch_all(db.connection()?).await?)
 }
 
 pub async fn lock_named(db: &mut Session, name: &Name) -> Result<Option<Found>> {

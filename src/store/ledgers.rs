@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     Result, Session, activities, fleets,
     groups::{self, Found},
-    known_alarms, memories, policies, receipts, schedules,
+    known_alarms, memories,
+    policies::{self, Owned},
+    receipts, schedules,
     webhooks::{self, Touch},
     writes::Writes,
 };
@@ -16,19 +18,28 @@ use crate::domain::{
     request::Request,
 };
 
-/// Loads all that `requests` can touch in `groups`. To write, lock the groups first: these are
-/// later statements, and so see what the last holder of the lock committed. With no
-/// requests, the groups are taken to be opened for editing.
-pub async fn open(
+/// Opens groups for editing or reading. To write, lock them first: these are later statements,
+/// and so see what the last holder of the lock committed.
+pub async fn open(db: &mut Session, groups: Vec<Found>) -> Result<BTreeMap<GroupId, Ledger>> {
+    if groups.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let ids: Vec<_> = groups.iter().map(|found| found.group.id).collect();
+    let policies = policies::of_groups(db, &ids).await?;
+    open_for(db, groups, policies, &[]).await
+}
+
+/// Loads all else that `requests` can touch. With none, it loads what an edit can.
+pub async fn open_for(
     db: &mut Session,
     groups: Vec<Found>,
+    policies: Vec<Owned>,
     requests: &[(GroupId, &Request)],
 ) -> Result<BTreeMap<GroupId, Ledger>> {
     let Some(now) = groups.iter().map(|found| found.now).max() else { return Ok(BTreeMap::new()) };
-    let ids: Vec<_> = groups.iter().map(|found| found.group.id).collect();
     let (mut by_group, mut owners) = (HashMap::<_, Vec<Policy>>::new(), HashMap::new());
     let mut holding = Vec::new();
-    for (group, policy) in policies::of_groups(db, &ids).await? {
+    for Owned { group_id: group, policy } in policies {
         owners.insert(policy.id, group);
         holding.extend(policy.spec.sustain.map(|_| policy.id));
         by_group.entry(group).or_default().push(policy);

@@ -17,6 +17,7 @@ pub mod known_alarms;
 pub mod ledgers;
 pub mod members;
 pub mod memories;
+pub mod opening;
 pub mod overview;
 pub mod owners;
 pub mod policies;
@@ -30,6 +31,7 @@ pub mod services;
 pub mod sign_ins;
 pub mod size_changes;
 pub mod tokens;
+mod transaction;
 pub mod transitions;
 mod turns;
 pub mod webhooks;
@@ -37,5 +39,6 @@ mod writes;
 
 pub use self::{
     error::{Error, Result},
-    pool::{Session, Store, Transaction},
+    pool::{Session, Store},
+    transaction::Transaction,
 };

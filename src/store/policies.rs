@@ -14,13 +14,18 @@ use crate::domain::{
     size::Size,
 };
 
-pub(super) async fn of_groups(
-    db: &mut Session,
-    groups: &[GroupId],
-) -> Result<Vec<(GroupId, Policy)>> {
-    let query = sqlx::query("SELECT * FROM policies WHERE group_id = ANY($1)").bind(groups);
-    let query = query.try_map(|row: PgRow| Ok((row.try_get("group_id")?, Policy::from_row(&row)?)));
-    Ok(query.fetch_all(db.connection()?).await?)
+pub(super) const OF_GROUPS: &str = "SELECT * FROM policies WHERE group_id = ANY($1)";
+
+/// A policy, and the group that it belongs to.
+#[derive(FromRow)]
+pub struct Owned {
+    pub group_id: GroupId,
+    #[sqlx(flatten)]
+    pub policy: Policy,
+}
+
+pub(super) async fn of_groups(db: &mut Session, groups: &[GroupId]) -> Result<Vec<Owned>> {
+    Ok(sqlx::query_as(OF_GROUPS).bind(groups).fetch_all(db.connection()?).await?)
 }
 
 /// Adds a policy, or redefines the one with that name, which keeps its id, stamps and webhooks.

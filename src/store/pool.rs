@@ -9,9 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_util::TryStreamExt;
 use sqlx::{
-    Connection, PgConnection,
-    postgres::{PgConnectOptions, PgListener, PgPoolOptions},
+    AssertSqlSafe, Connection, Either, PgConnection,
+    postgres::{PgConnectOptions, PgListener, PgPoolOptions, PgRow},
 };
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
@@ -21,6 +22,7 @@ use tokio::{
 use super::{
     Error, Result,
     connect::{connect, prepare},
+    transaction::{BY_KEY_SESSION, Transaction},
     turns::{Turn, Turns},
 };
 use crate::domain::name::Name;
@@ -38,66 +40,6 @@ const TRUSTED_FOR: Duration = Duration::from_millis(500);
 
 /// So that a host name is looked up again, and what a backend has cached is freed.
 const LIFETIME: Duration = Duration::from_mins(30);
-
-/// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
-/// timeouts free the locks of a replica that has frozen or vanished.
-macro_rules! begin {
-    ($($setting:expr),+) => {
-        concat!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; ",
-            "SET LOCAL idle_in_transaction_session_timeout = '3s'; ",
-            "SET LOCAL tcp_user_timeout = '3s'; ",
-            $($setting),+
-        )
-    };
-}
-
-/// For statements that find their rows by key. Planning each afresh would cost more than running
-/// it, and a plan kept from when a table was small must not scan it.
-macro_rules! by_key {
-    ($set:literal) => {
-        concat!(
-            $set,
-            " plan_cache_mode = force_generic_plan; ",
-            $set,
-            " enable_seqscan = off; ",
-            $set,
-            " enable_hashjoin = off; ",
-            $set,
-            " enable_mergejoin = off; ",
-            $set,
-            " jit = off"
-        )
-    };
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Transaction {
-    /// A batch of decisions, which gives up on a locked group soon and comes back to it.
-    Decide,
-    /// Any other write.
-    Edit,
-    /// Several reads that must agree with each other.
-    Read,
-}
-
-impl Transaction {
-    fn begin(self, is_by_key: bool) -> &'static str {
-        match self {
-            Self::Decide if is_by_key => begin!("SET LOCAL lock_timeout = '250ms'"),
-            Self::Decide => begin!("SET LOCAL lock_timeout = '250ms'; ", by_key!("SET LOCAL")),
-            // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
-            Self::Edit => {
-                begin!("SET LOCAL lock_timeout = '4s'; SET LOCAL statement_timeout = '5s'")
-            }
-            Self::Read => {
-                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
-                 SET LOCAL idle_in_transaction_session_timeout = '3s'; \
-                 SET LOCAL statement_timeout = '8s'"
-            }
-        }
-    }
-}
 
 /// A pool of connections to the database.
 #[derive(Debug, Clone)]
@@ -118,6 +60,8 @@ struct Pooled {
     connection: PgConnection,
     opened: Instant,
     used: Instant,
+    /// Whether it has the statements that `begin_with` executes.
+    is_prepared: bool,
 }
 
 impl Store {
@@ -156,14 +100,32 @@ impl Store {
 
     pub async fn begin(&self, kind: Transaction) -> Result<Session> {
         let mut session = self.session().await?;
-        session.in_transaction = true;
-        if let Err(error) =
-            sqlx::raw_sql(kind.begin(self.0.is_by_key)).execute(session.connection()?).await
-        {
-            session.loan = None;
-            return Err(Error::Unavailable(error));
-        }
+        session.begin(kind.begin(self.0.is_by_key).to_owned()).await?;
         Ok(session)
+    }
+
+    /// Begins, and runs `execute` in the same round trip. `prepare` goes before it on a connection
+    /// that is new, or whose statements have proved stale. Gives the rows of each statement.
+    pub(super) async fn begin_with(
+        &self,
+        kind: Transaction,
+        prepare: fn() -> String,
+        execute: &str,
+    ) -> Result<(Session, Vec<Vec<PgRow>>)> {
+        let mut session = self.session().await?;
+        let prepare = if session.pooled()?.is_prepared { String::new() } else { prepare() };
+        let sql = format!("{}; {prepare} {execute}", kind.begin(self.0.is_by_key));
+        match session.begin(sql).await {
+            Ok(rows) => {
+                session.pooled()?.is_prepared = true;
+                Ok((session, rows))
+            }
+            Err(Error::Replan) => {
+                session.pooled()?.is_prepared = false;
+                Err(Error::Replan)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Begins an edit that will lock a group, once this pool's earlier ones have ended. However
@@ -210,9 +172,9 @@ impl Pool {
         }
         let (now, mut connection) = (Instant::now(), connect(&self.options).await?);
         if self.is_by_key {
-            sqlx::raw_sql(by_key!("SET")).execute(&mut connection).await?;
+            sqlx::raw_sql(BY_KEY_SESSION).execute(&mut connection).await?;
         }
-        Ok(Pooled { connection, opened: now, used: now })
+        Ok(Pooled { connection, opened: now, used: now, is_prepared: false })
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Pooled>> {
@@ -244,8 +206,35 @@ pub struct Session {
 
 impl Session {
     pub(super) fn connection(&mut self) -> Result<&mut PgConnection> {
-        let connection = self.loan.as_mut().map(|loan| &mut loan.pooled.connection);
-        connection.ok_or(Error::Unavailable(sqlx::Error::PoolClosed))
+        Ok(&mut self.pooled()?.connection)
+    }
+
+    fn pooled(&mut self) -> Result<&mut Pooled> {
+        let pooled = self.loan.as_mut().map(|loan| &mut loan.pooled);
+        pooled.ok_or(Error::Unavailable(sqlx::Error::PoolClosed))
+    }
+
+    /// Sends statements of which the first is `BEGIN`, and gives the rows of each.
+    async fn begin(&mut self, sql: String) -> Result<Vec<Vec<PgRow>>> {
+        self.in_transaction = true;
+        let (mut results, mut rows) = (Vec::new(), Vec::new());
+        let steps = sqlx::raw_sql(AssertSqlSafe(sql)).fetch_many(self.connection()?);
+        let ran = steps.try_for_each(|step| {
+            match step {
+                Either::Left(_) => results.push(std::mem::take(&mut rows)),
+                Either::Right(row) => rows.push(row),
+            }
+            std::future::ready(Ok(()))
+        });
+        match ran.await {
+            Ok(()) => Ok(results),
+            // A connection that cannot begin is of no use, whatever the reason.
+            Err(error) if results.is_empty() => {
+                self.loan = None;
+                Err(Error::Unavailable(error))
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Commits, if this is a transaction. After an error it is unknown whether that happened.

@@ -105,6 +105,6 @@ fn reachable(caller: &Grant, name: &Name, found: Option<Alarm>) -> Result<Alarm>
 async fn read_groups(db: &mut Session, names: BTreeSet<&Name>) -> Result<BTreeMap<Name, Ledger>> {
     let names: Vec<_> = names.into_iter().cloned().collect();
     let found = groups::list(db, Some(&names), &Page { limit: names.len(), after: None }).await?;
-    let ledgers = ledgers::open(db, found, &[]).await?.into_values();
+    let ledgers = ledgers::open(db, found).await?.into_values();
     Ok(ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect())
 }

@@ -176,7 +176,7 @@ async fn tell(db: &mut Session, news: &[News]) -> Result<Vec<Entry>> {
     let names: Vec<_> = news.iter().map(|news| news.action.group.clone()).collect();
     let ids: Vec<_> = groups::ids(db, &names).await?.into_iter().map(|(_, id)| id).collect();
     let locked = groups::lock(db, &ids, IfLocked::Wait).await?;
-    let mut ledgers = ledgers::open(db, locked, &[]).await?;
+    let mut ledgers = ledgers::open(db, locked).await?;
     for ledger in ledgers.values_mut() {
         let own = news.iter().filter(|news| news.action.group == ledger.group().name);
         ledger.evaluate(&own.cloned().collect::<Vec<_>>(), &[]);

@@ -89,7 +89,7 @@ async fn dossiers(
 ) -> Result<Paged<Dossier, Name>> {
     let found = page.cut(groups::list(db, only, page).await?, |found| found.group.name.clone());
     let names: Vec<_> = found.items.iter().map(|found| found.group.name.clone()).collect();
-    let mut ledgers: Vec<_> = ledgers::open(db, found.items, &[]).await?.into_values().collect();
+    let mut ledgers: Vec<_> = ledgers::open(db, found.items).await?.into_values().collect();
     ledgers.sort_by(|a, b| a.group().name.cmp(&b.group().name));
     let alarms = alarms::acting_on_any(db, &names).await?;
 

@@ -18,9 +18,10 @@ use crate::{
         ledger::{Ledger, Recorded, UnknownPolicy},
     },
     store::{
-        self, Store, Transaction,
+        self, Store,
         groups::{self, IfLocked},
         ledgers,
+        opening::Opening,
     },
 };
 
@@ -120,17 +121,15 @@ async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<V
 }
 
 async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::Result<Committed> {
-    let mut db = store.begin(Transaction::Decide).await?;
-
     let ids: Vec<GroupId> = batch.iter().map(|work| work.group).collect();
-    let locked = groups::lock(&mut db, &ids, if_locked).await?;
+    let Opening { mut db, locked, policies } = Opening::begin(store, &ids, if_locked).await?;
     let existing =
         if locked.len() == ids.len() { ids } else { groups::existing(&mut db, &ids).await? };
 
     let requests: Vec<_> = (batch.iter())
         .flat_map(|work| work.jobs.iter().map(|job| (work.group, &job.request)))
         .collect();
-    let mut ledgers = ledgers::open(&mut db, locked, &requests).await?;
+    let mut ledgers = ledgers::open_for(&mut db, locked, policies, &requests).await?;
 
     let (mut decided, mut touched) = (BTreeMap::new(), Vec::new());
     for work in batch {

@@ -56,7 +56,7 @@ impl Scope {
         let names: BTreeSet<_> = names.filter(|name| caller.covers(name)).cloned().collect();
         let ids = groups::ids(db, &Vec::from_iter(names)).await?.into_iter().map(|(_, id)| id);
         let locked = groups::lock(db, &ids.collect::<Vec<_>>(), IfLocked::Wait).await?;
-        let ledgers = ledgers::open(db, locked, &[]).await?.into_values();
+        let ledgers = ledgers::open(db, locked).await?.into_values();
         let ledgers = ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect();
 
         // Until they were locked, a resource could be deleted and made again by hand.

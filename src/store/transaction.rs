@@ -1,0 +1,63 @@
+//! The kinds of transaction, and the settings that each begins with.
+
+/// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
+/// timeouts free the locks of a replica that has frozen or vanished.
+macro_rules! begin {
+    ($($setting:expr),+) => {
+        concat!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; ",
+            "SET LOCAL idle_in_transaction_session_timeout = '3s'; ",
+            "SET LOCAL tcp_user_timeout = '3s'; ",
+            $($setting),+
+        )
+    };
+}
+
+/// For statements that find their rows by key. Planning each afresh would cost more than running
+/// it, and a plan kept from when a table was small must not scan it.
+macro_rules! by_key {
+    ($set:literal) => {
+        concat!(
+            $set,
+            " plan_cache_mode = force_generic_plan; ",
+            $set,
+            " enable_seqscan = off; ",
+            $set,
+            " enable_hashjoin = off; ",
+            $set,
+            " enable_mergejoin = off; ",
+            $set,
+            " jit = off"
+        )
+    };
+}
+
+pub(super) const BY_KEY_SESSION: &str = by_key!("SET");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Transaction {
+    /// A batch of decisions, which gives up on a locked group soon and comes back to it.
+    Decide,
+    /// Any other write.
+    Edit,
+    /// Several reads that must agree with each other.
+    Read,
+}
+
+impl Transaction {
+    pub(super) fn begin(self, is_by_key: bool) -> &'static str {
+        match self {
+            Self::Decide if is_by_key => begin!("SET LOCAL lock_timeout = '250ms'"),
+            Self::Decide => begin!("SET LOCAL lock_timeout = '250ms'; ", by_key!("SET LOCAL")),
+            // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
+            Self::Edit => {
+                begin!("SET LOCAL lock_timeout = '4s'; SET LOCAL statement_timeout = '5s'")
+            }
+            Self::Read => {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
+                 SET LOCAL idle_in_transaction_session_timeout = '3s'; \
+                 SET LOCAL statement_timeout = '8s'"
+            }
+        }
+    }
+}
