@@ -166,6 +166,44 @@ async fn locked_groups_hold_up_no_other_and_are_served_in_order_once_free() {
 }
 
 #[tokio::test]
+async fn a_batch_that_waited_for_a_lock_sees_the_policy_as_its_holder_left_it() {
+    let rig = Rig::start().await;
+    let hook = rig.hook("web").await;
+    let mut holder = rig.lock("web").await;
+    let edit = "UPDATE policies SET rule = jsonb_set(rule, '{simple,scaling_adjustment}', '7')";
+    holder.execute(edit).await.unwrap();
+
+    let meanwhile = async {
+        rig.a_lane_waits().await;
+        holder.execute("COMMIT").await.unwrap();
+    };
+    let (size, ()) = tokio::join!(rig.alarm(&hook, 1), meanwhile);
+
+    assert_eq!(size.unwrap(), 7);
+}
+
+/// A batch reads its rows as text, and an edit reads them in binary.
+#[tokio::test]
+async fn a_batch_reads_the_same_times_whatever_the_databases_own_style() {
+    let app = TestApp::start().await;
+    let style = "DO $$ BEGIN
+        EXECUTE format('ALTER DATABASE %I SET DateStyle = German', current_database());
+        EXECUTE format('ALTER DATABASE %I SET TimeZone = %L', current_database(), 'Asia/Kathmandu');
+    END $$";
+    app.db.execute(style).await;
+    let replica = app.replica().await;
+    let labels = json!({"note": r#"Zoë's "{a,b}" \"#});
+    let web = json!({"min_size": 1, "max_size": 9, "cooldown": "1h", "labels": labels});
+    let web = replica.put("/v1/groups/web", web).await.ok();
+
+    let grow = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1});
+    let refusal = replica.post("/v1/groups/web/adjust", grow).await.ok();
+
+    assert_eq!(refusal["reason"], "group_cooldown");
+    assert_eq!(refusal["retry_at"], web["cooldown_until"]["scale_out"]);
+}
+
+#[tokio::test]
 async fn a_lock_on_another_row_holds_up_only_its_group() {
     let rig = Rig::start().await;
     let (a, b) = (rig.hook("a").await, rig.hook("b").await);
