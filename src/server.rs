@@ -38,6 +38,7 @@ use crate::{
 const DATABASE_PATIENCE: Duration = Duration::from_secs(30);
 
 const SCHEMA_INTERVAL: Duration = Duration::from_secs(2);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What the config lets the server call, and be called by.
 struct Outside {
@@ -103,8 +104,8 @@ async fn serve(
             "Postgres has {setting} off, so a crash can lose decisions that were answered"
         );
     }
-    // It guards against a mistake, and is no reason to decide no alarms. The cause is in the log.
-    if app.identify_services().await.is_err() {
+    // It only guards against a mistake, and so must not keep alarms waiting for long.
+    if !matches!(timeout(CHECK_TIMEOUT, app.identify_services()).await, Ok(Ok(()))) {
         tracing::warn!("cannot check that each service has one group; the next start tries again");
     }
     welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
@@ -139,7 +140,7 @@ async fn serve(
 async fn watch_schema(app: App, stop: CancellationToken) -> store::Result<()> {
     let too_new = async {
         // A connection that has gone silent must not end the watch.
-        while !matches!(timeout(SCHEMA_INTERVAL * 2, app.schema_is_too_new()).await, Ok(Ok(true))) {
+        while !matches!(timeout(CHECK_TIMEOUT, app.schema_is_too_new()).await, Ok(Ok(true))) {
             tokio::time::sleep(SCHEMA_INTERVAL).await;
         }
     };

@@ -12,7 +12,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Error, Result};
+use super::{Error, Result, crowd::Crowd};
 use crate::store::{self, Session, Store};
 
 const MOST: usize = 1024;
@@ -42,11 +42,10 @@ where
     }
 
     async fn serve(store: Store, fetch: Fetch<K, V>, mut receiver: mpsc::Receiver<Question<K, V>>) {
-        let mut questions = Vec::new();
+        let (mut questions, mut crowd) = (Vec::new(), Crowd::default());
         while receiver.recv_many(&mut questions, MOST).await > 0 {
-            // Requests that have already reached the process get to join in.
-            tokio::task::yield_now().await;
-            questions.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST));
+            let more = std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST);
+            crowd.gather(false, &mut questions, more).await;
             let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
             let keys: Vec<K> = keys.into_iter().cloned().collect();
             let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(&store, fetch, &keys)).await;

@@ -6,6 +6,7 @@
 mod alarms;
 mod annexed;
 mod announce;
+mod crowd;
 mod datapoints;
 mod decider;
 mod decisions;

@@ -21,9 +21,9 @@ impl App {
         }
         // Only once all are free, since two drivers may have swapped addresses.
         for (noted, identity) in moved {
-            if let Some(rival) = services::take(&mut db, noted.id, &identity).await? {
+            if let Some(rival) = services::take(&mut db, &noted, &identity).await? {
                 let group = noted.group;
-                tracing::warn!(%group, %rival, "two groups scale one service; delete one of them");
+                tracing::warn!(%group, %rival, "two groups scale one service; delete the group {group}");
             }
         }
         Ok(db.finish().await?)

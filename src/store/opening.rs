@@ -51,5 +51,5 @@ fn prepare() -> String {
 }
 
 fn decode<T: for<'r> FromRow<'r, PgRow>>(rows: Option<Vec<PgRow>>) -> sqlx::Result<Vec<T>> {
-    rows.iter().flatten().map(T::from_row).collect()
+    rows.into_iter().flatten().map(|row| T::from_row(&row)).collect()
 }

@@ -40,15 +40,17 @@ pub async fn free(db: &mut Session, noted: &Noted) -> Result<()> {
 }
 
 /// Notes an identity for a group that has none. Gives the other group that has it, if one does.
-pub async fn take(db: &mut Session, group: GroupId, identity: &str) -> Result<Option<Name>> {
+pub async fn take(db: &mut Session, noted: &Noted, identity: &str) -> Result<Option<Name>> {
     let query = sqlx::query_scalar(
         "WITH rival AS (
              SELECT name FROM fleets JOIN groups ON id = group_id WHERE service = $2 AND id <> $1
          ), taken AS (
              UPDATE fleets SET service = $2
-             WHERE group_id = $1 AND service IS NULL AND NOT EXISTS (SELECT FROM rival)
+             WHERE group_id = $1 AND driver = $3 AND service IS NULL
+               AND NOT EXISTS (SELECT FROM rival)
          )
          SELECT name FROM rival",
     );
-    Ok(query.bind(group).bind(identity).fetch_optional(db.connection()?).await?)
+    let query = query.bind(noted.id).bind(identity).bind(&noted.driver);
+    Ok(query.fetch_optional(db.connection()?).await?)
 }

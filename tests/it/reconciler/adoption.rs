@@ -109,5 +109,5 @@ async fn a_service_keeps_its_one_group_when_a_drivers_address_changes() {
         assert!(!moved.log().contains("two groups"));
     }
     let merged = Launch::on(&app.db.url).config(&config("east", "east")).start().await;
-    assert!(merged.log().contains("two groups scale one service"));
+    assert!(merged.log().contains("two groups scale one service; delete the group two"));
 }
