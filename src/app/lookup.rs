@@ -12,7 +12,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Error, Result, crowd::Crowd};
+use super::{Error, Result};
 use crate::store::{self, Session, Store};
 
 const MOST: usize = 1024;
@@ -42,10 +42,11 @@ where
     }
 
     async fn serve(store: Store, fetch: Fetch<K, V>, mut receiver: mpsc::Receiver<Question<K, V>>) {
-        let (mut questions, mut crowd) = (Vec::new(), Crowd::default());
+        let mut questions = Vec::new();
         while receiver.recv_many(&mut questions, MOST).await > 0 {
-            let more = std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST);
-            crowd.gather(false, &mut questions, more).await;
+            // Requests that have already reached the process get to join in.
+            tokio::task::yield_now().await;
+            questions.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST));
             let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
             let keys: Vec<K> = keys.into_iter().cloned().collect();
             let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(&store, fetch, &keys)).await;

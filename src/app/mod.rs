@@ -6,7 +6,6 @@
 mod alarms;
 mod annexed;
 mod announce;
-mod crowd;
 mod datapoints;
 mod decider;
 mod decisions;

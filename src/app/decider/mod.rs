@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use self::queue::{Queue, Work};
-use super::{Error, Result, crowd::Crowd};
+use super::{Error, Result};
 use crate::{
     domain::{decision::Answer, id::GroupId, request::Request},
     store::{Store, groups::IfLocked, webhooks::Touch},
@@ -102,12 +102,13 @@ struct Finished {
 
 impl Dispatcher {
     async fn run(mut self, mut receiver: mpsc::UnboundedReceiver<(GroupId, Job)>) {
-        let (mut arrivals, mut crowd) = (Vec::new(), Crowd::default());
+        let mut arrivals = Vec::new();
         loop {
             tokio::select! {
                 1.. = receiver.recv_many(&mut arrivals, queue::MOST_WAITING) => {
-                    let more = std::iter::from_fn(|| receiver.try_recv().ok());
-                    crowd.gather(!self.running.is_empty(), &mut arrivals, more).await;
+                    // One lookup lets many requests go at once. The first must not leave alone.
+                    tokio::task::yield_now().await;
+                    arrivals.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
                     arrivals.drain(..).for_each(|(group, job)| self.queue.push(group, job));
                 }
                 Some(Ok(finished)) = self.running.join_next() => self.finish(finished),
