@@ -1,5 +1,5 @@
--- The pushed series, so that they can be counted. A key is a digest of the name and labels, which
--- are kept for whoever has to find out what has used up the limit.
+-- The pushed series, so that they can be counted, and searched for labels that nearly match.
+-- A key is a digest of the name and labels.
 CREATE TABLE series (
     key bytea PRIMARY KEY,
     name text NOT NULL,
@@ -8,6 +8,7 @@ CREATE TABLE series (
     seen_at timestamptz NOT NULL
 );
 CREATE INDEX series_by_age ON series (seen_at);
+CREATE INDEX series_by_name ON series (name);
 
 -- Values, pushed or sampled, added up over `width` seconds from `at`.
 CREATE TABLE datapoints (

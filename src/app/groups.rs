@@ -149,7 +149,7 @@ impl App {
 
     async fn saved(&self, Staged { open, warnings, created }: Staged) -> Result<Saved<GroupView>> {
         let ledger = open.commit().await?;
-        let mut view = self.view(Found { group: ledger.group().clone(), now: ledger.now() });
+        let mut view = GroupView::new(ledger.group().clone(), ledger.now(), &self.0.catalogue);
         view.warnings.extend(warnings);
         Ok(Saved { value: view, created })
     }
@@ -158,8 +158,9 @@ impl App {
         caller.may_on(Permission::Read, name)?;
         let mut db = self.store().session().await?;
         let found = groups::find(&mut db, name).await?;
+        let view = self.group_views(&mut db, found.as_slice()).await?.pop();
         db.finish().await?;
-        found.map(|found| self.view(found)).ok_or_else(|| Error::no_group(name))
+        view.ok_or_else(|| Error::no_group(name))
     }
 
     pub async fn groups(
@@ -172,8 +173,9 @@ impl App {
         let only = caller.confinement();
         let mut db = self.store().session().await?;
         let found = groups::list(&mut db, only.as_deref(), &page).await?;
+        let views = self.group_views(&mut db, &found).await?;
         db.finish().await?;
-        Ok(page.cut(found, |found| found.group.name.clone()).map(|found| self.view(found)))
+        Ok(page.cut(views, |view| view.group.name.clone()))
     }
 
     /// Deletes a group with its policies and webhooks. Its history stays until it is pruned.
@@ -191,8 +193,17 @@ impl App {
         open.delete(disposal).await
     }
 
-    fn view(&self, Found { group, now }: Found) -> GroupView {
-        GroupView::new(group, now, &self.0.catalogue)
+    pub(super) async fn group_views(
+        &self,
+        db: &mut Session,
+        found: &[Found],
+    ) -> Result<Vec<GroupView>> {
+        let driven = found.iter().filter(|it| it.group.has_driver()).map(|it| it.group.id);
+        let due = fleets::due_times(db, &driven.collect::<Vec<_>>()).await?;
+        let view = |Found { group, now }: &Found| {
+            GroupView::running(group.clone(), *now, due.get(&group.id).copied(), &self.0.catalogue)
+        };
+        Ok(found.iter().map(view).collect())
     }
 }
 

@@ -20,6 +20,7 @@ mod installation;
 mod lookup;
 mod manifests;
 mod members;
+mod metric_warnings;
 mod overview;
 mod policies;
 mod reconciling;

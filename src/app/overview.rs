@@ -32,10 +32,7 @@ impl App {
         let found = overview::list(&mut db, only.as_deref(), query, page.fetch()).await?;
         let names: Vec<_> = found.iter().map(|found| found.group.name.clone()).collect();
         let alarms = alarms::acting_on_any(&mut db, &names).await?;
-        let views: Vec<_> = found
-            .iter()
-            .map(|it| GroupView::new(it.group.clone(), it.now, &self.0.catalogue))
-            .collect();
+        let views = self.group_views(&mut db, &found).await?;
         let ledgers = ledgers::open(&mut db, found).await?;
         db.finish().await?;
 

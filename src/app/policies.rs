@@ -116,12 +116,10 @@ impl App {
     ) -> Result<Vec<PolicyView>> {
         let group = open.ledger.group();
         let alarms = alarms::acting_on(&mut open.db, &group.name).await?;
-        let series: Vec<_> = policies.iter().filter_map(Policy::series).collect();
-        let errors = sampled_queries::errors(&mut open.db, &series).await?;
+        let watched = policies.iter().filter_map(|it| it.series().zip(it.spec.rule.metric()));
+        let troubles = self.metric_warnings(&mut open.db, watched.collect()).await?;
         let view = |policy: Policy| {
-            let error = policy.series().and_then(|series| errors.get(&series)).map(String::as_str);
-            let trouble =
-                policy.spec.rule.metric().and_then(|it| it.trouble(self.sources(), error));
+            let trouble = policy.series().and_then(|series| troubles.get(&series)).cloned();
             let mut view = PolicyView::running(policy, &open.ledger, &alarms);
             view.warnings.extend(trouble);
             view

@@ -56,7 +56,7 @@ pub enum Forbidden {
     Series,
     #[error(
         "changing driver, launch or load_balancers needs a token with the role admin, unless the \
-         server's config lists the group in operator_groups"
+         server's config has an entry of that name, and lists the group in its operator_groups"
     )]
     Provisioning,
     #[error("{0}: {1}")]

@@ -11,6 +11,7 @@ use super::{
     limits::Direction,
     number::Number,
     policy::Policy,
+    seconds::Seconds,
     steps::Explanation,
     warning::{Warning, WarningCode},
 };
@@ -53,6 +54,33 @@ impl GroupView {
             ),
         });
         Self { group, now, warnings: unknown.into_iter().collect() }
+    }
+
+    /// As `new`, for a group whose next round of reconciling is, or was, due at `round_due`.
+    pub fn running(
+        group: Group,
+        now: Time,
+        round_due: Option<Time>,
+        catalogue: &Catalogue,
+    ) -> Self {
+        /// Far longer than a replica takes to notice.
+        const PATIENCE: Seconds = Seconds::new(15);
+        let driver =
+            group.spec.provisioning.driver.as_ref().and_then(|it| catalogue.drivers.get(it));
+        let overdue = round_due.filter(|due| *due + PATIENCE < now).zip(driver);
+        let mut view = Self::new(group, now, catalogue);
+        view.warnings.extend(overdue.map(|(due, driver)| {
+            let mend = match &driver.replica {
+                Some(replica) => format!("start the replica {replica}, which its driver names"),
+                None => "see the replicas' logs".to_owned(),
+            };
+            let message = format!(
+                "no replica has worked on it for {}, so its members do not follow its size: {mend}",
+                Seconds::since(due, now)
+            );
+            Warning { code: WarningCode::Unattended, message }
+        }));
+        view
     }
 }
 

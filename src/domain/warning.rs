@@ -14,6 +14,9 @@ keywords! {
         NeverWakes = "never_wakes",
         NeverRuns = "never_runs",
         NegativeCooldown = "negative_cooldown",
+        LabelsDiffer = "labels_differ",
+        Unattended = "unattended",
+        RevokesWebhooks = "revokes_webhooks",
     }
 }
 

@@ -7,6 +7,7 @@ use sqlx::types::Json;
 use super::{Result, Session, columns::column, sampled_queries};
 use crate::domain::{
     Time,
+    labels::Labels,
     metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
 };
 
@@ -42,6 +43,29 @@ pub async fn register(
         return Ok(None);
     }
     Ok(Some(sqlx::query_scalar("SELECT count(*) FROM series").fetch_one(db.connection()?).await?))
+}
+
+/// For those of `watched` that are not pushed, the labels of a series that has the same name and
+/// more labels, or fewer. It is only a hint, so the search through a common name is cut short.
+pub async fn near_misses(
+    db: &mut Session,
+    watched: &[&Series],
+) -> Result<HashMap<SeriesKey, Labels>> {
+    if watched.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let query = sqlx::query_as(
+        "SELECT watched.key, near.labels FROM unnest($1, $2, $3) AS watched (key, name, labels),
+         LATERAL (SELECT labels
+                  FROM (SELECT labels FROM series WHERE name = watched.name LIMIT 1000) AS named
+                  WHERE labels @> watched.labels OR labels <@ watched.labels LIMIT 1) AS near
+         WHERE NOT EXISTS (SELECT FROM series WHERE key = watched.key)",
+    )
+    .bind(column(watched, |series| series.key()))
+    .bind(column(watched, |series| series.name.as_str()))
+    .bind(column(watched, |series| Json(&series.labels)));
+    let found: Vec<(_, Json<_>)> = query.fetch_all(db.connection()?).await?;
+    Ok(found.into_iter().map(|(key, labels)| (key, labels.0)).collect())
 }
 
 pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {

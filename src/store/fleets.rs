@@ -1,6 +1,6 @@
 //! The table `fleets`: which replica works on a group, when next, and what it remembers.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use sqlx::{
     Row,
@@ -10,6 +10,7 @@ use sqlx::{
 
 use super::{Result, Session, Store, columns::column, members};
 use crate::domain::{
+    Time,
     driver::Launch,
     id::GroupId,
     name::Name,
@@ -87,6 +88,15 @@ pub async fn owes_a_reload(db: &mut Session, group: GroupId) -> Result<bool> {
         "SELECT EXISTS (SELECT FROM fleets WHERE group_id = $1 AND published IS NULL AND attached <> '{}')",
     );
     Ok(query.bind(group).fetch_one(db.connection()?).await?)
+}
+
+/// When each group's next round is due, or its present lease ends.
+pub async fn due_times(db: &mut Session, groups: &[GroupId]) -> Result<HashMap<GroupId, Time>> {
+    if groups.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let query = sqlx::query_as("SELECT group_id, due_at FROM fleets WHERE group_id = ANY($1)");
+    Ok(query.bind(groups).fetch_all(db.connection()?).await?.into_iter().collect())
 }
 
 /// Hears of nudges sooner than polling would. Some may be missed.

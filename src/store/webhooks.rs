@@ -94,6 +94,13 @@ pub async fn list(
     Ok(query.bind(policy).bind(page.after).bind(page.fetch()).fetch_all(db.connection()?).await?)
 }
 
+/// Those of the policies that have a webhook.
+pub async fn policies_with(db: &mut Session, policies: &[PolicyId]) -> Result<Vec<PolicyId>> {
+    let query =
+        sqlx::query_scalar("SELECT DISTINCT policy_id FROM webhooks WHERE policy_id = ANY($1)");
+    Ok(query.bind(policies).fetch_all(db.connection()?).await?)
+}
+
 pub async fn find(db: &mut Session, policy: PolicyId, id: WebhookId) -> Result<Option<Webhook>> {
     let query = sqlx::query_as("SELECT * FROM webhooks WHERE policy_id = $1 AND id = $2");
     Ok(query.bind(policy).bind(id).fetch_optional(db.connection()?).await?)

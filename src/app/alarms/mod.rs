@@ -15,7 +15,7 @@ use crate::{
         name::Name,
         page::{Page, PageDraft, Paged},
     },
-    store::{Session, Transaction, alarms, groups, ledgers, sampled_queries, transitions},
+    store::{Session, Transaction, alarms, groups, ledgers, transitions},
 };
 
 impl App {
@@ -83,16 +83,15 @@ impl App {
     ) -> Result<Vec<AlarmView>> {
         let ledgers =
             read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
-        let series: Vec<_> = alarms.iter().map(Alarm::series).collect();
-        let errors = sampled_queries::errors(db, &series).await?;
-        let view = |(alarm, series): (Alarm, _)| {
-            let error = errors.get(&series).map(String::as_str);
-            let trouble = alarm.spec.metric.trouble(self.sources(), error);
+        let watched = alarms.iter().map(|alarm| (alarm.series(), &alarm.spec.metric));
+        let troubles = self.metric_warnings(db, watched.collect()).await?;
+        let view = |alarm: Alarm| {
+            let trouble = troubles.get(&alarm.series()).cloned();
             let mut view = AlarmView::new(alarm, |group| ledgers.get(group));
             view.warnings.extend(trouble);
             view
         };
-        Ok(alarms.into_iter().zip(series).map(view).collect())
+        Ok(alarms.into_iter().map(view).collect())
     }
 }
 

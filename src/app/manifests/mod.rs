@@ -35,6 +35,7 @@ impl App {
         let caught_up: BTreeMap<_, _> =
             scope.ledgers.iter().map(|(name, it)| (name.clone(), it.entries().len())).collect();
 
+        let revocations = scope.revocations(&mut db, &pruned).await?;
         // Pruning goes first, to free the services and the room that the rest may need.
         db = scope.prune_groups(db, &pruned).await?;
         db = self.write_groups(db, &mut scope, caller, &apply).await?;
@@ -51,6 +52,7 @@ impl App {
         let acting = alarms::acting_on_any(&mut db, &groups.cloned().collect::<Vec<_>>()).await?;
         let mut reviews = apply.manifest.review_under(&acting, &pruned, Some(&self.0.catalogue));
         reviews.extend(apply.manifest.review_schedules(&scope.ledgers));
+        reviews.extend(revocations);
         let committed = apply.commits(&reviews);
         if committed {
             db.finish().await?;

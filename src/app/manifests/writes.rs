@@ -9,13 +9,29 @@ use crate::{
         access::Grant,
         fault::Faults,
         id::Precondition,
-        manifest::{Address, Apply, ManifestGroup, ManifestGroupDraft, Part},
+        manifest::{Address, Apply, ManifestGroup, ManifestGroupDraft, Part, Review},
         name::Name,
     },
-    store::{Session, groups, members},
+    store::{Session, groups, members, webhooks},
 };
 
 impl Scope {
+    /// Warns of the pruned policies that senders may still be calling.
+    pub async fn revocations(
+        &self,
+        db: &mut Session,
+        pruned: &BTreeSet<Address>,
+    ) -> Result<Vec<Review>> {
+        let policy = |address: &Address| {
+            let Address::Group(group, Part::Policy(name)) = address else { return None };
+            Some(self.ledgers.get(group)?.policy(name.as_str())?.id)
+        };
+        let ids: Vec<_> = pruned.iter().filter_map(policy).collect();
+        let called = webhooks::policies_with(db, &ids).await?;
+        let revoked = pruned.iter().filter(|it| policy(it).is_some_and(|id| called.contains(&id)));
+        Ok(revoked.cloned().map(Review::revoking).collect())
+    }
+
     pub async fn prune_groups(
         &mut self,
         mut db: Session,

@@ -1,5 +1,6 @@
 //! `tidegate why`: why a group has its size, and what is holding it.
 
+mod alarms;
 mod holds;
 mod past;
 mod present;
@@ -127,8 +128,8 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
     let end = period.until.unwrap_or_else(Utc::now);
     let since = period.since.or(end.checked_sub_signed(TimeDelta::hours(1))).unwrap_or(end);
     let recent = Filter { period: Period { since: Some(since), ..period }, ..Filter::default() };
-    let end = period.until.map_or_else(|| "now".to_owned(), output::time);
-    let span = format!("From {} to {end}", output::time(since));
+    let to = period.until.map_or_else(|| "now".to_owned(), output::time);
+    let span = format!("From {} to {to}", output::time(since));
 
     let mut findings = Findings::default();
     let entries = Filter { group: group.clone(), ..recent.clone() };
@@ -138,9 +139,13 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
         let group: wire::Group = client.get(&["groups", name.as_str()]).await?;
         findings.0.splice(..0, open(client, &group, period.until, &entries).await?.0);
         past::sum_up(&mut findings, &entries);
+        if period.until.is_some() {
+            alarms::during(client, &mut findings, &name, (since, end)).await?;
+        }
         Some(group)
     } else {
         survey::by_group(&mut findings, &entries);
+        alarms::starved(client, &mut findings, end).await?;
         None
     };
     let ignored = Filter { outcome: Some(Outcome::Ignored), ..recent };

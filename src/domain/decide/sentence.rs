@@ -53,7 +53,7 @@ impl Words<'_> {
         let Group { name, state, .. } = self.group;
         let (way, from, to) = (change.direction.word(), state.desired, change.to);
         let top_up = change.tops_up.map_or_else(String::new, |run| {
-            format!(", counted from the {} members before its last scale-out", run.from)
+            format!(", counted from its size of {} before its last scale-out", run.from)
         });
         let cut = if change.clamped {
             format!(", which {} cut short", self.group.describe_limit(change.direction))
@@ -109,7 +109,7 @@ impl Words<'_> {
                 self.asked()
             ),
             Refusal::NotConverged(growth) => format!(
-                "{}, but {group} was asked for {} members {} ago and has only {} ready; it grows \
+                "{}, but {group} was asked for a size of {}, {} ago, and has only {} ready; it grows \
                  no further until they come, so see its members and driver_error",
                 self.asked(),
                 growth.to,

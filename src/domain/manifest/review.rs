@@ -28,6 +28,16 @@ pub struct Review {
     pub warnings: Vec<Warning>,
 }
 
+impl Review {
+    /// Of a pruned policy that has webhooks.
+    pub fn revoking(address: Address) -> Self {
+        let message = "pruning it revokes its webhooks, and their senders will get a 401: keep the \
+                       policy, or move the senders and delete the webhooks first";
+        let warning = Warning { code: WarningCode::RevokesWebhooks, message: message.to_owned() };
+        Self { address, field: None, explanation: Vec::new(), warnings: vec![warning] }
+    }
+}
+
 impl Manifest {
     /// Reviews it under its own alarms, which needs no server.
     pub fn review(&self) -> Vec<Review> {

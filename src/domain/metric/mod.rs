@@ -104,6 +104,22 @@ impl Series {
         SeriesKey::of(["pushed", self.name.as_str()].into_iter().chain(labels))
     }
 
+    /// Warns that it has never been pushed, while its name has, with more or fewer labels. Their
+    /// values are left out, since they may be another group's.
+    pub fn missed_by(&self, pushed: &Labels) -> Warning {
+        let keys: Vec<_> = pushed.as_map().keys().map(String::as_str).collect();
+        let labels = if keys.is_empty() {
+            "no labels".to_owned()
+        } else {
+            format!("the labels {}", keys.join(", "))
+        };
+        let message = format!(
+            "{self} is not being pushed, though that name is, with {labels}: make the labels \
+             match in full"
+        );
+        Warning { code: WarningCode::LabelsDiffer, message }
+    }
+
     /// A series belongs to the group that its label `group` names.
     pub fn within(&self, grant: &Grant) -> Result<(), Forbidden> {
         let owner = self.labels.as_map().get("group");
@@ -148,6 +164,13 @@ impl Metric {
         match self {
             Self::Query(query) => Some(query),
             Self::Pushed(_) => None,
+        }
+    }
+
+    pub fn pushed(&self) -> Option<&Series> {
+        match self {
+            Self::Pushed(series) => Some(series),
+            Self::Query(_) => None,
         }
     }
 

@@ -41,7 +41,7 @@ impl fmt::Display for Reserve {
                 let left = Seconds::until(*now, *at + *after);
                 write!(
                     f,
-                    "{size} were wanted within its scale_in_after of {after}, of which {left} are left"
+                    "a size of {size} was wanted within its scale_in_after of {after}, of which {left} are left"
                 )
             }
             Floor::Needed { by, size } => write!(f, "policy {by} wants {size}"),

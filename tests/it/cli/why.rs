@@ -216,3 +216,26 @@ async fn a_reason_from_a_later_release_is_printed_and_is_no_error() {
     let ran = tokio::task::spawn_blocking(move || run(&api, "scale web 3")).await.unwrap();
     ran.ends(0, &["applied (foreseen): it grew"]);
 }
+
+#[tokio::test]
+async fn the_morning_after_it_tells_of_an_alarm_that_had_no_data() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 1, "max_size": 9})).await;
+    app.policy("web", "up", add(1, 60)).await;
+    let alarm = json!({"metric": cpu("web"), "comparison": ">", "threshold": 70,
+                       "actions": [{"group": "web", "policy": "up"}]});
+    app.put("/v1/alarms/hot", alarm).await.ok();
+    let night = "UPDATE alarms SET state_since = now() - interval '9 hours', \
+        due_at = now() + interval '1 day', attempt_at = now() + interval '1 day'";
+    app.db.execute(night).await;
+
+    run(&app, "why --since 8h").ends(0, &["Alarm hot, which scales web, has had no data since"]);
+    let last_night = "why web --since 8h --until 1h";
+    run(&app, last_night).ends(0, &["changed state 0 times", "was in insufficient_data from"]);
+
+    app.post("/v1/alarms/hot/state", json!({"state": "ok"})).await.ok();
+    assert!(!run(&app, "why --since 8h").ok().out.contains("no data"));
+    run(&app, last_night).ends(0, &["until it left insufficient_data at"]);
+    app.db.execute("UPDATE alarm_transitions SET at = now() - interval '2 hours'").await;
+    run(&app, last_night).ends(0, &["changed state 1 time in that period, and was in ok from"]);
+}

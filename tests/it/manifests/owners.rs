@@ -101,3 +101,21 @@ async fn drivers_need_an_admin_and_real_members_are_never_pruned() {
     reaches(&app, "web", 0).await;
     run(&app, "apply -f - --prune", &nothing).await.gives(0, &["- group web"]);
 }
+
+#[tokio::test]
+async fn pruning_warns_of_the_webhooks_that_it_would_revoke() {
+    let app = TestApp::start().await;
+    let policies = json!([policy("called", 1), policy("uncalled", 1)]);
+    let whole = owned("me", &[with(group("web", 0, 9), "policies", policies)]);
+    run(&app, "apply -f -", whole).await.gives(0, &[]);
+    let hook = app.policy("web", "called", policy("called", 1)).await;
+
+    for rest in [owned("me", &[group("web", 0, 9)]), owned("me", &[])] {
+        let plan = json!({"manifest": rest, "prune": true, "dry_run": true});
+        let reviews = app.post("/v1/apply", plan).await.ok()["reviews"].take();
+        assert_eq!(reviews.as_array().unwrap().len(), 1, "{reviews}");
+        let warning = "policy web/called\n    warning [revokes_webhooks]";
+        run(&app, "apply -f - --prune --strict", rest).await.gives(1, &[warning]);
+    }
+    assert_eq!(app.alarm(&hook, json!({})).await["outcome"], "applied");
+}

@@ -4,6 +4,7 @@ use chrono::{TimeDelta, Utc};
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use super::cpu;
 use crate::support::{Api, Reply, TestApp, eventually_eq};
 
 async fn chart(api: &Api, group: &str) -> Reply {
@@ -94,4 +95,28 @@ async fn series_are_limited_in_number_and_datapoints_in_age() {
         .execute("UPDATE series SET seen_at = now() - interval '50 hours' WHERE name <> ''")
         .await;
     eventually_eq(200, async || push("new").await.status).await;
+}
+
+#[tokio::test]
+async fn what_watches_a_series_warns_if_it_arrives_only_with_other_labels() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 1, "max_size": 9})).await;
+    let watchers = ["/v1/alarms/hot", "/v1/groups/web/policies/track"];
+    let alarm = json!({"metric": cpu("web"), "comparison": ">", "threshold": 70});
+    app.put(watchers[0], alarm).await.ok();
+    app.put(watchers[1], json!({"metric": cpu("web"), "target_value": 50})).await.ok();
+
+    for (labels, warns) in [
+        (json!({"group": "db"}), false),
+        (json!({"group": "web", "host": "a"}), true),
+        (json!({"group": "web"}), false),
+    ] {
+        let items = json!({"items": [{"metric": "cpu", "labels": labels, "value": 50}]});
+        app.post("/v1/datapoints", items).await.ok();
+        for path in watchers {
+            let warnings = app.get(path).await.ok()["warnings"].to_string();
+            assert_eq!(warnings.contains("labels_differ"), warns, "{labels}: {warnings}");
+            assert_eq!(warnings.contains("the labels group, host"), warns, "{warnings}");
+        }
+    }
 }

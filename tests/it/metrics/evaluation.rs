@@ -88,7 +88,10 @@ async fn a_queue_wakes_its_group_and_the_window_survives_a_restart() {
     app.server.crash_and_restart().await;
     let decision = app.alarm(&hook, json!({"value": 0})).await;
     assert_eq!(decision["to"], 5);
-    assert!(decision["message"].as_str().unwrap().contains("15 were wanted"), "{decision}");
+    assert!(
+        decision["message"].as_str().unwrap().contains("a size of 15 was wanted"),
+        "{decision}"
+    );
 }
 
 #[tokio::test]

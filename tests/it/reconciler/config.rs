@@ -44,8 +44,15 @@ async fn a_driver_that_names_a_replica_is_called_by_no_other() {
     settled_group(&app, "later", 1, json!({"driver": "service", "load_balancers": []})).await;
     assert!(provider.site("web").calls.is_empty());
 
+    let warnings = async || app.get("/v1/groups/web").await.ok()["warnings"].take();
+    let overdue = "UPDATE fleets SET due_at = now() - interval '1 minute' WHERE driver = 'fleet'";
+    app.db.execute(overdue).await;
+    assert_eq!(warnings().await[0]["code"], "unattended");
+    assert!(app.get("/v1/groups").await.ok().to_string().contains("start the replica a"));
+
     let _a = app.launch.clone().env("TIDEGATE_REPLICA", "a").start().await;
     reaches(&app, "web", 1).await;
+    assert_eq!(warnings().await, json!([]));
 }
 
 #[test]
