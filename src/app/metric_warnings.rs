@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{App, Result};
 use crate::{
     domain::{
+        access::Grant,
         metric::{Metric, SeriesKey},
         warning::Warning,
     },
@@ -15,6 +16,7 @@ impl App {
     pub(super) async fn metric_warnings(
         &self,
         db: &mut Session,
+        caller: &Grant,
         watched: Vec<(SeriesKey, &Metric)>,
     ) -> Result<HashMap<SeriesKey, Warning>> {
         let keys: Vec<_> = watched.iter().map(|(key, _)| *key).collect();
@@ -23,7 +25,9 @@ impl App {
         let near_misses = datapoints::near_misses(db, &pushed).await?;
         let warn = |(key, metric): (SeriesKey, &Metric)| {
             let warning = match metric {
-                Metric::Pushed(series) => series.missed_by(near_misses.get(&key)?),
+                Metric::Pushed(series) => {
+                    series.missed_by(near_misses.get(&key).filter(|it| it.within(caller).is_ok())?)
+                }
                 Metric::Query(_) => {
                     metric.trouble(self.sources(), errors.get(&key).map(String::as_str))?
                 }

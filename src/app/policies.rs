@@ -30,7 +30,7 @@ impl App {
         let mut open = self.edit(group).await?;
         let (Saved { value: policy, created }, warnings) =
             self.write_policy_in(&mut open, caller, write, draft).await?;
-        let mut view = self.policy_view(&mut open, policy).await?;
+        let mut view = self.policy_view(&mut open, caller, policy).await?;
         open.commit().await?;
         view.warnings.extend(warnings);
         Ok(Saved { value: view, created })
@@ -88,7 +88,7 @@ impl App {
         caller.may_on(Permission::Read, group)?;
         let mut open = self.inspect(group).await?;
         let policy = open.policy(name)?.clone();
-        self.policy_view(&mut open, policy).await
+        self.policy_view(&mut open, caller, policy).await
     }
 
     pub async fn policies(
@@ -101,23 +101,29 @@ impl App {
         let page = page.check()?;
         let mut open = self.inspect(group).await?;
         let policies = open.ledger.policies().cloned().collect();
-        let views = self.policy_views(&mut open, policies).await?;
+        let views = self.policy_views(&mut open, caller, policies).await?;
         Ok(page.pick(views, |view| view.policy.name.clone()))
     }
 
-    async fn policy_view(&self, open: &mut OpenGroup, policy: Policy) -> Result<PolicyView> {
-        self.policy_views(open, vec![policy]).await?.pop().ok_or(Error::Internal)
+    async fn policy_view(
+        &self,
+        open: &mut OpenGroup,
+        caller: &Grant,
+        policy: Policy,
+    ) -> Result<PolicyView> {
+        self.policy_views(open, caller, vec![policy]).await?.pop().ok_or(Error::Internal)
     }
 
     async fn policy_views(
         &self,
         open: &mut OpenGroup,
+        caller: &Grant,
         policies: Vec<Policy>,
     ) -> Result<Vec<PolicyView>> {
         let group = open.ledger.group();
         let alarms = alarms::acting_on(&mut open.db, &group.name).await?;
         let watched = policies.iter().filter_map(|it| it.series().zip(it.spec.rule.metric()));
-        let troubles = self.metric_warnings(&mut open.db, watched.collect()).await?;
+        let troubles = self.metric_warnings(&mut open.db, caller, watched.collect()).await?;
         let view = |policy: Policy| {
             let trouble = policy.series().and_then(|series| troubles.get(&series)).cloned();
             let mut view = PolicyView::running(policy, &open.ledger, &alarms);

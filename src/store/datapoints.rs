@@ -7,7 +7,6 @@ use sqlx::types::Json;
 use super::{Result, Session, columns::column, sampled_queries};
 use crate::domain::{
     Time,
-    labels::Labels,
     metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
 };
 
@@ -45,27 +44,32 @@ pub async fn register(
     Ok(Some(sqlx::query_scalar("SELECT count(*) FROM series").fetch_one(db.connection()?).await?))
 }
 
-/// For those of `watched` that are not pushed, the labels of a series that has the same name and
-/// more labels, or fewer. It is only a hint, so the search through a common name is cut short.
+/// For those of `watched` that are not being pushed, a series that is, with the same name and more
+/// labels or fewer. It is only a hint, so the search through a common name is cut short.
 pub async fn near_misses(
     db: &mut Session,
     watched: &[&Series],
-) -> Result<HashMap<SeriesKey, Labels>> {
+) -> Result<HashMap<SeriesKey, Series>> {
     if watched.is_empty() {
         return Ok(HashMap::new());
     }
+    // `seen_at` is up to an hour behind.
     let query = sqlx::query_as(
-        "SELECT watched.key, near.labels FROM unnest($1, $2, $3) AS watched (key, name, labels),
+        "WITH live AS NOT MATERIALIZED (
+             SELECT * FROM series WHERE seen_at > now() - interval '2 hours'
+         )
+         SELECT watched.key, jsonb_build_object('name', watched.name, 'labels', near.labels)
+         FROM unnest($1, $2, $3) AS watched (key, name, labels),
          LATERAL (SELECT labels
-                  FROM (SELECT labels FROM series WHERE name = watched.name LIMIT 1000) AS named
+                  FROM (SELECT labels FROM live WHERE name = watched.name LIMIT 1000) AS named
                   WHERE labels @> watched.labels OR labels <@ watched.labels LIMIT 1) AS near
-         WHERE NOT EXISTS (SELECT FROM series WHERE key = watched.key)",
+         WHERE NOT EXISTS (SELECT FROM live WHERE key = watched.key)",
     )
     .bind(column(watched, |series| series.key()))
     .bind(column(watched, |series| series.name.as_str()))
     .bind(column(watched, |series| Json(&series.labels)));
     let found: Vec<(_, Json<_>)> = query.fetch_all(db.connection()?).await?;
-    Ok(found.into_iter().map(|(key, labels)| (key, labels.0)).collect())
+    Ok(found.into_iter().map(|(key, near)| (key, near.0)).collect())
 }
 
 pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {

@@ -25,12 +25,12 @@ impl App {
         let mut db = self.store().begin(Transaction::Read).await?;
         let mut found = alarms::acting_on(&mut db, group).await?;
         found.retain(|alarm| alarm.spec.within(caller));
-        self.alarm_views(&mut db, found).await
+        self.alarm_views(&mut db, caller, found).await
     }
 
     pub async fn alarm(&self, caller: &Grant, name: &Name) -> Result<AlarmView> {
         let (mut db, alarm) = self.inspect_alarm(caller, name).await?;
-        self.alarm_view(&mut db, alarm).await
+        self.alarm_view(&mut db, caller, alarm).await
     }
 
     pub async fn alarms(
@@ -43,7 +43,7 @@ impl App {
         let only = caller.confinement();
         let mut db = self.store().begin(Transaction::Read).await?;
         let found = alarms::list(&mut db, only.as_deref(), &page).await?;
-        let views = self.alarm_views(&mut db, found).await?;
+        let views = self.alarm_views(&mut db, caller, found).await?;
         Ok(page.cut(views, |view| view.alarm.name.clone()))
     }
 
@@ -72,19 +72,25 @@ impl App {
         Ok((db, alarm))
     }
 
-    async fn alarm_view(&self, db: &mut Session, alarm: Alarm) -> Result<AlarmView> {
-        self.alarm_views(db, vec![alarm]).await?.pop().ok_or(Error::Internal)
+    async fn alarm_view(
+        &self,
+        db: &mut Session,
+        caller: &Grant,
+        alarm: Alarm,
+    ) -> Result<AlarmView> {
+        self.alarm_views(db, caller, vec![alarm]).await?.pop().ok_or(Error::Internal)
     }
 
     pub(super) async fn alarm_views(
         &self,
         db: &mut Session,
+        caller: &Grant,
         alarms: Vec<Alarm>,
     ) -> Result<Vec<AlarmView>> {
         let ledgers =
             read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
         let watched = alarms.iter().map(|alarm| (alarm.series(), &alarm.spec.metric));
-        let troubles = self.metric_warnings(db, watched.collect()).await?;
+        let troubles = self.metric_warnings(db, caller, watched.collect()).await?;
         let view = |alarm: Alarm| {
             let trouble = troubles.get(&alarm.series()).cloned();
             let mut view = AlarmView::new(alarm, |group| ledgers.get(group));

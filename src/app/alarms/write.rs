@@ -31,7 +31,7 @@ impl App {
         let mut db = self.store().begin(Transaction::Edit).await?;
         let Saved { value: view, created } =
             self.write_alarm_in(&mut db, caller, write, draft).await?;
-        let view = self.alarm_view(&mut db, view).await?;
+        let view = self.alarm_view(&mut db, caller, view).await?;
         db.finish().await?;
         Ok(Saved { value: view, created })
     }
@@ -64,7 +64,7 @@ impl App {
         let transition = effects.transition.map(|transition| (alarm.id, transition));
         transitions::record(&mut db, transition.as_slice()).await?;
         let entries = tell(&mut db, &effects.news).await?;
-        let view = self.alarm_view(&mut db, alarm).await?;
+        let view = self.alarm_view(&mut db, caller, alarm).await?;
         db.finish().await?;
         announce(&entries);
         Ok(view)

@@ -1,5 +1,7 @@
 //! What built-in alarms did in a period. One that never fired leaves nothing in the history.
 
+use std::ops::Range;
+
 use reqwest::Method;
 
 use super::{Findings, Topic, counted};
@@ -9,50 +11,57 @@ use crate::{
     wire::{Alarm, List, Transition},
 };
 
-/// A line for each alarm that acts on the group today.
+const MOST_CHANGES: usize = 10;
+
+/// The states of each alarm that acts on the group today.
 pub async fn during(
     client: &Client,
     findings: &mut Findings,
     group: &Name,
-    (since, until): (Time, Time),
+    period: Range<Time>,
 ) -> anyhow::Result<()> {
     let alarms: Vec<Alarm> = client.items(&["alarms"]).await?;
     for alarm in alarms.iter().filter(|it| it.actions.iter().any(|action| action.group == *group)) {
         let request = client.request(Method::GET, &["alarms", alarm.name.as_str(), "transitions"]);
         let changes: List<Transition> = client.send(request.query(&[("limit", MAX_LIMIT)])).await?;
-        let story = story(alarm, &changes.items, since, until);
-        let is_cut = changes.next.is_some() && changes.items.iter().all(|it| it.at >= since);
-        let cut = if is_cut { ", of which only the newest changes were read," } else { "" };
-        findings.add(Topic::Alarm, format!("Alarm {}{cut} {story}", alarm.name));
+        for line in story(alarm, &changes.items, &period) {
+            findings.add(Topic::Alarm, format!("Alarm {} {line}", alarm.name));
+        }
     }
     Ok(())
 }
 
 /// `changes` run from new to old.
-fn story(alarm: &Alarm, changes: &[Transition], since: Time, until: Time) -> String {
-    let within = changes.iter().filter(|it| (since..until).contains(&it.at)).count();
-    let earlier = changes.iter().find(|it| it.at < until).map(|it| (it.to, it.at, &it.reason));
+fn story(alarm: &Alarm, changes: &[Transition], period: &Range<Time>) -> Vec<String> {
     let present = (alarm.state, alarm.state_since, &alarm.state_reason);
-    match (earlier.or(Some(present).filter(|(_, at, _)| *at < until)), changes.last()) {
-        (Some((state, at, reason)), _) => {
-            let (times, at) = (counted(within, "time"), time(at));
-            format!("changed state {times} in that period, and was in {state} from {at}: {reason}")
-        }
-        (None, Some(Transition { from, at, .. })) => {
-            format!("has no change of state on record until it left {from} at {}.", time(*at))
-        }
-        (None, None) => "has no state on record for that period.".to_owned(),
+    let mut states = changes.iter().map(|it| (it.to, it.at, &it.reason)).chain([present]);
+    let mut lines = vec![match states.find(|(_, at, _)| *at < period.start) {
+        Some((state, at, reason)) => format!("was in state {state} from {}: {reason}", time(at)),
+        None => "has no known state at the period's start; it may not have existed yet.".to_owned(),
+    }];
+    let within: Vec<_> = changes.iter().rev().filter(|it| period.contains(&it.at)).collect();
+    let hidden = within.len().saturating_sub(MOST_CHANGES);
+    if hidden > 0 {
+        lines.push(format!("made at least {} before these.", counted(hidden, "change")));
     }
+    lines.extend(within.into_iter().skip(hidden).map(
+        |Transition { from, to, at, reason, .. }| {
+            format!("went from {from} to {to} at {}: {reason}", time(*at))
+        },
+    ));
+    lines
 }
 
-/// The alarms that have had no data since before `until`, and so scale nothing.
+/// The alarms that would scale a group, but have lacked data from before `until` to this moment.
 pub async fn starved(client: &Client, findings: &mut Findings, until: Time) -> anyhow::Result<()> {
     for alarm in client.items::<Alarm>(&["alarms"]).await? {
-        let is_starved = alarm.state == AlarmState::InsufficientData && alarm.state_since < until;
-        if let Some(action) = alarm.actions.first().filter(|_| is_starved) {
-            let (name, group, since) = (&alarm.name, &action.group, time(alarm.state_since));
+        let Alarm { name, state, state_since, state_reason, .. } = &alarm;
+        let is_starved = *state == AlarmState::InsufficientData && *state_since < until;
+        let is_live = alarm.actions_enabled && alarm.evaluated_at.is_some();
+        if let Some(action) = alarm.actions.first().filter(|_| is_starved && is_live) {
+            let (group, since) = (&action.group, time(*state_since));
             let text =
-                format!("Alarm {name}, which scales {group}, has had no data since {since}.");
+                format!("Alarm {name} of {group} is in {state} since {since}: {state_reason}");
             findings.add(Topic::NoValue, text);
         }
     }

@@ -140,7 +140,7 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
         findings.0.splice(..0, open(client, &group, period.until, &entries).await?.0);
         past::sum_up(&mut findings, &entries);
         if period.until.is_some() {
-            alarms::during(client, &mut findings, &name, (since, end)).await?;
+            alarms::during(client, &mut findings, &name, since..end).await?;
         }
         Some(group)
     } else {

@@ -104,19 +104,9 @@ impl Series {
         SeriesKey::of(["pushed", self.name.as_str()].into_iter().chain(labels))
     }
 
-    /// Warns that it has never been pushed, while its name has, with more or fewer labels. Their
-    /// values are left out, since they may be another group's.
-    pub fn missed_by(&self, pushed: &Labels) -> Warning {
-        let keys: Vec<_> = pushed.as_map().keys().map(String::as_str).collect();
-        let labels = if keys.is_empty() {
-            "no labels".to_owned()
-        } else {
-            format!("the labels {}", keys.join(", "))
-        };
-        let message = format!(
-            "{self} is not being pushed, though that name is, with {labels}: make the labels \
-             match in full"
-        );
+    /// Warns that it is not being pushed, while one with more or fewer labels is.
+    pub fn missed_by(&self, pushed: &Self) -> Warning {
+        let message = format!("{self} is not being pushed, but {pushed} is: make the labels match");
         Warning { code: WarningCode::LabelsDiffer, message }
     }
 

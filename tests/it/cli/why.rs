@@ -225,17 +225,19 @@ async fn the_morning_after_it_tells_of_an_alarm_that_had_no_data() {
     let alarm = json!({"metric": cpu("web"), "comparison": ">", "threshold": 70,
                        "actions": [{"group": "web", "policy": "up"}]});
     app.put("/v1/alarms/hot", alarm).await.ok();
-    let night = "UPDATE alarms SET state_since = now() - interval '9 hours', \
+    let night = "UPDATE alarms SET state_since = now() - interval '9 hours', evaluated_at = now(), \
         due_at = now() + interval '1 day', attempt_at = now() + interval '1 day'";
     app.db.execute(night).await;
 
-    run(&app, "why --since 8h").ends(0, &["Alarm hot, which scales web, has had no data since"]);
-    let last_night = "why web --since 8h --until 1h";
-    run(&app, last_night).ends(0, &["changed state 0 times", "was in insufficient_data from"]);
+    let (starved, last_night) =
+        ("Alarm hot of web is in insufficient_data", "why web --since 8h --until 1h");
+    run(&app, "why --since 8h").ends(0, &[starved]);
+    run(&app, last_night).ends(0, &["Alarm hot was in state insufficient_data from"]);
 
     app.post("/v1/alarms/hot/state", json!({"state": "ok"})).await.ok();
-    assert!(!run(&app, "why --since 8h").ok().out.contains("no data"));
-    run(&app, last_night).ends(0, &["until it left insufficient_data at"]);
+    assert!(!run(&app, "why --since 8h").ok().out.contains(starved));
+    let told = run(&app, last_night).ends(0, &["it may not have existed yet"]).out;
+    assert!(!told.contains("went from"), "{told}");
     app.db.execute("UPDATE alarm_transitions SET at = now() - interval '2 hours'").await;
-    run(&app, last_night).ends(0, &["changed state 1 time in that period, and was in ok from"]);
+    run(&app, last_night).ends(0, &["Alarm hot went from insufficient_data to ok at"]);
 }

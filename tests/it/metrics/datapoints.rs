@@ -106,17 +106,26 @@ async fn what_watches_a_series_warns_if_it_arrives_only_with_other_labels() {
     app.put(watchers[0], alarm).await.ok();
     app.put(watchers[1], json!({"metric": cpu("web"), "target_value": 50})).await.ok();
 
-    for (labels, warns) in [
-        (json!({"group": "db"}), false),
-        (json!({"group": "web", "host": "a"}), true),
-        (json!({"group": "web"}), false),
+    let confined = json!({"name": "web", "role": "viewer", "groups": ["web"]});
+    let confined = app.as_token(confined).await;
+    let warnings = async |api: &Api, path| api.get(path).await.ok()["warnings"].to_string();
+
+    let with_host = r#"but cpu{group=\"web\", host=\"a\"} is"#;
+    for (labels, hint, is_webs) in [
+        (json!({"group": "db"}), None, false),
+        (json!({}), Some("but cpu is"), false),
+        (json!({"group": "web"}), None, true),
+        (json!({"group": "web", "host": "a"}), Some(with_host), true),
     ] {
+        app.db.execute("UPDATE series SET seen_at = now() - interval '3 hours'").await;
         let items = json!({"items": [{"metric": "cpu", "labels": labels, "value": 50}]});
         app.post("/v1/datapoints", items).await.ok();
         for path in watchers {
-            let warnings = app.get(path).await.ok()["warnings"].to_string();
-            assert_eq!(warnings.contains("labels_differ"), warns, "{labels}: {warnings}");
-            assert_eq!(warnings.contains("the labels group, host"), warns, "{warnings}");
+            let told = warnings(&app, path).await;
+            assert_eq!(told.contains("labels_differ"), hint.is_some(), "{labels}: {told}");
+            assert!(told.contains(hint.unwrap_or_default()), "{told}");
         }
+        let told = warnings(&confined, watchers[1]).await;
+        assert_eq!(told.contains("labels_differ"), hint.is_some() && is_webs, "{labels}: {told}");
     }
 }
