@@ -151,6 +151,15 @@ impl Client {
 
     /// Like [`Self::all`], for callers that know the items' type.
     pub async fn items<T: DeserializeOwned>(&self, path: &[&str]) -> anyhow::Result<Vec<T>> {
+        self.items_through(path, |_| false).await
+    }
+
+    /// Like [`Self::items`], but reads no further than a page whose last item is `far_enough`.
+    pub async fn items_through<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        far_enough: impl Fn(&T) -> bool,
+    ) -> anyhow::Result<Vec<T>> {
         let (mut items, mut after) = (Vec::new(), None);
         loop {
             let request = self
@@ -159,7 +168,7 @@ impl Client {
             let page: wire::List<T> = self.send(request).await?;
             items.extend(page.items);
             after = page.next;
-            if after.is_none() {
+            if after.is_none() || items.last().is_some_and(&far_enough) {
                 return Ok(items);
             }
         }

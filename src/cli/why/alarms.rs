@@ -1,14 +1,12 @@
 //! What built-in alarms did in a period. One that never fired leaves nothing in the history.
 
-use std::ops::Range;
-
-use reqwest::Method;
+use std::{collections::BTreeSet, ops::Range};
 
 use super::{Findings, Topic, counted};
 use crate::{
     cli::{client::Client, output::time},
-    domain::{Time, alarm::AlarmState, name::Name, page::MAX_LIMIT},
-    wire::{Alarm, List, Transition},
+    domain::{Time, alarm::AlarmState, name::Name},
+    wire::{Alarm, Transition},
 };
 
 const MOST_CHANGES: usize = 10;
@@ -22,9 +20,9 @@ pub async fn during(
 ) -> anyhow::Result<()> {
     let alarms: Vec<Alarm> = client.items(&["alarms"]).await?;
     for alarm in alarms.iter().filter(|it| it.actions.iter().any(|action| action.group == *group)) {
-        let request = client.request(Method::GET, &["alarms", alarm.name.as_str(), "transitions"]);
-        let changes: List<Transition> = client.send(request.query(&[("limit", MAX_LIMIT)])).await?;
-        for line in story(alarm, &changes.items, &period) {
+        let path = ["alarms", alarm.name.as_str(), "transitions"];
+        let changes = client.items_through(&path, |it: &Transition| it.at < period.start).await?;
+        for line in story(alarm, &changes, &period) {
             findings.add(Topic::Alarm, format!("Alarm {} {line}", alarm.name));
         }
     }
@@ -33,16 +31,11 @@ pub async fn during(
 
 /// `changes` run from new to old.
 fn story(alarm: &Alarm, changes: &[Transition], period: &Range<Time>) -> Vec<String> {
-    let present = (alarm.state, alarm.state_since, &alarm.state_reason);
-    let mut states = changes.iter().map(|it| (it.to, it.at, &it.reason)).chain([present]);
-    let mut lines = vec![match states.find(|(_, at, _)| *at < period.start) {
-        Some((state, at, reason)) => format!("was in state {state} from {}: {reason}", time(at)),
-        None => "has no known state at the period's start; it may not have existed yet.".to_owned(),
-    }];
+    let mut lines = vec![opening(alarm, changes, period.start)];
     let within: Vec<_> = changes.iter().rev().filter(|it| period.contains(&it.at)).collect();
     let hidden = within.len().saturating_sub(MOST_CHANGES);
     if hidden > 0 {
-        lines.push(format!("made at least {} before these.", counted(hidden, "change")));
+        lines.push(format!("made {} before these.", counted(hidden, "change")));
     }
     lines.extend(within.into_iter().skip(hidden).map(
         |Transition { from, to, at, reason, .. }| {
@@ -52,16 +45,35 @@ fn story(alarm: &Alarm, changes: &[Transition], period: &Range<Time>) -> Vec<Str
     lines
 }
 
+/// What is known of its state at `start`.
+fn opening(alarm: &Alarm, changes: &[Transition], start: Time) -> String {
+    if let Some(Transition { to, at, reason, .. }) = changes.iter().find(|it| it.at < start) {
+        return format!("was in state {to} from {}: {reason}", time(*at));
+    }
+    match changes.last() {
+        // Every alarm begins in this state.
+        Some(Transition { from: from @ AlarmState::InsufficientData, at, .. }) => {
+            format!("was in state {from}, or did not exist yet, until {}.", time(*at))
+        }
+        Some(Transition { from, at, .. }) => format!("was in state {from} until {}.", time(*at)),
+        None => {
+            let Alarm { state, state_since, state_reason, .. } = alarm;
+            format!("has been in state {state} since {}. Now: {state_reason}", time(*state_since))
+        }
+    }
+}
+
 /// The alarms that would scale a group, but have lacked data from before `until` to this moment.
 pub async fn starved(client: &Client, findings: &mut Findings, until: Time) -> anyhow::Result<()> {
     for alarm in client.items::<Alarm>(&["alarms"]).await? {
-        let Alarm { name, state, state_since, state_reason, .. } = &alarm;
+        let Alarm { name, state, state_since, state_reason, actions, .. } = &alarm;
         let is_starved = *state == AlarmState::InsufficientData && *state_since < until;
-        let is_live = alarm.actions_enabled && alarm.evaluated_at.is_some();
-        if let Some(action) = alarm.actions.first().filter(|_| is_starved && is_live) {
-            let (group, since) = (&action.group, time(*state_since));
+        let is_live = alarm.actions_enabled && !actions.is_empty() && alarm.evaluated_at.is_some();
+        if is_starved && is_live {
+            let groups: BTreeSet<_> = actions.iter().map(|it| it.group.as_str()).collect();
+            let (groups, since) = (Vec::from_iter(groups).join(", "), time(*state_since));
             let text =
-                format!("Alarm {name} of {group} is in {state} since {since}: {state_reason}");
+                format!("Alarm {name} of {groups} is in {state} since {since}: {state_reason}");
             findings.add(Topic::NoValue, text);
         }
     }

@@ -217,27 +217,68 @@ async fn a_reason_from_a_later_release_is_printed_and_is_no_error() {
     ran.ends(0, &["applied (foreseen): it grew"]);
 }
 
-#[tokio::test]
-async fn the_morning_after_it_tells_of_an_alarm_that_had_no_data() {
+const LAST_NIGHT: &str = "why web --since 8h --until 1h";
+
+/// An alarm on two groups, which has had no data for nine hours and is not evaluated again.
+async fn with_a_starved_alarm() -> TestApp {
     let app = TestApp::start().await;
-    app.group("web", json!({"min_size": 1, "max_size": 9})).await;
-    app.policy("web", "up", add(1, 60)).await;
-    let alarm = json!({"metric": cpu("web"), "comparison": ">", "threshold": 70,
-                       "actions": [{"group": "web", "policy": "up"}]});
+    for group in ["web", "api"] {
+        app.group(group, json!({"min_size": 1, "max_size": 9})).await;
+        app.policy(group, "up", add(1, 60)).await;
+    }
+    let alarm = json!({"metric": cpu("web"), "comparison": ">", "threshold": 70, "actions": [
+        {"group": "web", "policy": "up"}, {"group": "api", "policy": "up"},
+    ]});
     app.put("/v1/alarms/hot", alarm).await.ok();
     let night = "UPDATE alarms SET state_since = now() - interval '9 hours', evaluated_at = now(), \
         due_at = now() + interval '1 day', attempt_at = now() + interval '1 day'";
     app.db.execute(night).await;
+    app
+}
 
-    let (starved, last_night) =
-        ("Alarm hot of web is in insufficient_data", "why web --since 8h --until 1h");
-    run(&app, "why --since 8h").ends(0, &[starved]);
-    run(&app, last_night).ends(0, &["Alarm hot was in state insufficient_data from"]);
+#[tokio::test]
+async fn the_survey_tells_of_an_alarm_that_would_scale_but_has_no_data() {
+    let app = with_a_starved_alarm().await;
+    let is_told = || run(&app, "why --since 8h").ok().out.contains("Alarm hot");
+    run(&app, "why --since 8h").ends(0, &["Alarm hot of api, web is in insufficient_data"]);
+
+    for enabled in [false, true] {
+        app.patch("/v1/alarms/hot", json!({"actions_enabled": enabled})).await.ok();
+        assert_eq!(is_told(), enabled);
+    }
+    app.post("/v1/alarms/hot/state", json!({"state": "ok"})).await.ok();
+    assert!(!is_told());
+}
+
+#[tokio::test]
+async fn the_morning_after_it_tells_what_is_known_of_an_alarms_states() {
+    let app = with_a_starved_alarm().await;
+    run(&app, LAST_NIGHT).ends(0, &["hot has been in state insufficient_data since", ". Now: "]);
 
     app.post("/v1/alarms/hot/state", json!({"state": "ok"})).await.ok();
-    assert!(!run(&app, "why --since 8h").ok().out.contains(starved));
-    let told = run(&app, last_night).ends(0, &["it may not have existed yet"]).out;
+    let told = run(&app, LAST_NIGHT).ends(0, &["insufficient_data, or did not exist yet"]).out;
     assert!(!told.contains("went from"), "{told}");
+
     app.db.execute("UPDATE alarm_transitions SET at = now() - interval '2 hours'").await;
-    run(&app, last_night).ends(0, &["Alarm hot went from insufficient_data to ok at"]);
+    run(&app, LAST_NIGHT).ends(0, &["Alarm hot went from insufficient_data to ok at"]);
+
+    // As when the changes before this one have expired.
+    app.db.execute("UPDATE alarm_transitions SET from_state = 'alarm'").await;
+    run(&app, LAST_NIGHT).ends(0, &["Alarm hot was in state alarm until"]);
+}
+
+#[tokio::test]
+async fn an_alarms_night_is_found_behind_a_morning_of_flapping() {
+    let app = with_a_starved_alarm().await;
+    let changes = "INSERT INTO alarm_transitions (alarm_id, at, from_state, to_state, reason)
+        SELECT alarms.id,
+               now() - CASE WHEN n = 0 THEN interval '9h' WHEN n <= 12 THEN '2h' ELSE '0' END,
+               (ARRAY['alarm', 'ok'])[n % 2 + 1], (ARRAY['ok', 'alarm'])[n % 2 + 1], 'flap ' || n
+        FROM alarms, generate_series(0, 1500) AS n ORDER BY n";
+    app.db.execute(changes).await;
+
+    let expected = ["was in state ok from", "flap 0", "made 2 changes before these", "flap 12"];
+    let told = run(&app, LAST_NIGHT).ends(0, &expected).out;
+
+    assert_eq!(told.matches("went from").count(), 10, "{told}");
 }
