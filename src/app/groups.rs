@@ -147,9 +147,14 @@ impl App {
         Ok(())
     }
 
-    async fn saved(&self, Staged { open, warnings, created }: Staged) -> Result<Saved<GroupView>> {
+    async fn saved(&self, staged: Staged) -> Result<Saved<GroupView>> {
+        let Staged { mut open, warnings, created } = staged;
+        let id = open.ledger.group().id;
+        let driven = open.ledger.group().has_driver().then_some(id);
+        let due = fleets::due_times(&mut open.db, driven.as_slice()).await?.remove(&id);
         let ledger = open.commit().await?;
-        let mut view = GroupView::new(ledger.group().clone(), ledger.now(), &self.0.catalogue);
+        let mut view =
+            GroupView::running(ledger.group().clone(), ledger.now(), due, &self.0.catalogue);
         view.warnings.extend(warnings);
         Ok(Saved { value: view, created })
     }

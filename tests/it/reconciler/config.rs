@@ -49,6 +49,8 @@ async fn a_driver_that_names_a_replica_is_called_by_no_other() {
     app.db.execute(overdue).await;
     assert_eq!(warnings().await[0]["code"], "unattended");
     assert!(app.get("/v1/groups").await.ok().to_string().contains("start the replica a"));
+    let edited = app.patch("/v1/groups/web", json!({"max_size": 50})).await.ok();
+    assert_eq!(edited["warnings"][0]["code"], "unattended");
 
     let _a = app.launch.clone().env("TIDEGATE_REPLICA", "a").start().await;
     reaches(&app, "web", 1).await;
