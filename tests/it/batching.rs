@@ -182,6 +182,20 @@ async fn a_batch_that_waited_for_a_lock_sees_the_policy_as_its_holder_left_it() 
     assert_eq!(size.unwrap(), 7);
 }
 
+#[tokio::test]
+async fn a_batch_prepares_again_what_its_connection_has_lost() {
+    let rig = Rig::start().await;
+    let hook = rig.hook("web").await;
+    let forget = "CREATE FUNCTION forget() RETURNS trigger LANGUAGE plpgsql AS
+            $$ BEGIN EXECUTE 'DEALLOCATE tidegate_policies'; RETURN NULL; END $$;
+        CREATE TRIGGER forget AFTER INSERT ON activities FOR EACH ROW EXECUTE FUNCTION forget()";
+    rig.server.db.execute(forget).await;
+
+    for size in 1..=3 {
+        assert_eq!(rig.alarm(&hook, size).await.unwrap(), size);
+    }
+}
+
 /// A batch reads its rows as text, and an edit reads them in binary.
 #[tokio::test]
 async fn a_batch_reads_the_same_times_whatever_the_databases_own_style() {
