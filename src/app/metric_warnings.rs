@@ -1,16 +1,24 @@
 //! Why a metric that an alarm or a policy watches has no data, where that can be known.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{App, Result};
 use crate::{
     domain::{
         access::Grant,
-        metric::{Metric, SeriesKey},
+        metric::{Metric, NearMiss, SeriesKey},
+        name::Name,
+        seconds::Seconds,
         warning::Warning,
     },
     store::{Session, datapoints, sampled_queries},
 };
+
+pub(super) struct MetricWarnings<'a> {
+    sources: &'a BTreeSet<Name>,
+    errors: HashMap<SeriesKey, String>,
+    near_misses: HashMap<SeriesKey, NearMiss>,
+}
 
 impl App {
     pub(super) async fn metric_warnings(
@@ -18,22 +26,25 @@ impl App {
         db: &mut Session,
         caller: &Grant,
         watched: Vec<(SeriesKey, &Metric)>,
-    ) -> Result<HashMap<SeriesKey, Warning>> {
+    ) -> Result<MetricWarnings<'_>> {
         let keys: Vec<_> = watched.iter().map(|(key, _)| *key).collect();
         let pushed: Vec<_> = watched.iter().filter_map(|(_, metric)| metric.pushed()).collect();
-        let errors = sampled_queries::errors(db, &keys).await?;
-        let near_misses = datapoints::near_misses(db, &pushed).await?;
-        let warn = |(key, metric): (SeriesKey, &Metric)| {
-            let warning = match metric {
-                Metric::Pushed(series) => {
-                    series.missed_by(near_misses.get(&key).filter(|it| it.within(caller).is_ok())?)
-                }
-                Metric::Query(_) => {
-                    metric.trouble(self.sources(), errors.get(&key).map(String::as_str))?
-                }
-            };
-            Some((key, warning))
-        };
-        Ok(watched.into_iter().filter_map(warn).collect())
+        let only = caller.confinement();
+        Ok(MetricWarnings {
+            sources: self.sources(),
+            errors: sampled_queries::errors(db, &keys).await?,
+            near_misses: datapoints::near_misses(db, only.as_deref(), &pushed).await?,
+        })
+    }
+}
+
+impl MetricWarnings<'_> {
+    pub fn about(&self, key: SeriesKey, metric: &Metric, period: Seconds) -> Option<Warning> {
+        match metric {
+            Metric::Pushed(series) => series.missed_by(self.near_misses.get(&key)?, period),
+            Metric::Query(_) => {
+                metric.trouble(self.sources, self.errors.get(&key).map(String::as_str))
+            }
+        }
     }
 }

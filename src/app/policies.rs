@@ -125,7 +125,9 @@ impl App {
         let watched = policies.iter().filter_map(|it| it.series().zip(it.spec.rule.metric()));
         let troubles = self.metric_warnings(&mut open.db, caller, watched.collect()).await?;
         let view = |policy: Policy| {
-            let trouble = policy.series().and_then(|series| troubles.get(&series)).cloned();
+            let tracked = policy.series().zip(policy.spec.rule.target());
+            let trouble = tracked
+                .and_then(|(key, rule)| troubles.about(key, rule.metric.as_ref()?, rule.period));
             let mut view = PolicyView::running(policy, &open.ledger, &alarms);
             view.warnings.extend(trouble);
             view

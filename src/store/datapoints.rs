@@ -7,7 +7,8 @@ use sqlx::types::Json;
 use super::{Result, Session, columns::column, sampled_queries};
 use crate::domain::{
     Time,
-    metric::{Aggregate, Buckets, Measured, Resolution, Series, SeriesKey, Window},
+    metric::{Aggregate, Buckets, Measured, NearMiss, Resolution, Series, SeriesKey, Window},
+    name::Name,
 };
 
 /// Notes that series are in use. If any is new, it gives how many there now are.
@@ -44,32 +45,38 @@ pub async fn register(
     Ok(Some(sqlx::query_scalar("SELECT count(*) FROM series").fetch_one(db.connection()?).await?))
 }
 
-/// For those of `watched` that are not being pushed, a series that is, with the same name and more
-/// labels or fewer. It is only a hint, so the search through a common name is cut short.
+/// For those of `watched` that are silent, a near miss among the series of `only` these groups. It
+/// is only a hint, so the search through a common name is cut short.
 pub async fn near_misses(
     db: &mut Session,
+    only: Option<&[Name]>,
     watched: &[&Series],
-) -> Result<HashMap<SeriesKey, Series>> {
+) -> Result<HashMap<SeriesKey, NearMiss>> {
     if watched.is_empty() {
         return Ok(HashMap::new());
     }
     // `seen_at` is up to an hour behind.
     let query = sqlx::query_as(
-        "WITH live AS NOT MATERIALIZED (
-             SELECT * FROM series WHERE seen_at > now() - interval '2 hours'
-         )
-         SELECT watched.key, jsonb_build_object('name', watched.name, 'labels', near.labels)
-         FROM unnest($1, $2, $3) AS watched (key, name, labels),
+        "SELECT watched.key, jsonb_build_object('name', watched.name, 'labels', near.labels),
+                extract(epoch FROM now() - own.seen_at - interval '1 hour')::integer
+         FROM unnest($1, $2, $3) AS watched (key, name, labels)
+         LEFT JOIN series AS own USING (key),
          LATERAL (SELECT labels
-                  FROM (SELECT labels FROM live WHERE name = watched.name LIMIT 1000) AS named
-                  WHERE labels @> watched.labels OR labels <@ watched.labels LIMIT 1) AS near
-         WHERE NOT EXISTS (SELECT FROM live WHERE key = watched.key)",
+                  FROM (SELECT labels FROM series
+                        WHERE name = watched.name AND seen_at > now() - interval '2 hours'
+                        LIMIT 1000) AS named
+                  WHERE (labels @> watched.labels OR labels <@ watched.labels)
+                    AND ($4::text[] IS NULL OR labels->>'group' = ANY($4))
+                  LIMIT 1) AS near
+         WHERE own.key IS NULL OR own.seen_at <= now() - interval '2 hours'",
     )
     .bind(column(watched, |series| series.key()))
     .bind(column(watched, |series| series.name.as_str()))
-    .bind(column(watched, |series| Json(&series.labels)));
-    let found: Vec<(_, Json<_>)> = query.fetch_all(db.connection()?).await?;
-    Ok(found.into_iter().map(|(key, near)| (key, near.0)).collect())
+    .bind(column(watched, |series| Json(&series.labels)))
+    .bind(only);
+    let found: Vec<(_, Json<_>, _)> = query.fetch_all(db.connection()?).await?;
+    let near = |(key, Json(pushed), silent_for)| (key, NearMiss { pushed, silent_for });
+    Ok(found.into_iter().map(near).collect())
 }
 
 pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {

@@ -92,7 +92,7 @@ impl App {
         let watched = alarms.iter().map(|alarm| (alarm.series(), &alarm.spec.metric));
         let troubles = self.metric_warnings(db, caller, watched.collect()).await?;
         let view = |alarm: Alarm| {
-            let trouble = troubles.get(&alarm.series()).cloned();
+            let trouble = troubles.about(alarm.series(), &alarm.spec.metric, alarm.spec.period);
             let mut view = AlarmView::new(alarm, |group| ledgers.get(group));
             view.warnings.extend(trouble);
             view

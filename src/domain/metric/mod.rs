@@ -95,6 +95,14 @@ impl FromStr for MetricName {
     }
 }
 
+/// A series that is being pushed, with more labels or fewer than one that is watched.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NearMiss {
+    pub pushed: Series,
+    /// How long the watched one has gone without a push, at least. `None` if it has had none.
+    pub silent_for: Option<Seconds>,
+}
+
 impl Series {
     /// How many pushed series an installation keeps.
     pub const MOST: i64 = 50_000;
@@ -104,10 +112,14 @@ impl Series {
         SeriesKey::of(["pushed", self.name.as_str()].into_iter().chain(labels))
     }
 
-    /// Warns that it is not being pushed, while one with more or fewer labels is.
-    pub fn missed_by(&self, pushed: &Self) -> Warning {
-        let message = format!("{self} is not being pushed, but {pushed} is: make the labels match");
-        Warning { code: WarningCode::LabelsDiffer, message }
+    /// Warns of a near miss, unless its own pushes are often enough for a watcher with this period.
+    pub fn missed_by(&self, near: &NearMiss, period: Seconds) -> Option<Warning> {
+        let NearMiss { pushed, silent_for } = near;
+        // Pushes in two periods that follow each other can be nearly both of them apart.
+        silent_for.is_none_or(|silence| silence.get() / 2 > period.get()).then(|| Warning {
+            code: WarningCode::LabelsDiffer,
+            message: format!("{self} is not being pushed, but {pushed} is: make the labels match"),
+        })
     }
 
     /// A series belongs to the group that its label `group` names.

@@ -118,8 +118,7 @@ async fn what_watches_a_series_warns_if_it_arrives_only_with_other_labels() {
         (json!({"group": "web", "host": "a"}), Some(with_host), true),
     ] {
         app.db.execute("UPDATE series SET seen_at = now() - interval '3 hours'").await;
-        let items = json!({"items": [{"metric": "cpu", "labels": labels, "value": 50}]});
-        app.post("/v1/datapoints", items).await.ok();
+        push_cpu(&app, labels.clone()).await;
         for path in watchers {
             let told = warnings(&app, path).await;
             assert_eq!(told.contains("labels_differ"), hint.is_some(), "{labels}: {told}");
@@ -128,4 +127,43 @@ async fn what_watches_a_series_warns_if_it_arrives_only_with_other_labels() {
         let told = warnings(&confined, watchers[1]).await;
         assert_eq!(told.contains("labels_differ"), hint.is_some() && is_webs, "{labels}: {told}");
     }
+}
+
+async fn push_cpu(api: &Api, labels: Value) {
+    let items = json!({"items": [{"metric": "cpu", "labels": labels, "value": 50}]});
+    api.post("/v1/datapoints", items).await.ok();
+}
+
+#[tokio::test]
+async fn a_series_that_is_slow_is_missed_only_by_watchers_that_are_quicker() {
+    let app = TestApp::start().await;
+    for (name, period) in [("quick", "1m"), ("slow", "6h")] {
+        let alarm =
+            json!({"metric": cpu("web"), "comparison": ">", "threshold": 70, "period": period});
+        app.put(&format!("/v1/alarms/{name}"), alarm).await.ok();
+    }
+    push_cpu(&app, json!({"group": "web"})).await;
+
+    for (expected, case) in [([true, false], "7 hours"), ([true, true], "14 hours")] {
+        app.db.execute("UPDATE series SET seen_at = seen_at - interval '7 hours'").await;
+        push_cpu(&app, json!({"group": "web", "host": "a"})).await;
+        let alarms = app.all("/v1/alarms").await;
+        let warned = alarms.iter().map(|it| it["warnings"].to_string().contains("labels_differ"));
+        assert_eq!(warned.collect::<Vec<_>>(), expected, "silent for {case}");
+    }
+}
+
+#[tokio::test]
+async fn a_confined_token_is_told_of_the_near_miss_that_is_within_its_reach() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 1, "max_size": 9})).await;
+    let path = "/v1/groups/web/policies/track";
+    app.put(path, json!({"metric": cpu("web"), "target_value": 50})).await.ok();
+    push_cpu(&app, json!({})).await;
+    push_cpu(&app, json!({"group": "web", "host": "a"})).await;
+
+    let confined = app.as_token(json!({"name": "web", "role": "viewer", "groups": ["web"]})).await;
+    let told = confined.get(path).await.ok()["warnings"].to_string();
+
+    assert!(told.contains(r#"host=\"a\"} is: make the labels match"#), "{told}");
 }
