@@ -50,17 +50,12 @@ fn opening(alarm: &Alarm, changes: &[Transition], start: Time) -> String {
     if let Some(Transition { to, at, reason, .. }) = changes.iter().find(|it| it.at < start) {
         return format!("was in state {to} from {}: {reason}", time(*at));
     }
-    match changes.last() {
-        // Every alarm begins in this state.
-        Some(Transition { from: from @ AlarmState::InsufficientData, at, .. }) => {
-            format!("was in state {from}, or did not exist yet, until {}.", time(*at))
-        }
-        Some(Transition { from, at, .. }) => format!("was in state {from} until {}.", time(*at)),
-        None => {
-            let Alarm { state, state_since, state_reason, .. } = alarm;
-            format!("has been in state {state} since {}. Now: {state_reason}", time(*state_since))
-        }
+    // It may not have existed at `start`, or its earlier changes may have expired.
+    if let Some(Transition { from, at, .. }) = changes.last() {
+        return format!("has no change on record before {}, when it left state {from}.", time(*at));
     }
+    let Alarm { state, state_since, state_reason, .. } = alarm;
+    format!("has been in state {state} since {}. Now: {state_reason}", time(*state_since))
 }
 
 /// The alarms that would scale a group, but have lacked data from before `until` to this moment.

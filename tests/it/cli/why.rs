@@ -256,7 +256,7 @@ async fn the_morning_after_it_tells_what_is_known_of_an_alarms_states() {
     run(&app, LAST_NIGHT).ends(0, &["hot has been in state insufficient_data since", ". Now: "]);
 
     app.post("/v1/alarms/hot/state", json!({"state": "ok"})).await.ok();
-    let told = run(&app, LAST_NIGHT).ends(0, &["insufficient_data, or did not exist yet"]).out;
+    let told = run(&app, LAST_NIGHT).ends(0, &["when it left state insufficient_data"]).out;
     assert!(!told.contains("went from"), "{told}");
 
     app.db.execute("UPDATE alarm_transitions SET at = now() - interval '2 hours'").await;
@@ -264,7 +264,7 @@ async fn the_morning_after_it_tells_what_is_known_of_an_alarms_states() {
 
     // As when the changes before this one have expired.
     app.db.execute("UPDATE alarm_transitions SET from_state = 'alarm'").await;
-    run(&app, LAST_NIGHT).ends(0, &["Alarm hot was in state alarm until"]);
+    run(&app, LAST_NIGHT).ends(0, &["hot has no change on record before", "left state alarm"]);
 }
 
 #[tokio::test]
