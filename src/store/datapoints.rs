@@ -9,6 +9,7 @@ use crate::domain::{
     Time,
     metric::{Aggregate, Buckets, Measured, NearMiss, Resolution, Series, SeriesKey, Window},
     name::Name,
+    seconds::Seconds,
 };
 
 /// Notes that series are in use. If any is new, it gives how many there now are.
@@ -58,7 +59,7 @@ pub async fn near_misses(
     // `seen_at` is up to an hour behind.
     let query = sqlx::query_as(
         "SELECT watched.key, jsonb_build_object('name', watched.name, 'labels', near.labels),
-                extract(epoch FROM now() - own.seen_at - interval '1 hour')::integer
+                own.seen_at + interval '1 hour', now()
          FROM unnest($1, $2, $3) AS watched (key, name, labels)
          LEFT JOIN series AS own USING (key),
          LATERAL (SELECT labels
@@ -74,8 +75,10 @@ pub async fn near_misses(
     .bind(column(watched, |series| series.name.as_str()))
     .bind(column(watched, |series| Json(&series.labels)))
     .bind(only);
-    let found: Vec<(_, Json<_>, _)> = query.fetch_all(db.connection()?).await?;
-    let near = |(key, Json(pushed), silent_for)| (key, NearMiss { pushed, silent_for });
+    let found: Vec<_> = query.fetch_all(db.connection()?).await?;
+    let near = |(key, Json(pushed), last, now): (_, _, Option<Time>, _)| {
+        (key, NearMiss { pushed, silent_for: last.map(|last| Seconds::since(last, now)) })
+    };
     Ok(found.into_iter().map(near).collect())
 }
 

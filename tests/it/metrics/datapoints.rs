@@ -144,12 +144,13 @@ async fn a_series_that_is_slow_is_missed_only_by_watchers_that_are_quicker() {
     }
     push_cpu(&app, json!({"group": "web"})).await;
 
-    for (expected, case) in [([true, false], "7 hours"), ([true, true], "14 hours")] {
-        app.db.execute("UPDATE series SET seen_at = seen_at - interval '7 hours'").await;
+    // The last is longer than any period, as after the restore of an old backup.
+    for (silence, expected) in [("7h", [true, false]), ("14h", [true; 2]), ("40d", [true; 2])] {
+        app.db.execute(format!("UPDATE series SET seen_at = now() - interval '{silence}'")).await;
         push_cpu(&app, json!({"group": "web", "host": "a"})).await;
         let alarms = app.all("/v1/alarms").await;
         let warned = alarms.iter().map(|it| it["warnings"].to_string().contains("labels_differ"));
-        assert_eq!(warned.collect::<Vec<_>>(), expected, "silent for {case}");
+        assert_eq!(warned.collect::<Vec<_>>(), expected, "silent for {silence}");
     }
 }
 
