@@ -35,6 +35,7 @@ pub mod overview;
 pub mod page;
 pub mod plan;
 pub mod policy;
+pub mod portion;
 pub mod reader;
 pub mod request;
 pub mod schedule;

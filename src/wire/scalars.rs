@@ -33,6 +33,7 @@ use crate::domain::{
     name::Name,
     number::Number,
     policy::PolicyType,
+    portion::Portion,
     reader::{FromValue, float, whole},
     seconds::Seconds,
     size::Size,
@@ -89,7 +90,7 @@ words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
 words!(Disposal, Kind, MemberState, ScaleInOrder);
 words!(ActionValue, AlarmState, MissingData, Statistic);
-output!(Labels, Name, Number, Size);
+output!(Labels, Name, Number, Portion, Size);
 
 input!(i64, of_type(Type::Integer), |value| Ok(whole(value).ok_or("must be a whole number")?));
 
@@ -148,6 +149,17 @@ input!(
         AnyOfBuilder::new()
             .item(<Self as PartialSchema>::schema())
             .item(of_type(Type::String).examples(["90s", "5m", "1h30m"]))
+            .build()
+    ),
+    |value| Self::from_value(value)
+);
+
+input!(
+    Portion,
+    Schema::AnyOf(
+        AnyOfBuilder::new()
+            .item(of_type(Type::Integer).minimum(Some(1)).maximum(Some(Size::MAX.get())))
+            .item(of_type(Type::String).pattern(Some("^([1-9][0-9]?|100)%$")).examples(["25%"]))
             .build()
     ),
     |value| Self::from_value(value)
