@@ -56,20 +56,27 @@ impl App {
     }
 
     pub async fn record_samples(&self, samples: Vec<(DueQuery, Sample)>) -> Result<()> {
-        let (mut buckets, mut errors) = (Buckets::default(), Vec::new());
+        let (mut buckets, mut outcomes) = (Buckets::default(), Vec::new());
         for (DueQuery { series, at, .. }, sample) in samples {
-            let admitted =
-                |value| Aggregate::admit(value).map_err(|why| format!("its value {why}"));
-            let sample = sample.and_then(|value| value.map(admitted).transpose());
-            if let Ok(Some(value)) = sample {
-                buckets.add(series, at, Aggregate::of(value));
+            let (value, partial, mut error) = match sample {
+                Sample::Complete(value) => (Some(value), None, None),
+                Sample::Partial { value, why } => (Some(value), Some(why), None),
+                Sample::Empty => (None, None, None),
+                Sample::Failed(error) => (None, None, Some(error)),
+            };
+            match value.map(Aggregate::admit) {
+                Some(Ok(value)) => {
+                    let partial = partial.is_some();
+                    buckets.add(series, at, Aggregate { partial, ..Aggregate::of(value) });
+                }
+                Some(Err(why)) => error = Some(format!("its value {why}")),
+                None => {}
             }
-            errors.push((series, sample.err()));
+            outcomes.push(sampled_queries::Outcome { series, error, partial });
         }
-        let errors: Vec<_> = errors.iter().map(|(key, error)| (*key, error.as_deref())).collect();
         let mut db = self.0.metrics.begin(Transaction::Edit).await?;
         datapoints::add(&mut db, &buckets).await?;
-        sampled_queries::note(&mut db, &errors).await?;
+        sampled_queries::note(&mut db, &outcomes).await?;
         Ok(db.finish().await?)
     }
 }

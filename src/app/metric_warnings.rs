@@ -1,4 +1,4 @@
-//! Why a metric that an alarm or a policy watches has no data, where that can be known.
+//! Why a metric that an alarm or a policy watches lacks data, where that can be known.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,7 +6,7 @@ use super::{App, Result};
 use crate::{
     domain::{
         access::Grant,
-        metric::{Metric, NearMiss, SeriesKey},
+        metric::{Metric, NearMiss, Sampling, SeriesKey},
         name::Name,
         seconds::Seconds,
         warning::Warning,
@@ -16,7 +16,7 @@ use crate::{
 
 pub(super) struct MetricWarnings<'a> {
     sources: &'a BTreeSet<Name>,
-    errors: HashMap<SeriesKey, String>,
+    sampling: HashMap<SeriesKey, Sampling>,
     near_misses: HashMap<SeriesKey, NearMiss>,
 }
 
@@ -32,7 +32,7 @@ impl App {
         let only = caller.confinement();
         Ok(MetricWarnings {
             sources: self.sources(),
-            errors: sampled_queries::errors(db, &keys).await?,
+            sampling: sampled_queries::states(db, &keys).await?,
             near_misses: datapoints::near_misses(db, only.as_deref(), &pushed).await?,
         })
     }
@@ -42,9 +42,7 @@ impl MetricWarnings<'_> {
     pub fn about(&self, key: SeriesKey, metric: &Metric, period: Seconds) -> Option<Warning> {
         match metric {
             Metric::Pushed(series) => series.missed_by(self.near_misses.get(&key)?, period),
-            Metric::Query(_) => {
-                metric.trouble(self.sources, self.errors.get(&key).map(String::as_str))
-            }
+            Metric::Query(_) => metric.trouble(self.sources, self.sampling.get(&key)),
         }
     }
 }

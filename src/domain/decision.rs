@@ -36,6 +36,7 @@ keywords! {
         NoChange = "no_change",
         AtLimit = "at_limit",
         Paused = "paused",
+        IncompleteData = "incomplete_data",
         ScaleOutFiring = "scale_out_firing",
         NotConverged = "not_converged",
         PolicyCooldown = "policy_cooldown",
@@ -68,6 +69,7 @@ impl Reason {
             | Self::NoChange
             | Self::AtLimit
             | Self::Paused
+            | Self::IncompleteData
             | Self::ScaleOutFiring
             | Self::NotConverged
             | Self::PolicyCooldown

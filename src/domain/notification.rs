@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Time, digest, fault::excerpt, number::Number};
+use super::{Time, digest, fault::excerpt, metric::Incomplete, number::Number};
 
 /// One body from a sender.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -58,6 +59,7 @@ pub struct Reading {
     pub threshold: Option<Number>,
     /// With no value: how to make this sender give one, as a clause such as "add a ...".
     pub mend: Option<&'static str>,
+    pub incomplete: Option<Incomplete>,
 }
 
 /// What an alert says about its place in time, which is how late and repeated ones are known.
@@ -81,7 +83,7 @@ pub struct Route {
 }
 
 /// Tells one alarm from the others that fire the same policy.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint(String);
 
 impl Fingerprint {

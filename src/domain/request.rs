@@ -99,7 +99,7 @@ impl ExecuteDraft {
         let reading = Reading {
             value: self.value.optional("value", &mut faults).flatten(),
             threshold: self.threshold.optional("threshold", &mut faults),
-            mend: None,
+            ..Reading::default()
         };
         let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
         let honor_cooldown =

@@ -93,7 +93,9 @@ impl PolicyView {
             cooling_in: cooling(Direction::In),
             blocks_scale_in_until: ledger.blocks_scale_in_until(&policy),
         };
-        Self { restraints, ..Self::new(policy, ledger.group(), alarms) }
+        let mut view = Self { restraints, ..Self::new(policy, ledger.group(), alarms) };
+        view.warnings.extend(view.policy.data_warnings(ledger.group(), ledger.now()));
+        view
     }
 
     /// Those of `alarms` that fire the policy bring their own thresholds, so the steps are checked

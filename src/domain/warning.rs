@@ -17,6 +17,9 @@ keywords! {
         LabelsDiffer = "labels_differ",
         Unattended = "unattended",
         RevokesWebhooks = "revokes_webhooks",
+        IncompleteData = "incomplete_data",
+        ValueRepeats = "value_repeats",
+        ThresholdsFlap = "thresholds_flap",
     }
 }
 

@@ -113,7 +113,12 @@ fn known_formats() -> String {
 
 /// A firing alert. `mend` is kept only if there is no value.
 fn firing(value: Option<Number>, threshold: Option<Number>, mend: &'static str) -> AlertState {
-    AlertState::Firing(Reading { value, threshold, mend: value.is_none().then_some(mend) })
+    AlertState::Firing(Reading {
+        value,
+        threshold,
+        mend: value.is_none().then_some(mend),
+        incomplete: None,
+    })
 }
 
 /// A notification about one alarm, which changed to `state` at `at`.

@@ -43,7 +43,7 @@ pub fn read(body: Json) -> Result<Notification, Faults> {
     let key =
         event_id.map(|id| DeliveryKey::new(&["native", fingerprint.as_str(), &id, state.as_str()]));
     let state = match state {
-        State::Alarm => AlertState::Firing(Reading { value, threshold, mend: None }),
+        State::Alarm => AlertState::Firing(Reading { value, threshold, ..Reading::default() }),
         State::Ok => AlertState::Resolved,
         State::InsufficientData => AlertState::NoData,
     };

@@ -5,12 +5,12 @@ mod reply;
 
 use std::collections::BTreeMap;
 
-use reqwest::Method;
+use reqwest::{Method, StatusCode};
 
 pub use self::config::SourceConfig;
 use crate::{
-    domain::{name::Name, number::Number, seconds::Seconds, secret::Secret},
-    outbound::{Api, Error},
+    domain::{metric::Sample, name::Name, seconds::Seconds, secret::Secret},
+    outbound::{Api, Error, Reply},
 };
 
 pub struct Source {
@@ -32,19 +32,47 @@ pub fn build(configs: BTreeMap<Name, SourceConfig>) -> Result<BTreeMap<Name, Sou
     configs.into_iter().map(build).collect()
 }
 
+/// Makes Thanos and `VictoriaMetrics` fail rather than leave data out. Other sources ignore it.
+const WHOLE: [(&str, &str); 2] = [("partial_response", "false"), ("deny_partial_response", "1")];
+
+/// Lets them answer from the data that they can reach.
+const ANY: [(&str, &str); 2] = [("partial_response", "true"), ("deny_partial_response", "0")];
+
 impl Source {
     /// The query's value now. An empty result, NaN and the infinities are no data.
-    pub async fn sample(&self, query: &str) -> Result<Option<Number>, Error> {
+    pub async fn sample(&self, query: &str) -> Result<Sample, Error> {
+        let late = |_| Error::new(format!("no answer came within {}", self.timeout));
+        tokio::time::timeout(self.timeout.into(), self.whole_or_part(query)).await.map_err(late)?
+    }
+
+    /// A part of the load is worth knowing, since it may be enough to call for more members.
+    async fn whole_or_part(&self, query: &str) -> Result<Sample, Error> {
+        let whole = self.ask(query, WHOLE).await?;
+        let status = whole.status;
+        match reply::read(&whole) {
+            Err(refusal)
+                if status.is_server_error() || status == StatusCode::UNPROCESSABLE_ENTITY =>
+            {
+                match self.ask(query, ANY).await.and_then(|part| reply::read(&part)) {
+                    Ok(Sample::Complete(value) | Sample::Partial { value, .. }) => {
+                        Ok(Sample::Partial { value, why: refusal.to_string() })
+                    }
+                    _ => Err(refusal),
+                }
+            }
+            answer => answer,
+        }
+    }
+
+    async fn ask(&self, query: &str, extent: [(&str, &str); 2]) -> Result<Reply, Error> {
         let request = self.api.request(Method::GET, &["api", "v1", "query"]);
-        let mut request = request.query(&[("query", query)]);
+        let mut request = request.query(&[("query", query)]).query(&extent);
         if let Some((username, password)) = &self.basic {
             request = request.basic_auth(username, Some(password.expose()));
         }
         if let Some(tenant) = &self.tenant {
             request = request.header("X-Scope-OrgID", tenant.as_str());
         }
-        let late = |_| Error::new(format!("no answer came within {}", self.timeout));
-        let sent = tokio::time::timeout(self.timeout.into(), self.api.send(request));
-        reply::read(&sent.await.map_err(late)??)
+        self.api.send(request).await
     }
 }

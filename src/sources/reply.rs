@@ -3,13 +3,16 @@
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    domain::number::Number,
+    domain::{metric::Sample, number::Number},
     outbound::{Error, Reply},
 };
 
 #[derive(Deserialize)]
 struct Success {
     data: Data,
+    #[serde(rename = "isPartial")]
+    is_partial: Option<bool>,
+    warnings: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -30,10 +33,30 @@ struct Element {
 /// A time, and a value as text.
 type Point = (IgnoredAny, String);
 
-pub fn read(reply: &Reply) -> Result<Option<Number>, Error> {
+pub fn read(reply: &Reply) -> Result<Sample, Error> {
+    let Success { data, is_partial, warnings } = reply.json()?;
+    let warning = warnings.iter().flatten().find(|warning| !is_annotation(warning));
+    let partial = match warning {
+        Some(warning) => Some(reply.error("it warned", warning)),
+        None => is_partial.unwrap_or(false).then(|| Error::new("it set isPartial")),
+    };
+    match (value(reply, data)?, partial) {
+        (Some(value), None) => Ok(Sample::Complete(value)),
+        (Some(value), Some(why)) => Ok(Sample::Partial { value, why: why.to_string() }),
+        (None, None) => Ok(Sample::Empty),
+        (None, Some(why)) => Err(why.context("its answer was partial, and had no value")),
+    }
+}
+
+/// Prometheus's remarks on the query itself. Any other warning is from a store that it reads.
+fn is_annotation(warning: &str) -> bool {
+    ["PromQL info", "PromQL warning"].iter().any(|start| warning.starts_with(start))
+}
+
+fn value(reply: &Reply, data: Data) -> Result<Option<Number>, Error> {
     let not_a_number =
         |what, mend| Err(Error::new(format!("it gives {what}, not a number; {mend}")));
-    let text = match reply.json::<Success>()?.data {
+    let text = match data {
         Data::Scalar((_, text)) => text,
         Data::Vector(elements) if elements.len() > 1 => {
             let count = format!("it gives {} series, and must give one", elements.len());

@@ -88,11 +88,12 @@ pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
         return Ok(());
     }
     sqlx::query(
-        "INSERT INTO datapoints AS old (series, width, at, expires_at, count, sum, min, max)
-         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)
+        "INSERT INTO datapoints AS old (series, width, at, expires_at, count, sum, min, max, partial)
+         SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)
          ON CONFLICT (series, width, at) DO UPDATE
-         SET (count, sum, min, max) = (old.count + excluded.count, old.sum + excluded.sum,
-                                       least(old.min, excluded.min), greatest(old.max, excluded.max))",
+         SET count = old.count + excluded.count, sum = old.sum + excluded.sum,
+             min = least(old.min, excluded.min), max = greatest(old.max, excluded.max),
+             partial = old.partial OR excluded.partial",
     )
     .bind(column(&rows, |((series, _, _), _)| *series))
     .bind(column(&rows, |((_, resolution, _), _)| resolution.width()))
@@ -102,6 +103,7 @@ pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
     .bind(column(&rows, |(_, aggregate)| aggregate.sum))
     .bind(column(&rows, |(_, aggregate)| aggregate.min))
     .bind(column(&rows, |(_, aggregate)| aggregate.max))
+    .bind(column(&rows, |(_, aggregate)| aggregate.partial))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -112,12 +114,12 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
-    let rows: Vec<(i64, Time, f64, f64, f64, f64)> = sqlx::query_as(
+    let rows: Vec<(i64, Time, f64, f64, f64, f64, bool)> = sqlx::query_as(
         "SELECT wanted.place, periods.*
          FROM unnest($1, $2, $3, $4, $5) WITH ORDINALITY
            AS wanted (series, width, period, since, until, place),
          LATERAL (SELECT date_bin(make_interval(secs => wanted.period), at, wanted.since),
-                         sum(count), sum(sum), min(min), max(max)
+                         sum(count), sum(sum), min(min), max(max), bool_or(partial)
                   FROM datapoints
                   WHERE series = wanted.series AND width = wanted.width
                     AND at >= wanted.since AND at < wanted.until
@@ -132,13 +134,13 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
     .await?;
 
     let mut by_place: HashMap<i64, Vec<(Time, Aggregate)>> = HashMap::new();
-    for (place, at, count, sum, min, max) in rows {
-        by_place.entry(place).or_default().push((at, Aggregate { count, sum, min, max }));
+    for (place, at, count, sum, min, max, partial) in rows {
+        by_place.entry(place).or_default().push((at, Aggregate { count, sum, min, max, partial }));
     }
-    let mut errors = sampled_queries::errors(db, &column(wanted, |(series, _)| *series)).await?;
+    let mut states = sampled_queries::states(db, &column(wanted, |(series, _)| *series)).await?;
     let measured = (1..).zip(wanted).map(|(place, (series, window))| {
         let mut measured = window.measure(by_place.remove(&place).unwrap_or_default());
-        measured.error = errors.remove(series);
+        measured.sampling = states.remove(series);
         measured
     });
     Ok(measured.collect())

@@ -88,7 +88,7 @@ impl FromRow<'_, PgRow> for Stored {
             Ok(Hold {
                 since,
                 heard_at: row.try_get("heard_at")?,
-                reading: Reading { value, threshold, mend: None },
+                reading: Reading { value, threshold, ..Reading::default() },
                 changes: row.try_get::<Size, _>("changes")?.get(),
             })
         };

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Result, Session, columns::column};
 use crate::domain::{
     Time,
-    metric::{DueQuery, Metric, Query, SeriesKey, Watcher},
+    metric::{DueQuery, Metric, Query, Sampling, SeriesKey, Watcher},
     name::Name,
     seconds::Seconds,
 };
@@ -45,7 +45,9 @@ pub async fn claim(db: &mut Session, source: &Name, most: u32) -> Result<Vec<Due
     let query = sqlx::query_as(
         "UPDATE sampled_queries
          SET due_at = date_bin(make_interval(secs => every), now() + interval '1s', 'epoch')
-                      + make_interval(secs => every - 1)
+                      + make_interval(secs => every - 1),
+             steady_since = CASE WHEN now() < due_at + make_interval(secs => every)
+                                 THEN least(steady_since, now()) ELSE now() END
          WHERE series = ANY(ARRAY(
              SELECT series FROM sampled_queries WHERE source = $1 AND due_at <= now()
              ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
@@ -56,30 +58,51 @@ pub async fn claim(db: &mut Session, source: &Name, most: u32) -> Result<Vec<Due
     Ok(rows.into_iter().map(|(series, query, at)| DueQuery { series, query, at }).collect())
 }
 
-/// Notes why each query failed, or that it did not. A locked row is left to its next sample.
-pub async fn note(db: &mut Session, rows: &[(SeriesKey, Option<&str>)]) -> Result<()> {
+/// What was wrong with a query's last sample, if anything was.
+pub struct Outcome {
+    pub series: SeriesKey,
+    pub error: Option<String>,
+    pub partial: Option<String>,
+}
+
+/// Notes how each query's last sample went. A locked row is left to its next sample.
+pub async fn note(db: &mut Session, rows: &[Outcome]) -> Result<()> {
     sqlx::query(
-        "UPDATE sampled_queries SET error = changed.error
-         FROM (SELECT new.* FROM unnest($1, $2) AS new (series, error)
+        "UPDATE sampled_queries AS query
+         SET error = changed.error, partial = changed.partial,
+             steady_since = CASE WHEN query.error IS DISTINCT FROM changed.error
+                                 THEN now() ELSE steady_since END
+         FROM (SELECT new.* FROM unnest($1, $2, $3) AS new (series, error, partial)
                JOIN sampled_queries AS old USING (series)
-               WHERE old.error IS DISTINCT FROM new.error
+               WHERE (old.error, old.partial) IS DISTINCT FROM (new.error, new.partial)
                FOR NO KEY UPDATE OF old SKIP LOCKED) AS changed
-         WHERE sampled_queries.series = changed.series",
+         WHERE query.series = changed.series",
     )
-    .bind(column(rows, |(series, _)| *series))
-    .bind(column(rows, |(_, error)| *error))
+    .bind(column(rows, |row| row.series))
+    .bind(column(rows, |row| row.error.as_deref()))
+    .bind(column(rows, |row| row.partial.as_deref()))
     .execute(db.connection()?)
     .await?;
     Ok(())
 }
 
-/// Why the last sample failed, for those of the series whose last sample did.
-pub async fn errors(db: &mut Session, series: &[SeriesKey]) -> Result<HashMap<SeriesKey, String>> {
+/// How the sampling is going, for those of the series that are sampled.
+pub async fn states(
+    db: &mut Session,
+    series: &[SeriesKey],
+) -> Result<HashMap<SeriesKey, Sampling>> {
     if series.is_empty() {
         return Ok(HashMap::new());
     }
     let query = sqlx::query_as(
-        "SELECT series, error FROM sampled_queries WHERE series = ANY($1) AND error IS NOT NULL",
+        "SELECT series, every, error, partial,
+                CASE WHEN error IS NULL AND now() < due_at + make_interval(secs => every)
+                     THEN steady_since END
+         FROM sampled_queries WHERE series = ANY($1)",
     );
-    Ok(query.bind(series).fetch_all(db.connection()?).await?.into_iter().collect())
+    let rows: Vec<_> = query.bind(series).fetch_all(db.connection()?).await?;
+    let state = |(series, every, error, partial, answered_since)| {
+        (series, Sampling { every, error, partial, answered_since })
+    };
+    Ok(rows.into_iter().map(state).collect())
 }

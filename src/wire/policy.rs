@@ -16,6 +16,7 @@ use crate::domain::{
     name::Name,
     number::Number,
     policy::{PolicyDraft, Rule},
+    portion::Portion,
     seconds::Seconds,
     size::Size,
     steps::{self, Bounds, StepDraft},
@@ -101,6 +102,11 @@ fn target_fields(target: &mut TargetDraft, v: &mut impl Visitor) {
         "Target: keep the highest size wanted during this long. 300 s by default.",
     );
     v.optional("disable_scale_in", &mut target.disable_scale_in, "Target: only ever scale out.");
+    v.optional(
+        "max_scale_in",
+        &mut target.max_scale_in,
+        "Target: the most that one change of any policy removes, as a count or a share.",
+    );
     v.optional("metric", &mut target.metric, "Target: without one, webhooks bring the values.");
     v.optional("statistic", &mut target.statistic, "Target: `Average` by default.");
     v.optional("period", &mut target.period, "Target: how often to evaluate. 10 s by default.");
@@ -162,6 +168,7 @@ pub enum PolicyRule {
         tolerance: Number,
         scale_in_after: Seconds,
         disable_scale_in: bool,
+        max_scale_in: Option<Portion>,
         metric: Option<Metric>,
         statistic: Statistic,
         period: Seconds,
@@ -209,6 +216,7 @@ impl From<PolicyView> for Policy {
                 tolerance: rule.tolerance,
                 scale_in_after: rule.scale_in_after,
                 disable_scale_in: rule.disable_scale_in,
+                max_scale_in: rule.max_scale_in,
                 metric: rule.metric.clone().map(Into::into),
                 statistic: rule.statistic,
                 period: rule.period,

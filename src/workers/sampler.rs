@@ -43,8 +43,8 @@ impl Sampler {
         for due in app.claim_queries(&self.name, room).await? {
             let source = Arc::clone(&self.source);
             running.spawn(async move {
-                let sample = source.sample(&due.query).await.map_err(|error| error.to_string());
-                (due, sample)
+                let sample = source.sample(&due.query).await;
+                (due, sample.unwrap_or_else(|error| Sample::Failed(error.to_string())))
             });
         }
         Ok(Round::Finished)

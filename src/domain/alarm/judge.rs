@@ -4,7 +4,7 @@ use super::{ActionValue, AlarmSpec, AlarmState, MissingData};
 use crate::domain::{
     Time,
     decision::Wording,
-    metric::{Aggregate, Measured, Statistic},
+    metric::{Aggregate, Incomplete, Measured, Statistic},
     number::Number,
 };
 
@@ -15,19 +15,29 @@ pub struct Verdict {
     pub value: Option<Number>,
     /// The end of the newest period with data.
     pub data_through: Option<Time>,
+    /// Why a verdict of `alarm` must not lower a size.
+    pub incomplete: Option<Incomplete>,
+}
+
+/// A period that has data.
+struct Period {
+    age: u32,
+    value: Number,
+    breaches: bool,
+    incomplete: Option<Incomplete>,
 }
 
 pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict {
     let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
-    let (mut values, mut found, mut breaches, mut reach) = (Vec::new(), 0, 0, 0);
-    for (age, aggregate) in measured.present() {
-        let Some(value) = aggregate.get(spec.statistic).filter(|_| found < wanted) else { break };
-        values.push(value);
-        found += 1;
-        breaches += u32::from(spec.comparison.breaches(value, spec.threshold));
-        reach = age + 1;
-    }
-    let missing = wanted - found;
+    let read = |(age, aggregate): (u32, Aggregate)| {
+        let value = aggregate.get(spec.statistic)?;
+        let breaches = spec.comparison.breaches(value, spec.threshold);
+        let incomplete = measured.incomplete(aggregate, spec.statistic);
+        Some(Period { age, value, breaches, incomplete })
+    };
+    let periods: Vec<_> = measured.present().map_while(read).take(wanted as usize).collect();
+    let (found, breaches) = (count(&periods, |_| true), count(&periods, |it| it.breaches));
+    let (missing, reach) = (wanted - found, periods.last().map_or(0, |oldest| oldest.age + 1));
 
     let (state, gaps) = match spec.treat_missing_data {
         _ if breaches >= needed => (Some(AlarmState::Alarm), ""),
@@ -48,7 +58,7 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict
     };
 
     let AlarmSpec { statistic, comparison, threshold, period, .. } = spec;
-    let reason = match values.first() {
+    let mut reason = match periods.first().map(|newest| newest.value) {
         _ if wording == Wording::Changes => String::new(),
         None => format!("no data came in the last {wanted} x {period}{gaps}{}", measured.excuse()),
         Some(latest) => {
@@ -62,17 +72,50 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict
             )
         }
     };
-    let data_through = measured.present().next().map(|(age, _)| measured.window.end_of(age));
-    Verdict { state, reason, value: action_value(spec.action_value, &values), data_through }
+    let incomplete =
+        if state == Some(AlarmState::Alarm) { incomplete(spec, measured, &periods) } else { None };
+    if let Some(incomplete) = incomplete.filter(|_| wording == Wording::All) {
+        reason += "; it cannot scale in, since ";
+        reason += incomplete.cause();
+    }
+    let data_through = periods.first().map(|newest| measured.window.end_of(newest.age));
+    let value = action_value(spec.action_value, &periods);
+    Verdict { state, reason, value, data_through, incomplete }
 }
 
-/// `values` are newest first.
-fn action_value(choice: ActionValue, values: &[Number]) -> Option<Number> {
+/// Why an alarm rests on incomplete data, unless the complete data alone gives the same state and
+/// the same value.
+fn incomplete(spec: &AlarmSpec, measured: &Measured, periods: &[Period]) -> Option<Incomplete> {
+    let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
+    let in_value = if spec.action_value == ActionValue::Latest { 1 } else { periods.len() };
+    if let Some(incomplete) = periods.iter().take(in_value).find_map(|it| it.incomplete) {
+        return Some(incomplete);
+    }
+    // The look-back finds older data, but the load may have risen since the query began to fail.
+    if measured.error().is_some() && periods.first().is_none_or(|newest| newest.age > 0) {
+        return Some(Incomplete::Unanswered);
+    }
+    let gaps_breach = spec.treat_missing_data == MissingData::Breaching;
+    let mut proven = count(periods, |it| it.breaches && it.incomplete.is_none());
+    if gaps_breach && measured.was_answered(wanted) {
+        proven += wanted - count(periods, |_| true);
+    }
+    let for_gaps = if gaps_breach { Incomplete::Unanswered } else { Incomplete::Silence };
+    (proven < needed).then(|| periods.iter().find_map(|it| it.incomplete).unwrap_or(for_gaps))
+}
+
+fn count(periods: &[Period], test: impl Fn(&Period) -> bool) -> u32 {
+    periods.iter().map(|period| u32::from(test(period))).sum()
+}
+
+/// `periods` are newest first.
+fn action_value(choice: ActionValue, periods: &[Period]) -> Option<Number> {
+    let mut values = periods.iter().map(|period| period.value);
     let statistic = match choice {
-        ActionValue::Latest => return values.first().copied(),
+        ActionValue::Latest => return values.next(),
         ActionValue::Average => Statistic::Average,
         ActionValue::Minimum => Statistic::Minimum,
         ActionValue::Maximum => Statistic::Maximum,
     };
-    values.iter().copied().map(Aggregate::of).reduce(Aggregate::merge)?.get(statistic)
+    values.map(Aggregate::of).reduce(Aggregate::merge)?.get(statistic)
 }

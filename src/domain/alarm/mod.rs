@@ -24,7 +24,10 @@ use super::{
     id::{AlarmId, TransitionId, Version},
     keyword::keywords,
     labels::Labels,
-    metric::{Measured, Metric, Resolution, SeriesKey, Statistic, Watcher, Window, next_multiple},
+    metric::{
+        Incomplete, Measured, Metric, Resolution, SeriesKey, Statistic, Watcher, Window,
+        next_multiple,
+    },
     name::Name,
     notification::Reading,
     number::Number,
@@ -143,6 +146,9 @@ pub struct Firing {
     pub threshold: Number,
     /// The end of the newest period with data, which tells a new value from a repeated one.
     pub data_through: Option<Time>,
+    #[serde(default)]
+    pub period: Seconds,
+    pub incomplete: Option<Incomplete>,
     /// When it is due to speak again.
     pub repeats_at: Time,
     /// When it is no longer taken to be firing, if it has not said so again.
@@ -197,7 +203,29 @@ impl Status {
 impl Firing {
     pub fn reading(self) -> Reading {
         let mend = Some("only a datapoint gives a built-in alarm one");
-        Reading { value: self.value, threshold: Some(self.threshold), mend }
+        Reading {
+            value: self.value,
+            threshold: Some(self.threshold),
+            mend,
+            incomplete: self.incomplete,
+        }
+    }
+
+    /// Whether its newest period with data began before `time`.
+    pub fn has_nothing_after(self, time: Time) -> bool {
+        self.data_through.is_some_and(|end| end <= time || end < time + self.period)
+    }
+
+    /// Brings its times back to the latest that a firing at `now` could have.
+    pub fn rewind(&mut self, now: Time) {
+        self.data_through = self.data_through.min(Some(now));
+        self.repeats_at = self.repeats_at.min(now + self.period);
+        self.until = self.until.min(Self::lapses_at(self.repeats_at, self.period));
+    }
+
+    /// One period and a minute are slack for an evaluation that is late.
+    fn lapses_at(repeats_at: Time, period: Seconds) -> Time {
+        repeats_at + period + Seconds::new(60)
     }
 }
 
@@ -231,7 +259,7 @@ impl Alarm {
         // A state that is merely kept is no evidence, and must not walk a group to its limit.
         let rested = self.status.fired_through.is_none_or(|last| last + self.spec.period <= end);
         if verdict.state == Some(AlarmState::Alarm) && rested {
-            effects.news = self.fire(end, verdict.data_through);
+            effects.news = self.fire(end, verdict.data_through, verdict.incomplete);
         }
         effects
     }
@@ -240,7 +268,7 @@ impl Alarm {
     pub fn set_state(&mut self, SetState { state, reason, value }: SetState, now: Time) -> Effects {
         let mut effects = self.enter(state, reason, value, now);
         if effects.transition.is_some() && state == AlarmState::Alarm {
-            effects.news = self.fire(now, Some(now));
+            effects.news = self.fire(now, Some(now), None);
         }
         effects
     }
@@ -280,12 +308,18 @@ impl Alarm {
         effects
     }
 
-    fn fire(&mut self, through: Time, data_through: Option<Time>) -> Vec<News> {
+    fn fire(
+        &mut self,
+        through: Time,
+        data_through: Option<Time>,
+        incomplete: Option<Incomplete>,
+    ) -> Vec<News> {
         let AlarmSpec { period, threshold, .. } = self.spec;
         let (value, repeats_at) = (self.status.value, through + period);
-        // The rest is slack for an evaluation that is late.
-        let until = repeats_at + period + Seconds::new(60);
-        let news = self.tell(Some(Firing { value, threshold, data_through, repeats_at, until }));
+        let until = Firing::lapses_at(repeats_at, period);
+        let firing =
+            Firing { value, threshold, data_through, period, incomplete, repeats_at, until };
+        let news = self.tell(Some(firing));
         self.status.fired_through = (!news.is_empty()).then_some(through);
         news
     }

@@ -4,6 +4,7 @@ use super::{Action, Alarm, AlarmSpec};
 use crate::domain::{
     fault::Faults,
     ledger::Ledger,
+    metric::Incomplete,
     name::Name,
     policy::Policy,
     warning::{Warning, WarningCode},
@@ -30,6 +31,13 @@ impl AlarmView {
                 continue;
             };
             let theirs = alarm.warnings_for(policy).into_iter().chain(policy.spec.unpaced(found));
+            // A partial answer is warned of with the source's own words.
+            let incomplete = policy.memory.firing.get(&alarm.id).and_then(|firing| {
+                policy
+                    .kept_from_scaling_in(found, firing.reading())
+                    .filter(|it| *it != Incomplete::PartialAnswer)
+            });
+            let theirs = theirs.chain(incomplete.map(Incomplete::warning));
             warnings.extend(theirs.map(|warning| Warning {
                 message: format!("policy {name} of {group}: {}", warning.message),
                 ..warning

@@ -12,11 +12,13 @@ use super::{
     decision::Reason,
     group::{Group, Growth, Phase, Run},
     limits::{Direction, OnLimit},
+    metric::Incomplete,
     name::Name,
     notification::Reading,
     number::Number,
     policy::{Policy, Rule},
     size::Size,
+    target::Floor,
 };
 
 /// Who asks for a change.
@@ -31,6 +33,8 @@ pub enum Asker<'a> {
         reading: Reading,
         /// Another policy of the group whose alarm or target rules out a scale-in.
         scale_out_firing: Option<&'a Name>,
+        /// The fewest members that the group's target policies agree to, and why.
+        floor: Option<(Size, &'a Floor)>,
     },
 }
 
@@ -47,6 +51,8 @@ pub struct Change {
     pub direction: Direction,
     /// A limit cut it short.
     pub clamped: bool,
+    /// A target policy cut it short.
+    pub floored: bool,
     /// The run of scale-outs that it tops up.
     pub tops_up: Option<Run>,
 }
@@ -62,6 +68,7 @@ pub enum Refusal {
     NoChange,
     AtLimit { wanted: i64, direction: Direction },
     Paused(Direction),
+    IncompleteData(Incomplete),
     ScaleOutFiring { policy: Name },
     NotConverged(Growth),
     PolicyCooldown { own: Cooling, group: Option<Cooling> },
@@ -83,11 +90,15 @@ pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
                     });
             Ruling { adjustment: Some(adjustment), verdict }
         }
-        Asker::Policy { policy, reading, scale_out_firing } => match pick(policy, reading) {
-            Ok(adjustment) => Ruling {
-                adjustment: Some(adjustment),
-                verdict: by_policy(group, policy, adjustment, scale_out_firing, now),
-            },
+        Asker::Policy { policy, reading, scale_out_firing, floor } => match pick(policy, reading) {
+            Ok(adjustment) => {
+                let verdict = propose(group, policy, adjustment, floor.map(|(size, _)| size), now)
+                    .and_then(|change| {
+                        permit_direction(group, change.direction, reading, scale_out_firing)?;
+                        pace(group, policy, adjustment, change, now)
+                    });
+                Ruling { adjustment: Some(adjustment), verdict }
+            }
             Err(refusal) => Ruling { adjustment: None, verdict: Err(refusal) },
         },
     }
@@ -124,25 +135,60 @@ pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
     }
 }
 
-fn by_policy(
+/// The change that a policy's adjustment comes to, within the limits and the targets' `floor`.
+fn propose(
     group: &Group,
     policy: &Policy,
     adjustment: Adjustment,
-    scale_out_firing: Option<&Name>,
+    floor: Option<Size>,
     now: Time,
 ) -> Result<Change, Refusal> {
+    if let Some(change) = top_up(group, policy, adjustment, now) {
+        return Ok(change);
+    }
     // A target would ask for the same refused size for ever, and never move towards it.
     let on_limit = policy.spec.rule.target().map_or(group.spec.on_limit, |_| OnLimit::Clamp);
-    let change = match top_up(group, policy, adjustment, now) {
-        Some(change) => change,
-        None => resize(group, adjustment.wanted(group.state.desired), on_limit)?,
-    };
-    if group.spec.paused.contains(&change.direction) {
-        return Err(Refusal::Paused(change.direction));
+    let (current, limits) = (group.state.desired, group.limits());
+    let wanted = adjustment.wanted(current);
+    // A floor that leaves no room is a refusal, and one below `min_size` has no effect.
+    match floor.filter(|floor| (limits.min()..current).contains(floor)).map(i64::from) {
+        Some(floor) if wanted < floor => {
+            Ok(Change { floored: true, ..resize(group, floor, on_limit)? })
+        }
+        _ => resize(group, wanted, on_limit),
     }
-    if let (Direction::In, Some(other)) = (change.direction, scale_out_firing) {
+}
+
+/// Whether a policy may move the group in this direction at all.
+fn permit_direction(
+    group: &Group,
+    direction: Direction,
+    reading: Reading,
+    scale_out_firing: Option<&Name>,
+) -> Result<(), Refusal> {
+    if group.spec.paused.contains(&direction) {
+        return Err(Refusal::Paused(direction));
+    }
+    if direction == Direction::Out {
+        return Ok(());
+    }
+    if let Some(incomplete) = reading.incomplete {
+        return Err(Refusal::IncompleteData(incomplete));
+    }
+    if let Some(other) = scale_out_firing {
         return Err(Refusal::ScaleOutFiring { policy: other.clone() });
     }
+    Ok(())
+}
+
+/// Whether earlier changes let a policy make this one yet.
+fn pace(
+    group: &Group,
+    policy: &Policy,
+    adjustment: Adjustment,
+    change: Change,
+    now: Time,
+) -> Result<Change, Refusal> {
     // Growing relative to a size that never came about would compound to the maximum.
     if let (Direction::Out, Some(growth)) = (change.direction, group.stalled(now))
         && adjustment.method() != Method::Exact
@@ -178,13 +224,13 @@ fn resize(group: &Group, wanted: i64, on_limit: OnLimit) -> Result<Change, Refus
     if to == current || (clamped && on_limit == OnLimit::Refuse) {
         return Err(Refusal::AtLimit { wanted, direction });
     }
-    Ok(Change { to, direction, clamped, tops_up: None })
+    Ok(Change { to, direction, clamped, floored: false, tops_up: None })
 }
 
 impl Ruling {
     pub fn reason(&self) -> Reason {
         match &self.verdict {
-            Ok(change) if change.clamped => Reason::Clamped,
+            Ok(change) if change.clamped || change.floored => Reason::Clamped,
             Ok(_) => Reason::Adjusted,
             Err(Refusal::Disabled) => Reason::Disabled,
             Err(Refusal::Adopting) => Reason::Adopting,
@@ -195,6 +241,7 @@ impl Ruling {
             Err(Refusal::NoChange) => Reason::NoChange,
             Err(Refusal::AtLimit { .. }) => Reason::AtLimit,
             Err(Refusal::Paused(_)) => Reason::Paused,
+            Err(Refusal::IncompleteData(_)) => Reason::IncompleteData,
             Err(Refusal::ScaleOutFiring { .. }) => Reason::ScaleOutFiring,
             Err(Refusal::NotConverged(_)) => Reason::NotConverged,
             Err(Refusal::PolicyCooldown { .. }) => Reason::PolicyCooldown,

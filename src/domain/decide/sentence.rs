@@ -55,10 +55,14 @@ impl Words<'_> {
         let top_up = change.tops_up.map_or_else(String::new, |run| {
             format!(", counted from its size of {} before its last scale-out", run.from)
         });
-        let cut = if change.clamped {
-            format!(", which {} cut short", self.group.describe_limit(change.direction))
-        } else {
-            String::new()
+        let cut = match self.asker {
+            Asker::Policy { floor: Some((_, floor)), .. } if change.floored => {
+                format!(", but {floor}")
+            }
+            _ if change.clamped => {
+                format!(", which {} cut short", self.group.describe_limit(change.direction))
+            }
+            _ => String::new(),
         };
         format!("{name} scaled {way} from {from} to {to}: {}{top_up}{cut}", self.asked())
     }
@@ -102,6 +106,11 @@ impl Words<'_> {
             Refusal::Paused(direction) => format!(
                 "{}, but {group} is paused; remove \"{direction}\" from its paused list to resume",
                 self.asked()
+            ),
+            Refusal::IncompleteData(incomplete) => format!(
+                "{}, but {}, and {group} does not scale in on incomplete data",
+                self.asked(),
+                incomplete.cause()
             ),
             Refusal::ScaleOutFiring { policy } => format!(
                 "{}, but {group} does not scale in while the alarm or target of policy {policy} \

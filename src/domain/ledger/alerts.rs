@@ -84,6 +84,17 @@ impl Ledger {
         alerts: &[&Alert],
         request: &Request,
     ) -> Result<Recorded, UnknownPolicy> {
+        let decision = self.decide_alerts(id, alerts, self.repeat(Some(id), request))?;
+        Ok(self.answer(Some(id), request, decision))
+    }
+
+    /// `repeat` is the answer to a delivery that has been seen before, if this is one.
+    pub(super) fn decide_alerts(
+        &mut self,
+        id: PolicyId,
+        alerts: &[&Alert],
+        repeat: Option<Decision>,
+    ) -> Result<Decision, UnknownPolicy> {
         let policy = self.policies.get(&id).ok_or(UnknownPolicy)?;
         let (spec, now) = (&policy.spec, self.now);
         let (stale, current): (Vec<&Alert>, Vec<&Alert>) =
@@ -103,16 +114,19 @@ impl Ledger {
             );
             self.unchanged(Some(id), Reason::Duplicate, message)
         });
-        let duplicate = self.repeat(Some(id), request).or(retried);
+        let is_news = repeat.is_none();
+        let duplicate = repeat.or(retried);
         let worst = spec.rule.worst(still_firing().filter_map(firing));
-        let sustain = spec.sustain;
+        let (sustain, window) = (spec.sustain, spec.duplicate_window);
 
         for alert in &current {
             self.revise(id, &alert.fingerprint, |alarm, spec| {
                 alarm.hear(alert, duplicate.is_some(), spec, now);
             });
         }
-        let decision = match (duplicate, worst) {
+        let kept = is_news && self.keep_refired(id, &stale);
+        self.forget_refired(id, &current);
+        Ok(match (duplicate, worst) {
             (Some(duplicate), _) => duplicate,
             (None, Some(reading)) => {
                 let mut decision = self.fire(id, reading)?;
@@ -128,14 +142,19 @@ impl Ledger {
                 decision
             }
             (None, None) => {
-                let (reason, message) = why_ignored(!stale.is_empty(), &current);
+                let (reason, mut message) = why_ignored(!stale.is_empty(), &current);
+                if kept {
+                    message = format!(
+                        "{message}; it counts as firing unless another resolve comes within the \
+                         policy's duplicate_window of {window}"
+                    );
+                }
                 self.unchanged(Some(id), reason, message)
             }
-        };
-        Ok(self.answer(Some(id), request, decision))
+        })
     }
 
-    fn known(&self, id: PolicyId, alert: &Alert) -> Option<&KnownAlarm> {
+    pub(super) fn known(&self, id: PolicyId, alert: &Alert) -> Option<&KnownAlarm> {
         self.alarms.get(&(id, alert.fingerprint.clone()))
     }
 

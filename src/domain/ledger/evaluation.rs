@@ -6,9 +6,9 @@ use super::{Ledger, Recorded, targets::as_heard};
 use crate::domain::{
     Time,
     activity::Actor,
-    alarm::News,
+    alarm::{Firing, News},
     decision::Reason,
-    id::PolicyId,
+    id::{AlarmId, PolicyId},
     metric::{Measured, Window},
     notification::Reading,
     policy::{Firer, Memory, Policy},
@@ -43,7 +43,9 @@ impl Ledger {
         for (id, measured) in targets {
             let heard = self.measure(*id, measured);
             let value = heard.map(|heard| heard.value);
-            let reading = Reading { value, threshold: None, mend: Some("its metric had no data") };
+            let (incomplete, mend) =
+                (heard.and_then(|it| it.incomplete), Some("its metric had no data"));
+            let reading = Reading { value, threshold: None, mend, incomplete };
             let remark = if value.is_some() { String::new() } else { measured.excuse() };
             calls.entry(*id).or_default().push(Call { reading, heard, alarm: None, remark });
         }
@@ -62,7 +64,7 @@ impl Ledger {
             let unanswered = firing.filter(|_| self.group.state.changes == changes);
             let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
             let firer = alarm.map(|news| Firer { id: news.alarm, name: news.name.clone() });
-            self.defer(id, &decision, firer, until);
+            self.defer(id, &decision, reading, firer, until);
             let actor = alarm.map_or_else(Actor::tracking, |news| Actor::alarm(&news.name));
             answers.push(self.record(decision, actor));
         }
@@ -75,6 +77,7 @@ impl Ledger {
         answers: &mut Vec<Recorded>,
     ) -> BTreeMap<PolicyId, Vec<Call<'a>>> {
         let mut calls: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut repeats = BTreeMap::new();
         for item in news {
             let Some(id) = self.policy(item.action.policy.as_str()).map(|policy| policy.id) else {
                 answers.extend(item.firing.map(|_| self.stray(item)));
@@ -84,20 +87,39 @@ impl Ledger {
                 Some(firing) => drop(memory.firing.insert(item.alarm, firing)),
                 None => memory.forget_alarm(item.alarm),
             });
-            if let Some(firing) = item.firing {
-                let (reading, heard) =
-                    (firing.reading(), self.read_alarm(id, (item.alarm, firing)));
-                let call = Call { reading, heard, alarm: Some(item), remark: String::new() };
-                calls.entry(id).or_default().push(call);
+            let Some(firing) = item.firing else { continue };
+            if self.has_answered(id, item.alarm, firing) {
+                repeats.insert(id, item);
+                continue;
             }
+            let (reading, heard) = (firing.reading(), self.read_alarm(id, (item.alarm, firing)));
+            let call = Call { reading, heard, alarm: Some(item), remark: String::new() };
+            calls.entry(id).or_default().push(call);
+        }
+        for (id, News { name, .. }) in repeats.into_iter().filter(|(id, _)| !calls.contains_key(id))
+        {
+            let message = format!(
+                "the alarm {name} has had no new data since {} last changed size, and the same \
+                 data counts once",
+                self.group.name
+            );
+            let decision = self.unchanged(Some(id), Reason::Duplicate, message);
+            answers.push(self.record(decision, Actor::alarm(name)));
         }
         calls
+    }
+
+    /// A target asks for a size and not for more, so it comes to no harm by being decided again.
+    fn has_answered(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
+        let policy = self.policies.get(&id).filter(|it| it.spec.rule.target().is_none());
+        policy.is_some_and(|policy| policy.memory.has_answered(alarm, firing))
     }
 
     /// Of several calls on one policy, one speaks for all: the new value that makes a target want
     /// the most, or else the worst.
     fn choose<'a>(&mut self, id: PolicyId, mut calls: Vec<Call<'a>>) -> Option<Call<'a>> {
-        let wish = |call: &Call<'_>| call.heard.map(|heard| heard.size);
+        let desired = self.group.state.desired;
+        let wish = |call: &Call<'_>| call.heard.map(|heard| heard.allows(desired));
         let most = calls.iter().filter_map(wish).max();
         calls.retain(|call| wish(call) == most);
         let policy = self.policies.get(&id)?;
@@ -135,6 +157,15 @@ impl Ledger {
         if memory != policy.memory {
             policy.memory = memory;
             self.journal.memories.insert(id);
+        }
+    }
+
+    /// For a clock that was put back to `now`: see [`Memory::rewind`]. Every memory is written
+    /// back, and with it the time at which its policy is due.
+    pub fn rewind_memories(&mut self, now: Time) {
+        for policy in self.policies.values_mut() {
+            policy.memory.rewind(now);
+            self.journal.memories.insert(policy.id);
         }
     }
 

@@ -52,9 +52,12 @@ impl Ledger {
         let mut alarms = Vec::new();
         for policy in self.policies() {
             let scale_out_firing = self.scale_out_firing(policy.id).map(|(other, _)| &other.name);
+            let floor = self.floor_for(policy);
+            let floor = floor.as_ref().map(|(size, why)| (*size, why));
             for held in self.held_by(policy) {
-                let reading = held.hold.reading;
-                let asker = Asker::Policy { policy, reading, scale_out_firing };
+                let incomplete = as_heard(policy, held.hold.reading).incomplete;
+                let reading = Reading { incomplete, ..held.hold.reading };
+                let asker = Asker::Policy { policy, reading, scale_out_firing, floor };
                 let ruling = decide(&self.group, asker, self.now);
                 alarms.push(HeldAlarm {
                     id: held.id(),
@@ -142,7 +145,8 @@ impl Ledger {
     /// The earliest time at which [`Self::wake`] could make a change, if only time passes.
     pub(super) fn next_due(&self) -> Option<Time> {
         let due = |policy: &Policy| {
-            let ruling = decide(&self.group, self.asker(policy, self.waiting(policy)?), self.now);
+            let (reading, floor) = (self.waiting(policy)?, self.floor_for(policy));
+            let ruling = decide(&self.group, self.asker(policy, reading, floor.as_ref()), self.now);
             let unblocked = match ruling.verdict {
                 Ok(_) => Some(self.now),
                 Err(Refusal::ScaleOutFiring { .. }) => {
@@ -154,7 +158,7 @@ impl Ledger {
             let expiries = self.held_by(policy).map(|held| held.until);
             unblocked.into_iter().chain(expiries).chain(self.next_lapse()).min()
         };
-        self.policies().filter_map(due).min()
+        self.policies().filter_map(due).chain(self.next_refired()).min()
     }
 
     /// A policy that rules out a scale-in by `asking`, and until when.

@@ -9,6 +9,7 @@ mod evaluation;
 mod held;
 mod journal;
 mod pending;
+mod refired;
 mod schedule_move;
 mod schedules;
 mod settling;
@@ -38,6 +39,7 @@ use super::{
     request::{Ask, Request},
     seconds::Seconds,
     size::Size,
+    target::Floor,
 };
 
 /// A key holds for one policy, or with `None` for the group's manual adjustments.
@@ -158,7 +160,7 @@ impl Ledger {
                 Ok(vec![self.notify(policy, &alerts.iter().collect::<Vec<_>>(), request)?])
             }
             Ask::Route { ref alerts } => self.route(alerts, request),
-            Ask::Wake => self.wake(),
+            Ask::Wake => Ok([self.decide_refired()?, self.wake()?].concat()),
         }
     }
 
@@ -168,7 +170,7 @@ impl Ledger {
         let decision = self.act(id, reading)?;
         // With `sustain`, it is the held alarm that is decided again, and a resolve calls that off.
         if self.policies.get(&id).is_some_and(|policy| policy.spec.sustain.is_none()) {
-            self.defer(id, &decision, None, self.wants_more_until(id));
+            self.defer(id, &decision, reading, None, self.wants_more_until(id));
         }
         Ok(decision)
     }
@@ -176,14 +178,18 @@ impl Ledger {
     /// As [`Self::fire`], for a reading that the policy has already heard.
     fn act(&mut self, id: PolicyId, reading: Reading) -> Result<Decision, UnknownPolicy> {
         let reserve = reading.value.and_then(|_| self.take_aim(id));
-        let asker = self.asker(self.policies.get(&id).ok_or(UnknownPolicy)?, reading);
+        let policy = self.policies.get(&id).ok_or(UnknownPolicy)?;
+        let floor = self.floor_for(policy);
+        let asker = self.asker(policy, reading, floor.as_ref());
         let ruling = decide(&self.group, asker, self.now);
         if ruling.verdict.is_err() && self.wording == Wording::Changes {
             return Ok(ruling.outline(&self.group, asker, self.now));
         }
         let mut decision = ruling.explain(&self.group, asker, self.now);
-        let reserve = reserve.filter(|_| ruling.adjustment.is_some());
-        decision.message.extend(reserve.map(|reserve| reserve.to_string()));
+        if ruling.adjustment.is_some() {
+            decision.message.extend(self.explain_carriers(policy));
+            decision.message.extend(reserve.map(|reserve| reserve.to_string()));
+        }
         if let Ok(change) = ruling.verdict {
             let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
             self.enact(&decision, Some(run));
@@ -206,9 +212,15 @@ impl Ledger {
         decision
     }
 
-    fn asker<'a>(&'a self, policy: &'a Policy, reading: Reading) -> Asker<'a> {
+    fn asker<'a>(
+        &'a self,
+        policy: &'a Policy,
+        reading: Reading,
+        floor: Option<&'a (Size, Floor)>,
+    ) -> Asker<'a> {
         let scale_out_firing = self.scale_out_firing(policy.id).map(|(other, _)| &other.name);
-        Asker::Policy { policy, reading, scale_out_firing }
+        let floor = floor.map(|(size, why)| (*size, why));
+        Asker::Policy { policy, reading, scale_out_firing, floor }
     }
 
     /// The only place where the desired capacity changes. Any other decision stamps nothing.
@@ -230,7 +242,7 @@ impl Ledger {
             state.growth = state.growth.or(driven.then_some(Growth { since: self.now, to }));
             self.note_scale_out(to);
         }
-        self.drop_pending();
+        self.outdate_readings();
         self.journal.nudge = true;
         self.journal.group = true;
     }

@@ -6,6 +6,7 @@ use crate::domain::{
     Time,
     decision::Decision,
     id::PolicyId,
+    notification::Reading,
     policy::{Firer, Pending, Policy},
 };
 
@@ -15,12 +16,13 @@ impl Ledger {
         &mut self,
         id: PolicyId,
         decision: &Decision,
+        Reading { incomplete, .. }: Reading,
         alarm: Option<Firer>,
         until: Option<Time>,
     ) {
         let Decision { value, threshold, retry_at, .. } = *decision;
         if let Some(until) = until.filter(|until| retry_at.is_some_and(|at| at < *until)) {
-            let pending = Pending { value, threshold, alarm, until };
+            let pending = Pending { value, threshold, incomplete, alarm, at: self.now, until };
             self.remember(id, |memory, _| memory.pending = Some(pending));
         }
     }
@@ -30,9 +32,10 @@ impl Ledger {
     }
 
     /// What was read at another size says nothing about this one.
-    pub(super) fn drop_pending(&mut self) {
+    pub(super) fn outdate_readings(&mut self) {
         for policy in self.policies.values_mut() {
-            if policy.memory.pending.take().is_some() {
+            if policy.memory.pending.is_some() || !policy.memory.firing.is_empty() {
+                policy.memory.note_change();
                 self.journal.memories.insert(policy.id);
             }
         }

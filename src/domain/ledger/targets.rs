@@ -83,8 +83,9 @@ impl Ledger {
     pub(super) fn wants_more_until(&self, id: PolicyId) -> Option<Time> {
         let policy = self.policies.get(&id)?;
         let tracking = &policy.memory.tracking;
-        tracking.latest.filter(|latest| latest.size > self.group.state.desired)?;
-        tracking.informed_until(policy.spec.rule.target()?)
+        let (rule, desired) = (policy.spec.rule.target()?, self.group.state.desired);
+        tracking.latest.filter(|latest| latest.size_from(rule, desired) > desired)?;
+        tracking.informed_until(rule)
     }
 
     /// The next time at which a target policy may agree to fewer members without a new value.
@@ -102,12 +103,13 @@ impl Ledger {
     pub(super) fn take_aim(&mut self, id: PolicyId) -> Option<Reserve> {
         let policy = self.policies.get(&id)?;
         let (rule, tracking) = (policy.spec.rule.target()?, &policy.memory.tracking);
-        let Heard { size: wanted, unsettled, .. } = tracking.latest?;
+        let latest = tracking.latest?;
         let Members { desired, starting, .. } = self.members();
+        let wanted = latest.size_from(rule, desired);
 
         let own = if rule.disable_scale_in {
             Some((desired, Floor::ScaleInDisabled))
-        } else if starting || unsettled {
+        } else if starting || latest.unsettled {
             Some((desired, Floor::Unsettled))
         } else {
             tracking.peak(rule, self.now).map(|wish| {
@@ -115,9 +117,11 @@ impl Ledger {
             })
         };
         let others = self.policies().filter(|other| other.id != id);
-        let floors = others.filter_map(|other| self.floor(other)).chain(own);
+        let floors = self.step_floors().chain(others.filter_map(|it| self.floor(it))).chain(own);
         let floors = floors.map(|(size, floor)| (size.min(desired), floor));
         let held = floors.filter(|(size, _)| *size > wanted).max_by_key(|(size, _)| *size);
+        // A scale-in on incomplete data is asked for in full, and refused for that reason.
+        let held = held.filter(|_| latest.incomplete.is_none() || rule.disable_scale_in);
 
         let aim = Some(held.as_ref().map_or(wanted, |(size, _)| *size));
         if aim != tracking.aim {
@@ -126,13 +130,45 @@ impl Ledger {
         held.map(|(_, floor)| Reserve { wanted, floor })
     }
 
+    /// The fewest members that the target policies let a simple or step policy leave, and why.
+    pub(super) fn floor_for(&self, asking: &Policy) -> Option<(Size, Floor)> {
+        if asking.spec.rule.target().is_some() {
+            return None;
+        }
+        let needs = self.policies().filter_map(|policy| self.needed_by(policy));
+        self.step_floors().chain(needs).max_by_key(|(size, _)| *size)
+    }
+
+    /// How far each `max_scale_in` lets one change go.
+    fn step_floors(&self) -> impl Iterator<Item = (Size, Floor)> {
+        self.policies().filter(|policy| policy.spec.enabled).filter_map(|policy| {
+            let (size, most) = policy.spec.rule.target()?.step_floor(self.group.state.desired)?;
+            Some((size, Floor::Step { of: policy.name.clone(), most }))
+        })
+    }
+
+    /// A clause for a decision's message, if a per-member value was not simply multiplied by the
+    /// group's size.
+    pub(super) fn explain_carriers(&self, policy: &Policy) -> Option<String> {
+        policy.spec.rule.target().filter(|rule| rule.per_member)?;
+        if let Some(carriers) = policy.memory.tracking.latest?.repeated_from {
+            return Some(format!(
+                "; the value has not changed since {carriers} were ready, and counts for those only"
+            ));
+        }
+        let Members { ready, desired, .. } = self.members();
+        (ready < desired).then(|| format!("; {ready} of {desired} were ready"))
+    }
+
     /// The fewest members that a target policy agrees to, and why.
     fn floor(&self, policy: &Policy) -> Option<(Size, Floor)> {
-        let name = || policy.name.clone();
-        if let Some((size, _)) = self.need(policy) {
-            return Some((size, Floor::Needed { by: name(), size }));
-        }
-        policy.due_at().map(|_| (self.group.state.desired, Floor::NoData { of: name() }))
+        let silent = |_| (self.group.state.desired, Floor::NoData { of: policy.name.clone() });
+        self.needed_by(policy).or_else(|| policy.due_at().map(silent))
+    }
+
+    fn needed_by(&self, policy: &Policy) -> Option<(Size, Floor)> {
+        let (size, _) = self.need(policy)?;
+        Some((size, Floor::Needed { by: policy.name.clone(), size }))
     }
 
     /// What a target policy with a recent value wants, and until when that value counts.
@@ -145,8 +181,8 @@ impl Ledger {
 
     /// The size that a target policy would want at a value, before anything holds it back.
     pub(super) fn would_want(&self, policy: &Policy, reading: Reading) -> Option<Size> {
-        let Members { ready, desired, .. } = self.members();
-        Some(policy.spec.rule.target()?.wanted(reading.value?, ready, desired))
+        let members = self.members();
+        Some(policy.spec.rule.target()?.wanted(reading.value?, members.ready, members))
     }
 
     /// Makes a tracked metric due at the end of the period that has begun.
@@ -184,6 +220,7 @@ pub(super) fn as_heard(policy: &Policy, reading: Reading) -> Reading {
     if policy.spec.rule.target().is_none() {
         return reading;
     }
-    let latest = policy.memory.tracking.latest.map(|latest| latest.value);
-    Reading { value: reading.value.and(latest), ..reading }
+    let latest = reading.value.and(policy.memory.tracking.latest);
+    let incomplete = latest.and_then(|latest| latest.incomplete);
+    Reading { value: latest.map(|latest| latest.value), incomplete, ..reading }
 }

@@ -15,6 +15,13 @@ keywords! {
     }
 }
 
+impl Statistic {
+    /// Whether it grows with the number of values.
+    pub fn adds_up(self) -> bool {
+        matches!(self, Self::Sum | Self::SampleCount)
+    }
+}
+
 /// One value or more.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Aggregate {
@@ -22,6 +29,8 @@ pub struct Aggregate {
     pub sum: f64,
     pub min: f64,
     pub max: f64,
+    /// One of the values came from a partial answer.
+    pub partial: bool,
 }
 
 impl Aggregate {
@@ -30,7 +39,7 @@ impl Aggregate {
 
     pub fn of(value: Number) -> Self {
         let value = value.get();
-        Self { count: 1.0, sum: value, min: value, max: value }
+        Self { count: 1.0, sum: value, min: value, max: value, partial: false }
     }
 
     /// Refuses a number that is too large to add up.
@@ -45,6 +54,7 @@ impl Aggregate {
             sum: self.sum + other.sum,
             min: self.min.min(other.min),
             max: self.max.max(other.max),
+            partial: self.partial || other.partial,
         }
     }
 
@@ -86,6 +96,12 @@ impl AggregateDraft {
             faults.add("minimum", "must not be above maximum");
         }
         let whole = count.zip(sum).zip(range);
-        faults.finish(whole.map(|((count, sum), (min, max))| Aggregate { count, sum, min, max }))
+        faults.finish(whole.map(|((count, sum), (min, max))| Aggregate {
+            count,
+            sum,
+            min,
+            max,
+            partial: false,
+        }))
     }
 }

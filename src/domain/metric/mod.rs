@@ -7,6 +7,7 @@ mod aggregate;
 mod chart;
 mod draft;
 mod push;
+mod sampling;
 mod window;
 
 use std::{collections::BTreeSet, fmt, str::FromStr};
@@ -18,17 +19,16 @@ pub use self::{
     chart::{Chart, ChartDraft, LabelsText},
     draft::MetricDraft,
     push::{Buckets, DatapointDraft, Push, PushDraft},
+    sampling::{DueQuery, Incomplete, Sample, Sampling},
     window::{Measured, Resolution, Window, check_span, last_multiple, next_multiple},
 };
 use super::{
-    Time,
     access::{Forbidden, Grant},
     digest,
     fault::Faults,
     id::{AlarmId, PolicyId},
     labels::Labels,
     name::Name,
-    number::Number,
     seconds::Seconds,
     warning::{Warning, WarningCode},
 };
@@ -201,23 +201,24 @@ impl Metric {
         Err(Faults::one("metric.source", message))
     }
 
-    /// Why a query gives no data, if that is known. `error` is that of its last sample.
-    pub fn trouble(&self, sources: &BTreeSet<Name>, error: Option<&str>) -> Option<Warning> {
-        let message = match self.check_source(sources) {
-            Ok(()) => format!("the query on {} failed: {}", self.query()?.source, error?),
-            Err(faults) => faults.to_string(),
+    /// Why a query gives no data or only some, if that is known.
+    pub fn trouble(
+        &self,
+        sources: &BTreeSet<Name>,
+        sampling: Option<&Sampling>,
+    ) -> Option<Warning> {
+        let source = &self.query()?.source;
+        let (code, message) = match (self.check_source(sources), sampling) {
+            (Err(faults), _) => (WarningCode::MetricError, faults.to_string()),
+            (_, Some(Sampling { error: Some(error), .. })) => {
+                (WarningCode::MetricError, format!("the query on {source} failed: {error}"))
+            }
+            (_, Some(Sampling { partial: Some(why), .. })) => (
+                WarningCode::IncompleteData,
+                format!("{source} gives partial answers, which can scale out but not in: {why}"),
+            ),
+            _ => return None,
         };
-        Some(Warning { code: WarningCode::MetricError, message })
+        Some(Warning { code, message })
     }
 }
-
-/// One sample to take. `at` is the database's time, under which its value is kept.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct DueQuery {
-    pub series: SeriesKey,
-    pub query: String,
-    pub at: Time,
-}
-
-/// What a source answered: a value, no data, or why it could not say.
-pub type Sample = Result<Option<Number>, String>;

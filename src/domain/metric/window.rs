@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::Aggregate;
+use super::{Aggregate, Incomplete, Sampling, Statistic};
 use crate::domain::{Time, fault::Faults, seconds::Seconds};
 
 /// Every datapoint is added to a bucket of each width.
@@ -103,7 +103,7 @@ impl Window {
                 *period = Some(period.map_or(new, |old| old.merge(new)));
             }
         }
-        Measured { window: self, periods, error: None }
+        Measured { window: self, periods, sampling: None }
     }
 }
 
@@ -113,8 +113,8 @@ pub struct Measured {
     pub window: Window,
     /// Newest first. `None` is missing data.
     periods: Vec<Option<Aggregate>>,
-    /// Why the last sample of a query failed, if it did.
-    pub error: Option<String>,
+    /// `None` for a series that is pushed.
+    pub sampling: Option<Sampling>,
 }
 
 impl Measured {
@@ -123,8 +123,29 @@ impl Measured {
         (0..).zip(&self.periods).filter_map(|(age, period)| Some((age, (*period)?)))
     }
 
+    /// Why a statistic of one of its periods may be too low, if it may.
+    pub fn incomplete(&self, period: Aggregate, statistic: Statistic) -> Option<Incomplete> {
+        if period.partial {
+            return Some(Incomplete::PartialAnswer);
+        }
+        let expected = self.window.period.get().checked_div(self.sampling.as_ref()?.every.get())?;
+        (statistic.adds_up() && period.count < expected.into())
+            .then_some(Incomplete::MissingSamples)
+    }
+
+    /// Whether a period without data among the newest `count` means that there was none to read.
+    pub fn was_answered(&self, count: u32) -> bool {
+        let start = self.window.end_of(count);
+        self.sampling.as_ref().is_none_or(|it| it.answered_since.is_some_and(|at| at <= start))
+    }
+
+    /// Why the last sample of a query failed, if it did.
+    pub fn error(&self) -> Option<&str> {
+        self.sampling.as_ref()?.error.as_deref()
+    }
+
     /// A clause to end a sentence about missing data with. It is empty if no cause is known.
     pub fn excuse(&self) -> String {
-        self.error.as_ref().map(|error| format!("; its query failed: {error}")).unwrap_or_default()
+        self.error().map(|error| format!("; its query failed: {error}")).unwrap_or_default()
     }
 }

@@ -9,22 +9,35 @@ use crate::domain::{
     Time,
     alarm::Firing,
     id::AlarmId,
-    metric::{Metric, SeriesKey, Watcher},
+    metric::{Incomplete, Metric, SeriesKey, Watcher},
     name::Name,
-    notification::Reading,
+    notification::{Fingerprint, Reading},
     number::Number,
     seconds::Seconds,
     target::Tracking,
 };
 
-/// This is also its stored form. It is empty for a policy that only webhooks fire.
+/// This is also its stored form. It is usually empty for a policy that only webhooks fire.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
     /// The built-in alarms that are firing it.
     pub firing: BTreeMap<AlarmId, Firing>,
+    /// For each of those, the end of the data that it had when the size last changed.
+    pub answered_through: BTreeMap<AlarmId, Time>,
     pub tracking: Tracking,
     pub pending: Option<Pending>,
+    pub refired: BTreeMap<Fingerprint, Refired>,
+}
+
+/// An alert that came firing after its resolve, with a start from before it. It is either a late
+/// copy or still firing, and only a further resolve would tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refired {
+    pub value: Option<Number>,
+    pub threshold: Option<Number>,
+    /// When it first came.
+    pub at: Time,
 }
 
 /// A reading that a cooldown refused, to be decided again when that ends.
@@ -32,8 +45,12 @@ pub struct Memory {
 pub struct Pending {
     pub value: Option<Number>,
     pub threshold: Option<Number>,
+    pub incomplete: Option<Incomplete>,
     /// The built-in alarm that brought it, if one did.
     pub alarm: Option<Firer>,
+    /// When it was refused.
+    #[serde(default)]
+    pub at: Time,
     /// When it is too old to act on.
     pub until: Time,
 }
@@ -47,7 +64,12 @@ pub struct Firer {
 
 impl Pending {
     pub fn reading(&self) -> Reading {
-        Reading { value: self.value, threshold: self.threshold, mend: None }
+        Reading {
+            value: self.value,
+            threshold: self.threshold,
+            mend: None,
+            incomplete: self.incomplete,
+        }
     }
 }
 
@@ -55,8 +77,36 @@ impl Memory {
     /// Drops all that came from an alarm which has stopped firing.
     pub fn forget_alarm(&mut self, alarm: AlarmId) {
         self.firing.remove(&alarm);
+        self.answered_through.remove(&alarm);
         self.tracking.forget_alarm(alarm);
         self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firer| firer.id == alarm));
+    }
+
+    /// Notes a change of size. What was read at the old size says nothing about the new one.
+    pub fn note_change(&mut self) {
+        self.pending = None;
+        let read = self.firing.iter().filter_map(|(id, it)| Some((*id, it.data_through?)));
+        self.answered_through.extend(read);
+    }
+
+    /// Whether the size has changed since an alarm first fired on the data that it fires on now.
+    pub fn has_answered(&self, alarm: AlarmId, firing: Firing) -> bool {
+        self.answered_through.get(&alarm).is_some_and(|end| firing.has_nothing_after(*end))
+    }
+
+    /// For a clock that was put back: leaves no time later than it could be if written at `now`.
+    pub fn rewind(&mut self, now: Time) {
+        self.tracking.rewind(now);
+        for firing in self.firing.values_mut() {
+            firing.rewind(now);
+        }
+        let refired = self.refired.values_mut().map(|refired| &mut refired.at);
+        for time in self.answered_through.values_mut().chain(refired) {
+            *time = now.min(*time);
+        }
+        if let Some(pending) = self.pending.as_mut().filter(|pending| now < pending.at) {
+            (pending.at, pending.until) = (now, now + Seconds::until(pending.at, pending.until));
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
-    memory::{Firer, Memory, Pending},
+    memory::{Firer, Memory, Pending, Refired},
 };
 use super::{
     Time,

@@ -1,13 +1,42 @@
 //! Policies that are valid, but will not do what their author expects.
 
-use super::{PolicySpec, Rule};
+use super::{Policy, PolicySpec, Rule};
 use crate::domain::{
+    Time,
     adjustment::Adjustment,
+    decide::pick,
     group::Group,
     limits::Direction,
+    metric::Incomplete,
+    notification::Reading,
     steps::StepRule,
     warning::{Warning, WarningCode},
 };
+
+impl Policy {
+    /// What is wrong with the values that it has lately been given.
+    pub fn data_warnings(&self, group: &Group, now: Time) -> impl Iterator<Item = Warning> {
+        let tracking = &self.memory.tracking;
+        let incomplete = if let Some(rule) = self.spec.rule.target() {
+            let current = tracking.informed_until(rule).is_some_and(|until| now < until);
+            let latest = tracking.latest.filter(|_| current).and_then(|latest| latest.incomplete);
+            // A partial answer to its own query is warned of with the source's own words.
+            let sampled = rule.metric.as_ref().is_some_and(|metric| metric.query().is_some());
+            latest.filter(|it| !(sampled && *it == Incomplete::PartialAnswer))
+        } else {
+            let mut live = self.memory.firing.values().filter(|firing| now < firing.until);
+            live.find_map(|firing| self.kept_from_scaling_in(group, firing.reading()))
+        };
+        incomplete.map(Incomplete::warning).into_iter().chain(tracking.warning(now))
+    }
+
+    /// Why a reading is incomplete, if it is and the policy would otherwise scale in.
+    pub fn kept_from_scaling_in(&self, group: &Group, reading: Reading) -> Option<Incomplete> {
+        let size = group.state.desired;
+        let direction = Direction::of(size, pick(self, reading).ok()?.wanted(size));
+        reading.incomplete.filter(|_| direction == Some(Direction::In))
+    }
+}
 
 impl PolicySpec {
     pub fn warnings(&self) -> Vec<Warning> {

@@ -6,6 +6,7 @@ use crate::domain::{
     field::Field,
     metric::{MetricDraft, Statistic, check_span},
     number::Number,
+    portion::Portion,
     seconds::Seconds,
 };
 
@@ -20,6 +21,7 @@ pub struct TargetDraft {
     pub tolerance: Field<Number>,
     pub scale_in_after: Field<Seconds>,
     pub disable_scale_in: Field<bool>,
+    pub max_scale_in: Field<Portion>,
     pub metric: Field<MetricDraft>,
     pub statistic: Field<Statistic>,
     pub period: Field<Seconds>,
@@ -27,7 +29,7 @@ pub struct TargetDraft {
 
 impl TargetDraft {
     /// Each field, and whether it is set.
-    pub fn written(&self) -> [(&'static str, bool); 8] {
+    pub fn written(&self) -> [(&'static str, bool); 9] {
         [
             ("target_value", self.target_value.is_set()),
             ("metric", self.metric.is_set()),
@@ -35,6 +37,7 @@ impl TargetDraft {
             ("tolerance", self.tolerance.is_set()),
             ("scale_in_after", self.scale_in_after.is_set()),
             ("disable_scale_in", self.disable_scale_in.is_set()),
+            ("max_scale_in", self.max_scale_in.is_set()),
             ("statistic", self.statistic.is_set()),
             ("period", self.period.is_set()),
         ]
@@ -58,6 +61,8 @@ impl TargetDraft {
         let after = after.optional("scale_in_after", faults).unwrap_or(DEFAULT_SCALE_IN_AFTER);
         let disable = self.disable_scale_in.over(base.map(|base| base.disable_scale_in));
         let disable_scale_in = disable.optional("disable_scale_in", faults).unwrap_or(false);
+        let max_scale_in = self.max_scale_in.over(base.and_then(|base| base.max_scale_in));
+        let max_scale_in = max_scale_in.optional("max_scale_in", faults);
 
         let metric = self.metric.over(base.and_then(|base| base.metric.as_ref()).map(Into::into));
         let metric = metric.optional("metric", faults);
@@ -74,6 +79,7 @@ impl TargetDraft {
             tolerance: tolerance?,
             scale_in_after: after,
             disable_scale_in,
+            max_scale_in,
             metric,
             statistic,
             period,

@@ -1,11 +1,15 @@
 //! Target tracking: the size at which a metric would sit at its target.
 
+mod cursor;
 mod draft;
 mod reserve;
 mod tracking;
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
+use self::cursor::Period;
 pub use self::{
     draft::TargetDraft,
     reserve::{Floor, Reserve},
@@ -15,6 +19,7 @@ use super::{
     Time,
     metric::{Metric, Statistic, Window},
     number::Number,
+    portion::Portion,
     seconds::Seconds,
     size::Size,
 };
@@ -34,6 +39,8 @@ pub struct TargetRule {
     pub tolerance: Number,
     pub scale_in_after: Seconds,
     pub disable_scale_in: bool,
+    /// The most members that one change of any policy may remove.
+    pub max_scale_in: Option<Portion>,
     /// Without one, only webhooks, alarms and operators bring it values.
     pub metric: Option<Metric>,
     pub statistic: Statistic,
@@ -41,17 +48,48 @@ pub struct TargetRule {
 }
 
 impl TargetRule {
-    /// The size that `value` calls for, if `ready` members gave it and `desired` are asked for.
-    pub fn wanted(&self, value: Number, ready: Size, desired: Size) -> Size {
-        let members = if self.per_member { f64::from(ready.get()) } else { 1.0 };
-        let needed = members * value.get() / self.target_value.get();
+    /// The size that `value` calls for, if `carriers` members carried the load that it measures.
+    pub fn wanted(&self, value: Number, carriers: Size, members: Members) -> Size {
+        let Members { ready, desired, .. } = members;
+        let (carriers, unready) = match (self.per_member, value < self.target_value) {
+            (false, _) => (1, 0),
+            (true, false) => (carriers.get(), 0),
+            // A low value says nothing of members that are not ready: they count as on target.
+            (true, true) => (carriers.get(), desired.get().saturating_sub(ready.get())),
+        };
+        let load = f64::from(carriers) * value.get().max(0.0);
+        let needed = load / self.target_value.get() + f64::from(unready);
         // At size 0 the band is empty, so the first item in a queue wakes the group.
         let size = f64::from(desired.get());
         if (needed - size).abs() <= size * (self.tolerance.get() + SLACK) {
             return desired;
         }
         let whole = (needed * (1.0 - SLACK)).ceil().clamp(0.0, Size::MAX.get().into());
-        Number::new(whole).and_then(Number::as_integer).map_or(desired, Size::saturating)
+        let size =
+            Number::new(whole).and_then(Number::as_integer).map_or(desired, Size::saturating);
+        self.keep_direction(value, size, desired)
+    }
+
+    /// Corrects `size`, so that a per-member value above the target never lowers `desired`, and
+    /// one below it never raises it.
+    pub fn keep_direction(&self, value: Number, size: Size, desired: Size) -> Size {
+        match value.cmp(&self.target_value) {
+            _ if !self.per_member => size,
+            Ordering::Greater => size.max(desired),
+            Ordering::Less => size.min(desired),
+            Ordering::Equal => desired,
+        }
+    }
+
+    /// Whether a per-member value is within the tolerance of the target.
+    fn is_met_by(&self, value: Number) -> bool {
+        (value.get() / self.target_value.get() - 1.0).abs() <= self.tolerance.get() + SLACK
+    }
+
+    /// The lowest size that `max_scale_in` lets one change reach from `desired`.
+    pub fn step_floor(&self, desired: Size) -> Option<(Size, Portion)> {
+        let most = self.max_scale_in?;
+        Some((Size::saturating(desired.get().saturating_sub(most.of(desired))), most))
     }
 
     /// What an evaluation at `now` looks at.

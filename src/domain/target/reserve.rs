@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Wish;
-use crate::domain::{Time, name::Name, seconds::Seconds, size::Size};
+use crate::domain::{Time, name::Name, portion::Portion, seconds::Seconds, size::Size};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reserve {
@@ -20,6 +20,11 @@ pub enum Floor {
         after: Seconds,
         now: Time,
     },
+    /// The `max_scale_in` of this policy or another.
+    Step {
+        of: Name,
+        most: Portion,
+    },
     /// By another target policy.
     Needed {
         by: Name,
@@ -33,19 +38,25 @@ pub enum Floor {
 /// A clause to end a decision's message with.
 impl fmt::Display for Reserve {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "; the value calls for {}, but ", self.wanted)?;
-        match &self.floor {
-            Floor::ScaleInDisabled => f.write_str("its disable_scale_in is set"),
-            Floor::Unsettled => f.write_str("members were still starting or stopping"),
-            Floor::Wished { wish: Wish { size, at }, after, now } => {
+        write!(f, "; the value calls for {}, but {}", self.wanted, self.floor)
+    }
+}
+
+impl fmt::Display for Floor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ScaleInDisabled => f.write_str("its disable_scale_in is set"),
+            Self::Unsettled => f.write_str("members were still starting or stopping"),
+            Self::Wished { wish: Wish { size, at }, after, now } => {
                 let left = Seconds::until(*now, *at + *after);
                 write!(
                     f,
                     "a size of {size} was wanted within its scale_in_after of {after}, of which {left} are left"
                 )
             }
-            Floor::Needed { by, size } => write!(f, "policy {by} wants {size}"),
-            Floor::NoData { of } => write!(f, "policy {of} has no data"),
+            Self::Step { of, most } => write!(f, "policy {of} has a max_scale_in of {most}"),
+            Self::Needed { by, size } => write!(f, "policy {by} wants {size}"),
+            Self::NoData { of } => write!(f, "policy {of} has no data"),
         }
     }
 }

@@ -5,18 +5,26 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::TargetRule;
+use super::{
+    Period, TargetRule,
+    cursor::{Cursor, MOST_REPEATS, Read},
+};
 use crate::domain::{
     Time,
     alarm::Firing,
     id::AlarmId,
-    metric::{Measured, next_multiple},
+    metric::{Incomplete, Measured, next_multiple},
     number::Number,
+    seconds::Seconds,
     size::Size,
+    warning::{Warning, WarningCode},
 };
 
 /// Bounds what is stored, however often values come.
 const MOST_WISHES: usize = 64;
+
+/// How long a value that was stuck is warned of.
+const WARN_FOR: Seconds = Seconds::new(60 * 60);
 
 /// A size that was wanted, and when it last was, not counting silences since.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,48 +49,35 @@ pub struct Heard {
     pub size: Size,
     /// The members were changing when it was measured.
     pub unsettled: bool,
+    /// It repeats a value from when this many members were ready, and was multiplied by those.
+    pub repeated_from: Option<Size>,
+    pub incomplete: Option<Incomplete>,
     pub at: Time,
 }
 
 impl Heard {
     /// A value of this moment.
     pub fn new(rule: &TargetRule, value: Number, members: Members, at: Time) -> Self {
-        let size = rule.wanted(value, members.ready, members.desired);
-        Self { value, size, unsettled: members.starting, at }
+        let size = rule.wanted(value, members.ready, members);
+        Self { value, size, unsettled: members.starting, repeated_from: None, incomplete: None, at }
+    }
+
+    /// The size that it calls for, now that `desired` members are asked for.
+    pub fn size_from(self, rule: &TargetRule, desired: Size) -> Size {
+        rule.keep_direction(self.value, self.size, desired)
+    }
+
+    /// The fewest members that it is known to allow.
+    pub fn allows(self, desired: Size) -> Size {
+        if self.incomplete.is_some() { self.size.max(desired) } else { self.size }
     }
 }
 
-/// How far a series of periods has been read: the policy's own metric, or an alarm's.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Cursor {
-    /// The end of the last period whose value was used. Each is used once.
-    used_through: Option<Time>,
-    /// How many members were ready then.
-    ready: Option<Size>,
-}
-
-impl Cursor {
-    /// Uses the value of the period that ends at `end`, unless it has been used.
-    fn read(
-        &mut self,
-        rule: &TargetRule,
-        (end, value): (Time, Number),
-        members: Members,
-        now: Time,
-    ) -> Option<Heard> {
-        if Some(end) <= self.used_through {
-            return None;
-        }
-        self.used_through = Some(end);
-
-        // Members that became ready during the period did not carry all of its load. Counting
-        // them would multiply a value from before they came, and pile on.
-        let before = self.ready.replace(members.ready).unwrap_or(members.ready);
-        let carriers = Members { ready: before.min(members.ready), ..members };
-        let mut heard = Heard::new(rule, value, carriers, now);
-        heard.unsettled |= rule.per_member && before != members.ready;
-        Some(heard)
-    }
+/// A value that stayed the same while the members changed, and when it last did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Stuck {
+    value: Number,
+    at: Time,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +95,7 @@ pub struct Tracking {
     /// Silence up to this time has been taken out of the wishes' ages.
     skipped_to: Option<Time>,
     pub evaluated_through: Option<Time>,
+    stuck: Option<Stuck>,
 }
 
 impl Tracking {
@@ -120,8 +116,10 @@ impl Tracking {
         self.evaluated_through = Some(measured.window.end);
         self.skip_silence(rule, now);
         let (age, newest) = measured.present().next()?;
-        let period = (measured.window.end_of(age), newest.get(rule.statistic)?);
-        self.metric.read(rule, period, members, now)
+        let (end, value) = (measured.window.end_of(age), newest.get(rule.statistic)?);
+        let period = Period { end, value, incomplete: measured.incomplete(newest, rule.statistic) };
+        let read = self.metric.read(rule, period, members, now)?;
+        Some(self.note_stuck(rule, read))
     }
 
     /// Reads an alarm's value, unless its look-back has brought the same data again.
@@ -132,8 +130,45 @@ impl Tracking {
         members: Members,
         now: Time,
     ) -> Option<Heard> {
-        let period = firing.data_through.zip(firing.value)?;
-        self.alarms.entry(alarm).or_default().read(rule, period, members, now)
+        let (end, value) = firing.data_through.zip(firing.value)?;
+        let period = Period { end, value, incomplete: firing.incomplete };
+        let read = self.alarms.entry(alarm).or_default().read(rule, period, members, now)?;
+        Some(self.note_stuck(rule, read))
+    }
+
+    /// An idle group's 0 is the same at any size, and so is a value that sits on the target.
+    fn note_stuck(&mut self, rule: &TargetRule, Read { heard, stuck }: Read) -> Heard {
+        if stuck && heard.value > Number::ZERO && !rule.is_met_by(heard.value) {
+            self.stuck = Some(Stuck { value: heard.value, at: heard.at });
+        }
+        heard
+    }
+
+    /// Warns if a value has lately stayed the same while the members changed.
+    pub fn warning(&self, now: Time) -> Option<Warning> {
+        let Stuck { value, .. } = self.stuck.filter(|stuck| now < stuck.at + WARN_FOR)?;
+        let message = format!(
+            "its value stayed at {value} for {MOST_REPEATS} periods after the number of ready \
+             members changed, so it is saturated, out of date or a total: make the period as long \
+             as the metric takes to refresh, or set per_member to false for a total"
+        );
+        Some(Warning { code: WarningCode::ValueRepeats, message })
+    }
+
+    /// Brings every time that lies after `now` back to it.
+    pub fn rewind(&mut self, now: Time) {
+        let wishes = self.wishes.iter_mut().map(|wish| &mut wish.at);
+        let times = wishes
+            .chain(self.latest.as_mut().map(|latest| &mut latest.at))
+            .chain(self.stuck.as_mut().map(|stuck| &mut stuck.at))
+            .chain(&mut self.skipped_to)
+            .chain(&mut self.evaluated_through);
+        for time in times {
+            *time = now.min(*time);
+        }
+        for cursor in self.alarms.values_mut().chain([&mut self.metric]) {
+            cursor.rewind(now);
+        }
     }
 
     pub fn forget_alarm(&mut self, alarm: AlarmId) {
@@ -142,7 +177,7 @@ impl Tracking {
 
     /// Makes a value the one to act on.
     pub fn take_in(&mut self, rule: &TargetRule, heard: Heard, desired: Size) {
-        let Heard { size, unsettled, at, .. } = heard;
+        let (Heard { unsettled, at, .. }, size) = (heard, heard.allows(desired));
         self.skip_silence(rule, at);
         // What a new policy would have wanted so far is unknown, so it starts from the present.
         if self.latest.replace(heard).is_none() {
@@ -153,7 +188,8 @@ impl Tracking {
 
     /// Forgets what was wanted, as a new policy would not know it. Used periods stay used.
     pub fn restart(&mut self) {
-        (self.wishes, self.latest, self.aim) = (Vec::new(), None, None);
+        (self.wishes, self.latest, self.aim, self.stuck) = (Vec::new(), None, None, None);
+        self.metric.restart();
     }
 
     /// The highest size wanted during the last `scale_in_after`, or failing that the last one.

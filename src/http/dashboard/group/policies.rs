@@ -105,6 +105,7 @@ fn rule(view: &PolicyView, tried: Option<&Decision>) -> Markup {
                     @if rule.per_member { " on average. " } @else { " for each member. " }
                     @if rule.disable_scale_in { "Never scale in." }
                     @else { "Scale in after " (rule.scale_in_after) "." }
+                    @if let Some(most) = rule.max_scale_in { " No policy removes more than " (most) " at a time." }
                 }
             }
         }
