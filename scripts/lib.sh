@@ -25,6 +25,7 @@ need_peers() {
     need_conda nomad          nomad
     need_conda tofu           opentofu
     need_aws_provider
+    need_libfaketime
     #           command      version  packages
     need_python schemathesis 4.32.5
     need_python aws          1.46.3   awscli==1.46.3 boto3==1.45.8
@@ -206,6 +207,21 @@ need_postgres() {
         install_system Postgres postgresql 'postgresql-server postgresql-contrib' postgresql@17
     fi
     have_postgres || die "this system's Postgres is older than 14; install a newer one and set TIDEGATE_PG_BIN to its bin folder"
+}
+
+# Lets a test set the clock of one Postgres. It is a library, so it is not on the PATH.
+have_libfaketime() {
+    local file
+    for file in {"$CACHE/debian",}/usr/lib{/*-linux-*,64,}/{,lib}faketime/libfaketime.so.1; do
+        [ ! -f "$file" ] || { export TEST_LIBFAKETIME=$file && return; }
+    done
+    return 1
+}
+have_libfaketime || true
+
+need_libfaketime() {
+    have_libfaketime || install_system libfaketime libfaketime libfaketime -
+    have_libfaketime || die "libfaketime is still missing"
 }
 
 need_test_tools() {

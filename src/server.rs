@@ -26,7 +26,9 @@ use crate::{
     sources::{self, Source},
     store::{self, Store},
     workers::{
-        self, evaluator,
+        self,
+        clock::{self, ClockWatcher},
+        evaluator,
         reconciler::Reconciler,
         retention,
         sampler::{self, Sampler},
@@ -163,6 +165,10 @@ fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>
     tasks.spawn({
         let (app, interval) = (app.clone(), evaluator::INTERVAL);
         async move { workers::repeat("evaluator", interval, || evaluator::run_once(&app)).await }
+    });
+    tasks.spawn({
+        let (app, watcher) = (app.clone(), ClockWatcher::default());
+        async move { workers::repeat("clock", clock::INTERVAL, || watcher.run_once(&app)).await }
     });
     for (name, source) in sources {
         let (app, sampler) = (app.clone(), Sampler::new(name, source));

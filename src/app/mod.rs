@@ -6,6 +6,7 @@
 mod alarms;
 mod annexed;
 mod announce;
+mod clock;
 mod datapoints;
 mod decider;
 mod decisions;
@@ -25,6 +26,7 @@ mod overview;
 mod policies;
 mod reconciling;
 mod retention;
+mod rewind;
 mod schedules;
 mod services;
 mod sign_ins;
@@ -36,10 +38,12 @@ use std::{collections::BTreeSet, sync::Arc};
 pub use self::{
     annexed::{Changeset, Dossier, GroupChangeset},
     announce::LogQuota,
+    clock::ClockReading,
     edit::{Saved, Write},
     error::{Error, Result},
     groups::Deleted,
     reconciling::{Claim, Lease, Nudges},
+    rewind::{Pass, Sweep},
     tokens::FirstToken,
     webhooks::Hook,
 };

@@ -13,7 +13,7 @@ use crate::{
     store::sign_ins,
 };
 
-const LIFETIME: Seconds = Seconds::new(12 * 60 * 60);
+pub(super) const LIFETIME: Seconds = Seconds::new(12 * 60 * 60);
 
 impl App {
     pub async fn sign_in(&self, token: &Secret) -> Result<Secret> {

@@ -9,6 +9,7 @@ pub mod activity;
 pub mod adjustment;
 pub mod alarm;
 pub mod annex;
+pub mod clock;
 pub mod comparison;
 pub mod cooldown;
 pub mod decide;

@@ -40,6 +40,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     describe_counter!("tidegate_alarm_evaluations_total", "Committed evaluations of alarms.");
     describe_counter!("tidegate_worker_errors_total", "Rounds of background work that failed.");
     describe_counter!("tidegate_driver_calls_total", "Calls to drivers and load balancers.");
+    describe_counter!("tidegate_clock_steps_total", "Steps of the database's clock.");
     Ok(handle)
 }
 

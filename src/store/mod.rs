@@ -6,6 +6,7 @@
 pub mod activities;
 pub mod alarms;
 pub mod annexes;
+pub mod clock;
 mod columns;
 mod connect;
 pub mod datapoints;
@@ -24,6 +25,7 @@ pub mod policies;
 mod pool;
 pub mod receipts;
 pub mod retention;
+pub mod rewind;
 pub mod sampled_queries;
 pub mod schedules;
 pub mod schema;

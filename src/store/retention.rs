@@ -2,26 +2,28 @@
 
 use std::time::Duration;
 
+use chrono::TimeDelta;
+
 use super::{Result, Session};
-use crate::domain::{known_alarm::RETRY_HORIZON, metric::Resolution};
+use crate::domain::{Time, known_alarm::RETRY_HORIZON, metric::Resolution};
 
 /// How many rows one statement deletes, so that none holds locks for long.
-const CHUNK: u32 = 2000;
+pub(super) const CHUNK: u32 = 2000;
 
-/// Deletes the rows whose `$column` is more than `$2` seconds ago, the oldest first.
+/// Deletes the rows whose `$column` is before `$2`, the oldest first.
 macro_rules! expired {
     ($table:literal, $column:literal $(, $also:literal)?) => {
         concat!(
             "DELETE FROM ", $table, " WHERE ctid = ANY(ARRAY(SELECT ctid FROM ", $table,
-            " WHERE ", $column, " < now() - make_interval(secs => $2)",
-            $(" AND ", $also, " < now() - make_interval(secs => $2)",)?
+            " WHERE ", $column, " < $2",
+            $(" AND ", $also, " < $2",)?
             " ORDER BY ", $column, " LIMIT $1 FOR UPDATE SKIP LOCKED))"
         )
     };
 }
 
 /// Deletes a chunk from each table, and says whether there may be more.
-pub async fn prune(db: &mut Session, history: Duration) -> Result<bool> {
+pub async fn prune(db: &mut Session, history: Duration, now: Time) -> Result<bool> {
     // A series outlives its datapoints, and `seen_at` is up to an hour behind.
     let series = Duration::from(Resolution::Minute.kept()) + Duration::from_hours(1);
     let tables = [
@@ -36,7 +38,9 @@ pub async fn prune(db: &mut Session, history: Duration) -> Result<bool> {
     ];
     let mut more = false;
     for (sql, age) in tables {
-        let query = sqlx::query(sql).bind(i64::from(CHUNK)).bind(age.as_secs_f64());
+        let cutoff = TimeDelta::from_std(age).ok().and_then(|age| now.checked_sub_signed(age));
+        let cutoff = cutoff.unwrap_or_default().max(Time::UNIX_EPOCH);
+        let query = sqlx::query(sql).bind(i64::from(CHUNK)).bind(cutoff);
         more |= query.execute(db.connection()?).await?.rows_affected() == u64::from(CHUNK);
     }
     Ok(more)

@@ -56,9 +56,10 @@ pub(super) async fn update_progress(db: &mut Session, schedules: &[&Schedule]) -
     }
     sqlx::query(
         "UPDATE schedules
-         SET (last_run_at, next_run_at, open_until, standing)
-           = (new.last_run_at, new.next_run_at, new.open_until, new.standing)
-         FROM unnest($1, $2, $3, $4, $5) AS new (id, last_run_at, next_run_at, open_until, standing)
+         SET (last_run_at, next_run_at, open_until, standing, first_run_at, ran_through)
+           = (new.last_run, new.next_run, new.open_until, new.standing, new.first_run, new.through)
+         FROM unnest($1, $2, $3, $4, $5, $6, $7)
+           AS new (id, last_run, next_run, open_until, standing, first_run, through)
          WHERE schedules.id = new.id",
     )
     .bind(column(schedules, |schedule| schedule.version.id))
@@ -66,6 +67,8 @@ pub(super) async fn update_progress(db: &mut Session, schedules: &[&Schedule]) -
     .bind(column(schedules, |schedule| schedule.progress.next_run))
     .bind(column(schedules, |schedule| schedule.open_until()))
     .bind(column(schedules, |schedule| schedule.is_standing()))
+    .bind(column(schedules, |schedule| schedule.progress.first_run))
+    .bind(column(schedules, |schedule| schedule.progress.ran_through))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -103,6 +106,8 @@ impl FromRow<'_, PgRow> for Schedule {
                 desired: row.try_get("desired_capacity")?,
             },
             progress: Progress {
+                first_run: row.try_get("first_run_at")?,
+                ran_through: row.try_get("ran_through")?,
                 last_run: row.try_get("last_run_at")?,
                 next_run: row.try_get("next_run_at")?,
                 in_force,

@@ -3,6 +3,7 @@
 //! Every replica runs every worker. A round takes no input and may be repeated or overlap with
 //! another replica's; one that fails is simply left to the next.
 
+pub mod clock;
 pub mod evaluator;
 pub mod reconciler;
 pub mod retention;

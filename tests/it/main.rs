@@ -8,6 +8,7 @@ mod architecture;
 mod aws;
 mod batching;
 mod cli;
+mod clocks;
 mod dashboard;
 mod drivers;
 mod faults;

@@ -5,6 +5,7 @@
 
 mod draft;
 mod judge;
+mod rewind;
 mod view;
 
 use std::collections::BTreeSet;

@@ -10,6 +10,7 @@ mod held;
 mod journal;
 mod pending;
 mod refired;
+mod rewind;
 mod schedule_move;
 mod schedules;
 mod settling;

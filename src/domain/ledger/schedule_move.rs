@@ -11,13 +11,11 @@ use crate::domain::{
     group::{Group, Phase},
     limits::{Direction, Limits, OnLimit},
     name::Name,
-    schedule::{Event, Overlay, Schedule},
+    schedule::{Event, Overlay, PUNCTUAL, Schedule},
     seconds::Seconds,
     size::Size,
 };
 
-/// A run that takes effect later than this is said to be late.
-const PUNCTUAL: Seconds = Seconds::new(60);
 /// How many schedules one sentence tells of.
 const MOST_TOLD: usize = 4;
 
@@ -170,6 +168,12 @@ impl<'a> Move<'a> {
                 "schedule {name} missed its window of {}, which was over before a server saw it",
                 stamp(at)
             ),
+            Event::Passed(at) => format!(
+                "schedule {name} did not repeat its run of {}, which it made before the database's \
+                 clock was put back",
+                stamp(at)
+            ),
+            Event::Rewound => format!("schedule {name} was put back with the database's clock"),
             Event::Closed => format!("schedule {name} closed its window"),
             Event::Edited => format!("schedule {name} was edited"),
             Event::Deleted => format!("schedule {name} was deleted"),

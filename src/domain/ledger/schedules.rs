@@ -15,7 +15,7 @@ use crate::domain::{
     id::Version,
     limits::Limits,
     name::Name,
-    schedule::{CheckedSchedule, Event, Overlay, Schedule},
+    schedule::{self, CheckedSchedule, Event, Overlay, Schedule},
     size::Size,
 };
 
@@ -112,6 +112,21 @@ impl Ledger {
         if self.timetable.outdated || state.overlay.paused_schedule.is_some() || astray() {
             self.settle_schedules();
         }
+    }
+
+    /// Takes the schedules back to the ledger's time, and the limits and the size with them.
+    pub(super) fn rewind_schedules(&mut self) {
+        let before: Vec<_> = self.schedules().map(|it| (it.name.clone(), it.progress)).collect();
+        schedule::rewind(&mut self.timetable.schedules, self.now);
+        self.timetable.supersede();
+        for (name, before) in before {
+            let after = self.schedule(&name).map_or(before, |it| it.progress);
+            if after != before {
+                let event = (after.in_force != before.in_force).then_some(Event::Rewound);
+                self.timetable.note(name, event);
+            }
+        }
+        self.follow_schedules();
     }
 
     /// The limits in force, and the size that they leave, if an edit of the group's own limits

@@ -6,11 +6,13 @@
 mod cron;
 mod draft;
 mod overlay;
+mod rewind;
 
 use std::iter;
 
 use chrono::TimeDelta;
 
+pub(super) use self::rewind::rewind;
 pub use self::{
     cron::{Cron, Zone},
     draft::{CheckedSchedule, ScheduleDraft},
@@ -24,6 +26,9 @@ use super::{
     size::Size,
     warning::{Warning, WarningCode},
 };
+
+/// A run that takes effect later than this is late.
+pub(super) const PUNCTUAL: Seconds = Seconds::new(60);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Schedule {
@@ -59,9 +64,14 @@ pub enum When {
 /// How far the clock has taken a schedule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Progress {
+    /// Unknown, though there is a last run, if release 0.1 made it.
+    pub first_run: Option<Time>,
     pub last_run: Option<Time>,
     pub next_run: Option<Time>,
     pub in_force: Option<InForce>,
+    /// The latest run that was made before the clock was put back. Those up to it are made again
+    /// when their times come, but are never made up late.
+    pub ran_through: Option<Time>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,9 +87,22 @@ pub enum Event {
     Ran(Time),
     /// The window that was due at this time was over before any server looked.
     Missed(Time),
+    /// The run that was due at this time was made before the clock was put back, and is late now.
+    /// Its limits apply, and its size does not.
+    Passed(Time),
+    /// The clock was put back, which changed what is in force.
+    Rewound,
     Closed,
     Edited,
     Deleted,
+}
+
+impl Progress {
+    fn note_run(&mut self, run: Time) {
+        if self.last_run.replace(run).is_none() {
+            self.first_run = Some(run);
+        }
+    }
 }
 
 impl ScheduleSpec {
@@ -110,6 +133,11 @@ impl ScheduleSpec {
         }
     }
 
+    /// Whether its runs set standing limits.
+    fn stands(&self) -> bool {
+        self.duration.is_none() && self.min.or(self.max).is_some()
+    }
+
     /// What is left at `now` of the limits that a run sets.
     fn in_force(&self, run: Time, now: Time) -> Option<InForce> {
         self.min.or(self.max)?;
@@ -133,8 +161,11 @@ impl Schedule {
         let in_force = run.and_then(|run| self.spec.in_force(run, now));
         let in_force = in_force.filter(|it| *it != InForce::Standing || before.is_some());
         let joined = run.filter(|_| in_force.is_some() && before.is_none() && run != last_run);
-        let next_run = self.spec.first_after(now);
-        self.progress = Progress { last_run: joined.or(last_run), next_run, in_force };
+        self.progress =
+            Progress { next_run: self.spec.first_after(now), in_force, ..self.progress };
+        if let Some(run) = joined {
+            self.progress.note_run(run);
+        }
         joined.map(Event::Ran).or(before.or(in_force).map(|_| Event::Edited))
     }
 
@@ -147,7 +178,11 @@ impl Schedule {
         };
         let run = self.spec.latest_by(now).map_or(due, |latest| latest.max(due));
         let (next_run, in_force) = (self.spec.first_after(now), self.spec.in_force(run, now));
-        self.progress = Progress { last_run: Some(run), next_run, in_force };
+        self.progress = Progress { next_run, in_force, ..self.progress };
+        self.progress.note_run(run);
+        if Some(run) <= self.progress.ran_through && run + PUNCTUAL < now {
+            return Some(Event::Passed(run));
+        }
         let missed = self.spec.duration.is_some() && in_force.is_none();
         Some(if missed { Event::Missed(run) } else { Event::Ran(run) })
     }

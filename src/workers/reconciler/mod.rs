@@ -17,6 +17,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
+pub use self::lease::LENGTH as LEASE;
 use crate::{
     app::{self, App, Lease},
     domain::name::Name,

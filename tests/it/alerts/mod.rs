@@ -6,7 +6,7 @@ mod deliveries;
 mod due;
 mod holds;
 mod repeats;
-mod rig;
+pub mod rig;
 mod routing;
 mod sustain;
 
@@ -27,7 +27,7 @@ fn with(mut base: Value, more: Value) -> Value {
 }
 
 /// A simple policy.
-fn change(by: i64, more: Value) -> Value {
+pub fn change(by: i64, more: Value) -> Value {
     with(json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": by}), more)
 }
 
@@ -61,7 +61,7 @@ fn batch(alerts: impl IntoIterator<Item = Value>) -> Value {
 }
 
 /// A native alarm that says when its state changed.
-fn event(state: &str, at: i64) -> Value {
+pub fn event(state: &str, at: i64) -> Value {
     json!({"alarm_id": "cpu", "state": state, "at": time(at)})
 }
 

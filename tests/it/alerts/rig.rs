@@ -127,6 +127,18 @@ impl Rig {
         self
     }
 
+    /// Puts the clock back, and rewinds the group with every alarm that it knows.
+    pub fn rewind(&mut self, now: i64) {
+        self.now = now;
+        let known = self.alarms.clone();
+        self.transact(None, |ledger| {
+            for ((policy, fingerprint), (alarm, _)) in known {
+                ledger.recall_alarm(policy, fingerprint, alarm);
+            }
+            ledger.rewind(time(now));
+        });
+    }
+
     pub fn due(&self) -> Option<i64> {
         self.group.state.due_at.map(|due| (due - time(0)).num_seconds())
     }

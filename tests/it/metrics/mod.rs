@@ -8,7 +8,7 @@ mod interplay;
 mod sources;
 mod states;
 mod tracking;
-mod world;
+pub mod world;
 
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
@@ -29,7 +29,7 @@ pub fn cpu(group: &str) -> Value {
 }
 
 /// Fires `policy` when the group's `cpu` is at 70 or more for a second.
-fn cpu_alarm(group: &str, policy: &str, more: &Value) -> Value {
+pub fn cpu_alarm(group: &str, policy: &str, more: &Value) -> Value {
     let actions = json!([{"group": group, "policy": policy}]);
     let alarm = json!({
         "metric": cpu(group), "period": 1, "comparison": ">=", "threshold": 70, "actions": actions,

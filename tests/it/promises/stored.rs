@@ -99,20 +99,22 @@ async fn after_a_rollback_the_history_shows_a_later_releases_reasons() {
     Tab::signed_in(&app).await.get("/groups/web").await.shows("snoozed");
 }
 
-/// The statements alone, with their times moved ahead.
+/// The statements alone, with their times moved ahead. The record of the clock stays in the
+/// present, or the server would find the clock put back, and rewind all the rest.
 fn portable(dump: &str) -> String {
     let is_statement = |line: &&str| {
         !line.is_empty() && !["--", "\\", "SET "].iter().any(|start| line.starts_with(start))
     };
-    let mut dump =
-        dump.lines().filter(is_statement).flat_map(|line| [line, "\n"]).collect::<String>();
+    let statements = dump.lines().filter(is_statement);
+    let (clock, rest): (Vec<_>, _) = statements.partition(|it| it.contains("INTO public.clock "));
+    let mut dump = rest.join("\n");
     let year = Utc::now().year();
     for (quote, year) in
         ['\'', '"'].into_iter().flat_map(|it| (year - 1..=year + 1).map(move |year| (it, year)))
     {
         dump = dump.replace(&format!("{quote}{year}-"), &format!("{quote}{}-", year + 400));
     }
-    dump
+    format!("{dump}\n{}\n", clock.concat())
 }
 
 async fn open(outside: &Outside, dump: &str) -> Aws {
