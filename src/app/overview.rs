@@ -37,8 +37,9 @@ impl App {
         db.finish().await?;
 
         let summarise = |view: GroupView| {
-            let policies = ledgers.get(&view.group.id).into_iter().flat_map(Ledger::policies);
-            let theirs = policies.map(|it| PolicyView::new(it.clone(), &view.group, &alarms));
+            let policies = || ledgers.get(&view.group.id).into_iter().flat_map(Ledger::policies);
+            let theirs =
+                policies().map(|it| PolicyView::new(it.clone(), &view.group, policies(), &alarms));
             let warnings = view.warnings.len() + theirs.map(|it| it.warnings.len()).sum::<usize>();
             Summary { view, warnings }
         };

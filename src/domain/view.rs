@@ -93,14 +93,21 @@ impl PolicyView {
             cooling_in: cooling(Direction::In),
             blocks_scale_in_until: ledger.blocks_scale_in_until(&policy),
         };
-        let mut view = Self { restraints, ..Self::new(policy, ledger.group(), alarms) };
+        let mut view =
+            Self { restraints, ..Self::new(policy, ledger.group(), ledger.policies(), alarms) };
         view.warnings.extend(view.policy.data_warnings(ledger.group(), ledger.now()));
         view
     }
 
     /// Those of `alarms` that fire the policy bring their own thresholds, so the steps are checked
-    /// under each, and spelled out under the first.
-    pub fn new(policy: Policy, group: &Group, alarms: &[Alarm]) -> Self {
+    /// under each, and spelled out under the first. `policies` are all of the group's.
+    pub fn new<'a>(
+        policy: Policy,
+        group: &Group,
+        policies: impl IntoIterator<Item = &'a Policy>,
+        alarms: &[Alarm],
+    ) -> Self {
+        let flapping = policy.flapping(group, policies, alarms);
         let alarms: Vec<_> =
             alarms.iter().filter(|it| it.fires(&group.name, &policy.name)).collect();
         let threshold = alarms.first().map(|alarm| alarm.spec.threshold);
@@ -121,6 +128,7 @@ impl PolicyView {
         warnings.extend(policy.spec.unpaced(group).filter(|_| repeats));
         warnings.extend(policy.spec.too_briefly_held());
         warnings.extend(policy.spec.never_wakes(group));
+        warnings.extend(flapping);
         Self {
             policy,
             threshold,

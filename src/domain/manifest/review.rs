@@ -12,7 +12,7 @@ use crate::domain::{
     ledger::Ledger,
     metric::Metric,
     name::Name,
-    policy::{Memory, Policy},
+    policy::{CheckedPolicy, Memory, Policy},
     schedule::ScheduleView,
     steps::Explanation,
     view::{GroupView, PolicyView},
@@ -58,9 +58,16 @@ impl Manifest {
         pruned: &BTreeSet<Address>,
         catalogue: Option<&Catalogue>,
     ) -> Vec<Review> {
-        let groups = self.groups.iter().enumerate();
-        let groups = groups
-            .flat_map(|(index, it)| it.review(&format!("groups[{index}]"), alarms, catalogue));
+        let mut by_group: BTreeMap<&Name, Vec<Alarm>> = BTreeMap::new();
+        for alarm in alarms {
+            for group in alarm.spec.groups() {
+                by_group.entry(group).or_default().push(alarm.clone());
+            }
+        }
+        let groups = self.groups.iter().enumerate().flat_map(|(index, it)| {
+            let alarms = by_group.get(&it.group.name).map(Vec::as_slice).unwrap_or_default();
+            it.review(&format!("groups[{index}]"), alarms, catalogue)
+        });
         let own = self.alarms.iter().enumerate().map(|(index, alarm)| Review {
             address: Address::Alarm(alarm.name.clone()),
             field: Some(format!("alarms[{index}]")),
@@ -109,22 +116,23 @@ impl ManifestGroup {
             explanation: Vec::new(),
             warnings: [served.unwrap_or_default(), self.group.warnings.clone()].concat(),
         }];
-        for (index, checked) in self.policies.iter().cloned().enumerate() {
-            let policy = Policy {
-                id: PolicyId(0),
-                name: checked.name,
-                revision: 0,
-                spec: checked.spec,
-                last_change: None,
-                memory: Memory::default(),
-            };
+        let unstored = |checked: &CheckedPolicy| Policy {
+            id: PolicyId(0),
+            name: checked.name.clone(),
+            revision: 0,
+            spec: checked.spec.clone(),
+            last_change: None,
+            memory: Memory::default(),
+        };
+        let policies: Vec<_> = self.policies.iter().map(unstored).collect();
+        for (index, (policy, checked)) in policies.iter().zip(&self.policies).enumerate() {
             let lost = lost_source(policy.spec.rule.metric(), catalogue);
-            let view = PolicyView::new(policy, &group, alarms);
+            let view = PolicyView::new(policy.clone(), &group, &policies, alarms);
             reviews.push(Review {
                 address: Address::Group(group.name.clone(), Part::Policy(view.policy.name)),
                 field: Some(format!("{field}.policies[{index}]")),
                 explanation: view.explanation,
-                warnings: [view.warnings, lost, checked.warnings].concat(),
+                warnings: [view.warnings, lost, checked.warnings.clone()].concat(),
             });
         }
         reviews

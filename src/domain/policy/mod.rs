@@ -1,6 +1,7 @@
 //! What to do to a group when an alarm fires.
 
 mod draft;
+mod flapping;
 mod memory;
 mod warnings;
 

@@ -156,7 +156,7 @@ impl Scenario {
     pub fn warnings(&self, trace: &Trace, model: Model) -> Vec<String> {
         let mut warnings = Vec::new();
         for policy in &self.policies {
-            let view = PolicyView::new(policy.clone(), &self.group, &self.alarms);
+            let view = PolicyView::new(policy.clone(), &self.group, &self.policies, &self.alarms);
             let own = view.warnings.iter().map(|it| it.message.as_str());
             let all = own.chain(self.caveat(policy, model));
             warnings.extend(all.map(|warning| format!("policy {}: {warning}", policy.name)));

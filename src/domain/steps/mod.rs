@@ -97,6 +97,11 @@ impl Placed<'_> {
         self.step(value).map(|step| step.adjustment)
     }
 
+    /// Each step's ends in metric values, and its adjustment.
+    pub fn ranges(self) -> impl Iterator<Item = ((Option<Number>, Option<Number>), Adjustment)> {
+        self.rule.steps.iter().map(move |step| (self.range(step), step.adjustment))
+    }
+
     fn step(&self, value: Number) -> Option<&Step> {
         let on = |side| self.rule.steps.iter().find(|step| self.covers(step, value, side));
         match (self.threshold, self.rule.comparison) {
