@@ -112,7 +112,8 @@ fn a_group_is_due_whenever_it_could_change_and_comes_to_rest() {
                 Step::Pass(seconds, false) => rig.now += seconds,
             }
         }
-        pass(&mut rig, 30);
+        // The longest `duplicate_window`, and then the longest `sustain`.
+        pass(&mut rig, 60);
         prop_assert_eq!((rig.due(), rig.held().len()), (None, 0));
         Ok(())
     });

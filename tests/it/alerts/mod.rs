@@ -1,10 +1,11 @@
 //! What becomes of alerts once they are read: repeats, routing and held alarms.
 //!
-//! `repeats`, `holds` and `due` run the rules on a clock of their own. The rest use real servers.
+//! `repeats`, `refired`, `holds` and `due` run the rules on a clock of their own. The rest use real servers.
 
 mod deliveries;
 mod due;
 mod holds;
+mod refired;
 mod repeats;
 pub mod rig;
 mod routing;

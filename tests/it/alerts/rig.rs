@@ -71,7 +71,7 @@ impl Rig {
             revision: 1,
             spec: checked.spec,
             last_change: old.and_then(|it| it.last_change.clone()),
-            memory: Memory::default(),
+            memory: old.map_or_else(Memory::default, |it| it.memory.clone()),
         };
         self.transact(None, |ledger| ledger.put_policy(policy.clone()));
         self.policies.insert(name.to_owned(), policy);
@@ -189,7 +189,7 @@ impl Rig {
         if ledger.state_changed() {
             self.group.state = ledger.group().state.clone();
         }
-        for policy in ledger.stamped_policies() {
+        for policy in ledger.stamped_policies().chain(ledger.changed_memories()) {
             self.policies.insert(policy.name.to_string(), policy.clone());
         }
         for (policy, fingerprint, alarm) in ledger.changed_alarms() {

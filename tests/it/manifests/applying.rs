@@ -53,6 +53,24 @@ async fn values_written_as_offsets_are_shown_with_the_mend() {
 }
 
 #[tokio::test]
+async fn thresholds_that_flap_are_warned_of_in_the_file_and_on_the_policy() {
+    let app = TestApp::start().await;
+    let policies = json!([policy("up", 1), policy("down", -1)]);
+    let alarms = [("up", ">", 80), ("down", "<", 60)].map(|(name, comparison, threshold)| {
+        json!({"name": name, "metric": {"name": "cpu"}, "comparison": comparison,
+               "threshold": threshold, "actions": [{"group": "web", "policy": name}]})
+    });
+    let file =
+        json!({"groups": [with(group("web", 2, 10), "policies", policies)], "alarms": alarms});
+    let told = ["policy web/down", "a steady load of 170"];
+    validate(file.to_string()).await.gives(0, &told);
+    run(&app, "plan -f -", &file).await.gives(2, &told);
+    run(&app, "apply -f -", &file).await.gives(0, &told);
+    let down = app.get("/v1/groups/web/policies/down").await.ok();
+    assert_has(&down["warnings"], json!([{"code": "thresholds_flap"}]));
+}
+
+#[tokio::test]
 async fn webhooks_cooldowns_pauses_and_sizes_are_kept() {
     let app = TestApp::start().await;
     app.group("web", json!({"min_size": 1, "max_size": 10})).await;

@@ -38,7 +38,8 @@ async fn an_export_gives_an_empty_plan_and_rebuilds_another_server() {
         .collect();
     let odd = json!({"min_size": 0, "max_size": 9, "scale_in_cooldown": 0, "labels": labels});
     app.group("123", odd).await;
-    let track = json!({"target_value": 0.1, "per_member": false, "metric": {"name": "queue"}});
+    let track = json!({"target_value": 0.1, "per_member": false, "max_scale_in": "25%",
+                       "metric": {"name": "queue"}});
     app.policy("123", "true", track).await;
     let once = json!({"at": "2020-01-01T00:00:00.123456Z", "desired_capacity": 3});
     app.put("/v1/groups/123/schedules/once", once).await.ok();

@@ -29,12 +29,12 @@ fn total(more: &Value) -> Value {
 }
 
 /// One member for every 10 of the metric `queue`.
-fn queue(more: &Value) -> Value {
+pub fn queue(more: &Value) -> Value {
     with(total(&json!({"metric": {"name": "queue"}})), more)
 }
 
 /// Adds an alarm that fires `p0` every 10 s while `cpu` is at 70 or more.
-fn watch(world: &mut World, more: &Value) {
+pub fn watch(world: &mut World, more: &Value) {
     let definition = with(json!({"metric": {"name": "cpu"}, "period": 10}), more);
     world.alarms.push(alarm(1, &cpu_alarm("web", "p0", &definition)));
 }
@@ -46,12 +46,12 @@ fn replace(world: &mut World, definition: &Value) {
     world.ledger.put_policy(policy);
 }
 
-fn edit_group(world: &mut World, fields: &Value) {
+pub fn edit_group(world: &mut World, fields: &Value) {
     let checked = wire::read::<GroupDraft>(fields).unwrap().patch(world.ledger.group()).unwrap();
     world.ledger.redefine(checked.spec, checked.desired, Actor::tracking());
 }
 
-fn notify(world: &mut World, value: f64) {
+pub fn notify(world: &mut World, value: f64) {
     let reading = Reading { value: Number::new(value), ..Reading::default() };
     let alerts = vec![Alert::plain(AlertState::Firing(reading))];
     let ask = Ask::Notify { policy: PolicyId(0), alerts };
@@ -63,8 +63,8 @@ fn an_alarm_hands_each_datapoint_to_a_target_once() {
     let mut world = World::new(2, &[json!({"target_value": 45})]);
     watch(&mut world, &json!({}));
     // The second is the first since two members came, so it does not count them yet.
-    for sizes in [&[4][..], &[4], &[4, 8]] {
-        world.run(1, |_| [("cpu", 90.0)]);
+    for (value, sizes) in [(90.0, &[4][..]), (89.0, &[4]), (88.0, &[4, 8])] {
+        world.run(1, |_| [("cpu", value)]);
         world.run(29, |_| []);
         assert_eq!(world.sizes(), sizes);
         assert!(world.decisions.last().unwrap().message.ends_with("the alarm had no newer data"));

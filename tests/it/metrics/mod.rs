@@ -1,10 +1,14 @@
-//! Metrics, built-in alarms and target tracking. `states`, `tracking` and `interplay` need no server.
+//! Metrics, built-in alarms and target tracking. The tests that use `world` need no server.
 
 mod alarms;
 mod datapoints;
 mod docs;
 mod evaluation;
+mod flapping;
+mod floors;
+mod incomplete;
 mod interplay;
+mod misleading;
 mod sources;
 mod states;
 mod tracking;

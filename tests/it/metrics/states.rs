@@ -100,7 +100,7 @@ fn a_state_that_is_merely_kept_fires_nothing() {
     world.run(10, |_| [("cpu", 90.0)]);
     world.run(300, |_| []);
     assert_eq!(world.alarms[0].status.state, AlarmState::Alarm);
-    assert_eq!(world.sizes(), [2, 3, 4]);
+    assert_eq!((world.sizes(), world.decisions.len()), (vec![2], 3));
 }
 
 #[test]

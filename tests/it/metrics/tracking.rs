@@ -15,7 +15,7 @@ use super::{
     world::{World, alarm, at},
 };
 
-fn target(metric: &str, more: &Value) -> Value {
+pub fn target(metric: &str, more: &Value) -> Value {
     with(json!({"target_value": 60, "metric": {"name": metric}}), more)
 }
 

@@ -11,11 +11,13 @@ use tidegate::{
         group::{Capacity, Group, GroupDraft, GroupStatus, ScalingState},
         id::{AlarmId, GroupId, PolicyId},
         ledger::Ledger,
-        metric::{Aggregate, MetricDraft, SeriesKey, Watcher, Window},
+        metric::{Aggregate, MetricDraft, Sampling, SeriesKey, Watcher, Window},
         number::Number,
         policy::{Memory, Policy, PolicyDraft},
         request::{Ask, Request},
         size::Size,
+        view::PolicyView,
+        warning::WarningCode,
     },
     wire,
 };
@@ -42,6 +44,12 @@ pub struct World {
     pub decisions: Vec<Decision>,
     /// How many seconds a new member takes to be ready.
     pub start_up: i64,
+    /// The share of the members that can be ready at all.
+    pub ready_percent: usize,
+    /// Whether the values from now on are partial answers.
+    pub partial: bool,
+    /// How the sampling goes, if the metrics are to be queries.
+    pub sampling: Option<Sampling>,
     second: i64,
     /// When each member is ready.
     members: Vec<i64>,
@@ -73,7 +81,18 @@ impl World {
         }
         let members = vec![0; size];
         let (alarms, decisions, datapoints) = Default::default();
-        Self { ledger, alarms, decisions, start_up: 0, second: 0, members, datapoints }
+        Self {
+            ledger,
+            alarms,
+            decisions,
+            start_up: 0,
+            ready_percent: 100,
+            partial: false,
+            sampling: None,
+            second: 0,
+            members,
+            datapoints,
+        }
     }
 
     pub fn size(&self) -> u32 {
@@ -84,6 +103,17 @@ impl World {
     pub fn sizes(&self) -> Vec<u32> {
         let applied = self.decisions.iter().filter(|it| it.outcome() == Outcome::Applied);
         applied.map(|decision| decision.subject.as_ref().unwrap().to.get()).collect()
+    }
+
+    pub fn last(&self) -> &Decision {
+        self.decisions.last().unwrap()
+    }
+
+    /// Whether `p0` now has a warning.
+    pub fn warns(&self, code: WarningCode) -> bool {
+        let policy = self.ledger.policy("p0").unwrap().clone();
+        let view = PolicyView::running(policy, &self.ledger, &self.alarms);
+        view.warnings.iter().any(|warning| warning.code == code)
     }
 
     /// Each second, `metrics` gives the values of metrics by name, from how many members are ready.
@@ -97,7 +127,11 @@ impl World {
                 let draft: MetricDraft = wire::read(&json!({"name": name})).unwrap();
                 let watcher = Watcher::Alarm(AlarmId(0));
                 let key = draft.check().unwrap().key(watcher);
-                self.datapoints.push((key, at(self.second), point(value)));
+                self.datapoints.push((
+                    key,
+                    at(self.second),
+                    Aggregate { partial: self.partial, ..point(value) },
+                ));
             }
             self.ledger.close();
             self.second += 1;
@@ -114,6 +148,13 @@ impl World {
         self.second += seconds;
     }
 
+    /// Puts the clock back, and loses the datapoints.
+    pub fn rewind(&mut self, second: i64) {
+        self.second = second;
+        self.datapoints.clear();
+        self.ledger.rewind_memories(at(second));
+    }
+
     /// As a server does, it wakes the group only when that says it is due.
     fn wake(&mut self, now: Time) {
         if self.ledger.group().state.due_at.is_some_and(|due| due <= now) {
@@ -123,7 +164,8 @@ impl World {
     }
 
     fn observe(&mut self) -> Size {
-        let ready = Size::saturating(self.members.iter().filter(|it| **it <= self.second).count());
+        let started = self.members.iter().filter(|it| **it <= self.second).count();
+        let ready = Size::saturating(started * self.ready_percent / 100);
         self.ledger.observe(Capacity { total: Size::saturating(self.members.len()), ready }, true);
         ready
     }
@@ -131,7 +173,9 @@ impl World {
     fn evaluate(&mut self, now: Time) {
         let measure = |series, window: Window| {
             let own = self.datapoints.iter().filter(|(key, ..)| *key == series);
-            window.measure(own.map(|(_, at, aggregate)| (*at, *aggregate)))
+            let mut measured = window.measure(own.map(|(_, at, aggregate)| (*at, *aggregate)));
+            measured.sampling.clone_from(&self.sampling);
+            measured
         };
         let mut news = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {

@@ -78,7 +78,12 @@ pub fn policy(id: i64, named: &str, json: &Value) -> Result<Policy, Faults> {
 
 /// A policy as it is shown in a plain group.
 pub fn view(policy: Policy) -> PolicyView {
-    PolicyView::new(policy, Model::new(&json!({"min_size": 0, "max_size": 9}), []).0.group(), &[])
+    PolicyView::new(
+        policy,
+        Model::new(&json!({"min_size": 0, "max_size": 9}), []).0.group(),
+        [],
+        &[],
+    )
 }
 
 pub fn at(seconds: f64) -> Time {

@@ -75,7 +75,7 @@ fn a_target_settles_under_a_load_model_and_runs_away_without_one() {
         assert!(warning.contains("without a driver"), "{warning}");
 
         let manifest = web(&json!({"driver": "fleet", "policies": [policy]}));
-        let desk = Desk::new(&manifest, &minutes(&[100.0; 20]));
+        let desk = Desk::new(&manifest, &minutes(&[100.0; 40]));
         let modelled = desk.report(&["--recorded-size", "3", "--start-up", "150s"]);
         assert_has(&modelled["summary"], json!({"changes": 1, "last_size": 6}));
         assert_eq!(desk.report(&[])["summary"]["last_size"], 10);
