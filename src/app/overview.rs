@@ -4,7 +4,6 @@ use super::{App, Error, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
-        ledger::Ledger,
         name::Name,
         overview::{Overview, OverviewQuery, Summary},
         page::Page,
@@ -37,9 +36,9 @@ impl App {
         db.finish().await?;
 
         let summarise = |view: GroupView| {
-            let policies = || ledgers.get(&view.group.id).into_iter().flat_map(Ledger::policies);
-            let theirs =
-                policies().map(|it| PolicyView::new(it.clone(), &view.group, policies(), &alarms));
+            let theirs = ledgers.get(&view.group.id).into_iter().flat_map(|ledger| {
+                ledger.policies().map(|it| PolicyView::running(it.clone(), ledger, &alarms))
+            });
             let warnings = view.warnings.len() + theirs.map(|it| it.warnings.len()).sum::<usize>();
             Summary { view, warnings }
         };

@@ -1,6 +1,6 @@
 //! Whether M of N periods breach, when some may be missing. The results are CloudWatch's.
 
-use super::{ActionValue, AlarmSpec, AlarmState, MissingData};
+use super::{ActionValue, Alarm, AlarmSpec, AlarmState, MissingData};
 use crate::domain::{
     Time,
     decision::Wording,
@@ -27,7 +27,8 @@ struct Period {
     incomplete: Option<Incomplete>,
 }
 
-pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict {
+pub fn judge(alarm: &Alarm, measured: &Measured, wording: Wording) -> Verdict {
+    let spec = &alarm.spec;
     let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
     let read = |(age, aggregate): (u32, Aggregate)| {
         let value = aggregate.get(spec.statistic)?;
@@ -73,7 +74,7 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict
         }
     };
     let incomplete =
-        if state == Some(AlarmState::Alarm) { incomplete(spec, measured, &periods) } else { None };
+        if state == Some(AlarmState::Alarm) { incomplete(alarm, measured, &periods) } else { None };
     if let Some(incomplete) = incomplete.filter(|_| wording == Wording::All) {
         reason += "; it cannot scale in, since ";
         reason += incomplete.cause();
@@ -85,7 +86,8 @@ pub fn judge(spec: &AlarmSpec, measured: &Measured, wording: Wording) -> Verdict
 
 /// Why an alarm rests on incomplete data, unless the complete data alone gives the same state and
 /// the same value.
-fn incomplete(spec: &AlarmSpec, measured: &Measured, periods: &[Period]) -> Option<Incomplete> {
+fn incomplete(alarm: &Alarm, measured: &Measured, periods: &[Period]) -> Option<Incomplete> {
+    let spec = &alarm.spec;
     let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
     let in_value = if spec.action_value == ActionValue::Latest { 1 } else { periods.len() };
     if let Some(incomplete) = periods.iter().take(in_value).find_map(|it| it.incomplete) {
@@ -95,13 +97,24 @@ fn incomplete(spec: &AlarmSpec, measured: &Measured, periods: &[Period]) -> Opti
     if measured.error().is_some() && periods.first().is_none_or(|newest| newest.age > 0) {
         return Some(Incomplete::Unanswered);
     }
-    let gaps_breach = spec.treat_missing_data == MissingData::Breaching;
     let mut proven = count(periods, |it| it.breaches && it.incomplete.is_none());
-    if gaps_breach && measured.was_answered(wanted) {
+    let gaps = doubt_of_gaps(alarm, measured);
+    if gaps.is_none() {
         proven += wanted - count(periods, |_| true);
     }
-    let for_gaps = if gaps_breach { Incomplete::Unanswered } else { Incomplete::Silence };
-    (proven < needed).then(|| periods.iter().find_map(|it| it.incomplete).unwrap_or(for_gaps))
+    periods.iter().find_map(|it| it.incomplete).or(gaps).filter(|_| proven < needed)
+}
+
+/// Why a period without data is no proof of a breach, unless it is one.
+fn doubt_of_gaps(Alarm { spec, status, .. }: &Alarm, measured: &Measured) -> Option<Incomplete> {
+    let overdue = |last: Time| last + spec.cadence() + spec.cadence() < measured.window.end;
+    if spec.treat_missing_data != MissingData::Breaching {
+        Some(Incomplete::Silence)
+    } else if !measured.was_answered(spec.evaluation_periods) {
+        Some(Incomplete::Unanswered)
+    } else {
+        status.evaluated_at.is_some_and(overdue).then_some(Incomplete::Outage)
+    }
 }
 
 fn count(periods: &[Period], test: impl Fn(&Period) -> bool) -> u32 {

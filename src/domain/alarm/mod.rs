@@ -251,7 +251,7 @@ impl Alarm {
     }
 
     pub fn evaluate_with(&mut self, wording: Wording, measured: &Measured, now: Time) -> Effects {
-        let (end, verdict) = (measured.window.end, judge(&self.spec, measured, wording));
+        let (end, verdict) = (measured.window.end, judge(self, measured, wording));
         self.status.evaluated_at = Some(now);
         self.status.due_at = next_multiple(end, self.spec.cadence());
         let state = verdict.state.unwrap_or(self.status.state);

@@ -53,6 +53,8 @@ pub enum Incomplete {
     MissingSamples,
     /// Periods have no data because the query failed or was not run.
     Unanswered,
+    /// Periods have no data, and no server may have been running to receive it.
+    Outage,
     /// An alarm is taken to be firing because no data has come since it last breached.
     Silence,
 }
@@ -63,6 +65,7 @@ impl Incomplete {
             Self::PartialAnswer => "the source gave a partial answer",
             Self::MissingSamples => "some of the period's samples are missing",
             Self::Unanswered => "the query has not been answered throughout",
+            Self::Outage => "tidegate may have been down when the data was sent",
             Self::Silence => "too few periods have data",
         }
     }
@@ -72,6 +75,7 @@ impl Incomplete {
             Self::PartialAnswer => "see which of its stores is down",
             Self::MissingSamples => "have the query always give a value, as \"or vector(0)\" does",
             Self::Unanswered => "see whether the source is up",
+            Self::Outage => "this ends with the next evaluation",
             Self::Silence => "send the metric in every period, or lengthen the period",
         };
         let message = format!("it cannot scale in, since {}: {mend}", self.cause());

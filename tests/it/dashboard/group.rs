@@ -70,9 +70,13 @@ async fn alarms_schedules_and_targets_are_shown() {
     let steps = json!({"adjustment_type": "ChangeInCapacity", "bounds": "relative", "cooldown": "1h",
         "sustain": "1h", "steps": [{"lower_bound": 0, "scaling_adjustment": 1}]});
     let hook = app.policy("web", "cpu", steps).await;
-    app.policy("web", "track", json!({"target_value": 60})).await;
+    app.policy("web", "track", json!({"target_value": 60, "max_scale_in": "10%"})).await;
     let mut tab = Tab::signed_in(&app).await;
-    tab.get("/groups/web").await.shows("with the threshold").shows("Keep the value near 60");
+    tab.get("/groups/web")
+        .await
+        .shows("with the threshold")
+        .shows("Keep the value near 60")
+        .shows("No policy removes more than 10% at a time.");
 
     let alarm = json!({"metric": {"name": "load"}, "statistic": "Average", "period": 60,
         "comparison": ">=", "threshold": 75, "actions": [{"group": "web", "policy": "cpu"}]});

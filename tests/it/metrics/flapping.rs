@@ -11,8 +11,8 @@ use super::{
 };
 
 /// The policy `p0` scales in below `low`, and `p1` out above 80.
-fn pair(min_size: u32, policies: [Value; 2], low: u32, more: &Value) -> World {
-    let mut world = World::new(min_size as usize, &policies);
+fn pair(min_size: u32, policies: &[Value; 2], low: u32, more: &Value) -> World {
+    let mut world = World::new(min_size as usize, policies);
     edit_group(&mut world, &json!({"min_size": min_size, "max_size": 1_000_000}));
     let cpu = json!({"metric": {"name": "cpu"}, "period": 10});
     let low = with(with(json!({"comparison": "<", "threshold": low}), &cpu), more);
@@ -38,7 +38,7 @@ fn steps(steps: &Value) -> Value {
 
 #[test]
 fn thresholds_of_80_and_60_flap_at_a_load_of_170_and_the_advice_ends_that() {
-    let mut world = pair(2, [change(-1), change(1)], 60, &json!({}));
+    let mut world = pair(2, &[change(-1), change(1)], 60, &json!({}));
     let expected = "policy p1 will keep undoing its scale-ins, if the metric is an average over the \
         members: a steady load of 170 is 56.7 at a size of 3, which scales in, and 85 at a size of 2, \
         which scales out; scale in only below 53.3";
@@ -46,7 +46,7 @@ fn thresholds_of_80_and_60_flap_at_a_load_of_170_and_the_advice_ends_that() {
     world.run(60, |ready| [("cpu", 170.0 / ready)]);
     assert_eq!(world.sizes(), [3, 2, 3, 2, 3, 2]);
 
-    let mut world = pair(2, [change(-1), change(1)], 53, &json!({}));
+    let mut world = pair(2, &[change(-1), change(1)], 53, &json!({}));
     world.run(60, |ready| [("cpu", 170.0 / ready)]);
     assert_eq!((world.sizes(), warning(&world)), (vec![3], None));
 }
@@ -72,7 +72,7 @@ fn it_is_given_only_where_a_steady_load_never_settles() {
         (1, [change(-1), with(change(1), &json!({"enabled": false}))], 60, json!({}), None),
     ] {
         let case = format!("from {min_size}, {policies:?} below {low} {more}");
-        let warning = warning(&pair(min_size, policies, low, &more));
+        let warning = warning(&pair(min_size, &policies, low, &more));
         assert_eq!(warning.as_ref().and_then(|it| it.rsplit(' ').next()), safe, "{case}");
     }
 }

@@ -133,6 +133,17 @@ fn missing_data_that_counts_as_breaching_scales_in_only_if_the_query_was_answere
 }
 
 #[test]
+fn pushes_that_an_outage_kept_out_are_not_taken_for_silence() {
+    let mut world = shrinking(&json!({"treat_missing_data": "breaching"}));
+    world.run(10, |_| [("cpu", 90.0)]);
+    world.skip(600);
+    world.run(1, |_| []);
+    assert_refused(&world, "may have been down");
+    world.run(9, |_| []);
+    assert_eq!(world.size(), 9);
+}
+
+#[test]
 fn a_breach_followed_by_silence_scales_nothing_in() {
     let mut world = shrinking(&json!({"evaluation_periods": 3}));
     world.run(10, |_| [("cpu", 10.0)]);

@@ -84,6 +84,20 @@ fn a_target_settles_under_a_load_model_and_runs_away_without_one() {
 }
 
 #[test]
+fn a_target_scales_in_by_no_more_than_its_max_scale_in() {
+    let queue = json!({
+        "name": "queue", "target_value": 50, "per_member": false, "scale_in_after": 0,
+        "max_scale_in": 4,
+    });
+    let manifest = web(&json!({"desired_capacity": 10, "policies": [queue]}));
+    let report = Desk::new(&manifest, &minutes(&[50.0; 3])).report(&[]);
+    assert_eq!(
+        story(&report),
+        ["09:00:00 adjusted 6", "09:01:00 adjusted 2", "09:02:00 adjusted 1"]
+    );
+}
+
+#[test]
 fn a_target_on_a_total_is_warned_against_a_load_model_and_not_told_to_use_one() {
     let queue = json!({"name": "queue", "target_value": 50, "per_member": false});
     let desk = Desk::new(&web(&json!({"policies": [queue]})), &minutes(&[200.0; 2]));
