@@ -1,7 +1,7 @@
-//! Reads a launch, the config's tables or a driver's reply, field by field.
+//! Reads a JSON object field by field: a request, a launch, the config or a driver's reply.
 //!
-//! A derived `Deserialize` stops at the first fault and quotes the value, which may be a secret.
-//! This lists every fault and quotes no value.
+//! A derived `Deserialize` stops at the first fault, cannot tell "null" from "left out", and quotes
+//! the value, which may be a secret. This lists every fault and quotes no value.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::domain::{
     fault::{Faults, excerpt, unknown_field},
+    field::Field,
     keyword::Keyword,
     name::Name,
     number::Number,
@@ -25,6 +26,8 @@ pub trait FromValue: Sized {
 pub struct Fields<'a> {
     object: &'a Map<String, Value>,
     known: Vec<&'static str>,
+    /// Neither read nor suggested, and no fault.
+    passed_over: Vec<&'static str>,
     strict: bool,
     faults: Faults,
 }
@@ -35,11 +38,12 @@ impl<'a> Fields<'a> {
         object: &'a Map<String, Value>,
         build: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Result<T, Faults> {
-        let mut fields = Self { object, known: vec![], strict: true, faults: Faults::default() };
+        let (known, passed_over, faults) = Default::default();
+        let mut fields = Self { object, known, passed_over, strict: true, faults };
         let value = build(&mut fields);
-        let Self { known, strict, mut faults, .. } = fields;
-        let unknown = object.keys().filter(|key| strict && !known.contains(&key.as_str()));
-        for key in unknown {
+        let Self { known, passed_over, strict, mut faults, .. } = fields;
+        let is_known = |key: &str| known.contains(&key) || passed_over.contains(&key);
+        for key in object.keys().filter(|key| strict && !is_known(key)) {
             if faults.is_full() {
                 break;
             }
@@ -56,10 +60,22 @@ impl<'a> Fields<'a> {
         Self::read(value.as_object().ok_or("must be an object")?, build)
     }
 
-    pub fn optional<T: FromValue>(&mut self, key: &'static str) -> Option<T> {
+    /// Reads a field with `read`. Its faults stay in it, for the caller to report.
+    pub fn field<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Value) -> Result<T, Faults>,
+    ) -> Field<T> {
         self.known.push(key);
-        let value = self.object.get(key).filter(|value| !value.is_null())?;
-        self.faults.keep(key, T::from_value(value))
+        match self.object.get(key) {
+            None => Field::Absent,
+            Some(Value::Null) => Field::Null,
+            Some(value) => read(value).map_or_else(Field::Invalid, Field::Given),
+        }
+    }
+
+    pub fn optional<T: FromValue>(&mut self, key: &'static str) -> Option<T> {
+        self.field(key, T::from_value).optional(key, &mut self.faults)
     }
 
     pub fn required<T: FromValue>(&mut self, key: &'static str) -> Option<T> {
@@ -76,6 +92,11 @@ impl<'a> Fields<'a> {
 
     pub fn fault(&mut self, key: &str, message: impl Into<String>) {
         self.faults.add(key, message);
+    }
+
+    /// Lets these fields pass unread.
+    pub fn ignore(&mut self, keys: &[&'static str]) {
+        self.passed_over.extend(keys);
     }
 
     /// Lets fields that nobody asks for pass.

@@ -1,10 +1,8 @@
 //! Objects that users write: one list of fields gives both the reader and the schema.
-//!
-//! serde stops at the first fault and cannot tell "null" from "left out", so it is not used here.
 
 use std::marker::PhantomData;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use utoipa::{
     IntoParams,
     openapi::{
@@ -14,10 +12,7 @@ use utoipa::{
     },
 };
 
-use crate::domain::{
-    fault::{Faults, excerpt, unknown_field},
-    field::Field,
-};
+use crate::domain::{fault::Faults, field::Field, reader::Fields};
 
 /// A value that can be read from JSON.
 pub trait Input: Sized {
@@ -63,39 +58,22 @@ pub trait Visitor {
 /// Reads an object. Faults inside it stay in the draft, to be reported with the domain's own.
 pub fn read<S: Shape>(value: &Value) -> Result<S, Faults> {
     let object = value.as_object().ok_or("must be a JSON object")?;
-    let mut reader = Reader { object, known: Vec::new(), passed_over: Vec::new() };
     let mut draft = S::default();
-    draft.fields(&mut reader);
-    let is_known = |name: &&String| {
-        reader.known.contains(&name.as_str()) || reader.passed_over.contains(&name.as_str())
-    };
-    for name in object.keys().filter(|name| !is_known(name)) {
-        if draft.faults().is_full() {
-            break;
-        }
-        draft.faults().add(excerpt(name, 64), unknown_field(name, &reader.known));
-    }
+    let unknown = Fields::read(object, |fields| {
+        draft.fields(fields);
+        Some(())
+    });
+    draft.faults().keep("", unknown);
     Ok(draft)
 }
 
-struct Reader<'a> {
-    object: &'a Map<String, Value>,
-    known: Vec<&'static str>,
-    passed_over: Vec<&'static str>,
-}
-
-impl Visitor for Reader<'_> {
+impl Visitor for Fields<'_> {
     fn optional<T: Input>(&mut self, name: &'static str, field: &mut Field<T>, _: &'static str) {
-        self.known.push(name);
-        *field = match self.object.get(name) {
-            None => Field::Absent,
-            Some(Value::Null) => Field::Null,
-            Some(value) => T::read(value).map_or_else(Field::Invalid, Field::Given),
-        };
+        *field = self.field(name, T::read);
     }
 
     fn read_only(&mut self, names: &[&'static str]) {
-        self.passed_over.extend(names);
+        self.ignore(names);
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 pub const MOST_BYTES: usize = 4 << 20;
 
@@ -31,19 +32,14 @@ fn take(source: impl Read) -> io::Result<Vec<u8>> {
 
 /// The error is the line at which the bytes stop making sense.
 fn decode(bytes: &[u8]) -> Result<String, usize> {
-    let line_after = |text: &str| text.matches('\n').count() + 1;
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => {
-            let sound = || bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            return str::from_utf8(bytes).map(str::to_owned).map_err(|_| line_after(sound()));
-        }
+    // YAML also allows UTF-16 with no byte order mark. A mark overrides this guess.
+    let guess = match bytes {
+        [1..=0x7f, 0, ..] => UTF_16LE,
+        [0, 1..=0x7f, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    let (pairs, odd) = bytes.as_chunks();
-    let mut text = String::new();
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| line_after(&text))?);
+    match guess.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (text, ..) => Err(text.split('\n').take_while(|it| !it.contains('\u{fffd}')).count() + 1),
     }
-    if odd.is_empty() { Ok(text) } else { Err(line_after(&text)) }
 }
