@@ -7,6 +7,7 @@ mod welcome;
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Context as _;
+use metrics_exporter_prometheus::PrometheusHandle;
 use sqlx::postgres::PgConnectOptions;
 use tokio::{
     net::TcpListener,
@@ -112,8 +113,7 @@ async fn serve(
     }
     welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
 
-    let mut background = start_workers(&app, settings, outside.sources);
-    background.spawn(telemetry::keep_up(metrics.clone()));
+    let mut background = start_workers(&app, settings, outside.sources, metrics.clone());
     let installation = app.installation_id().await?;
     let reconciler =
         Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
@@ -151,30 +151,31 @@ async fn watch_schema(app: App, stop: CancellationToken) -> store::Result<()> {
     Err(store::Error::TooNew)
 }
 
-fn start_workers(app: &App, settings: &Settings, sources: BTreeMap<Name, Source>) -> JoinSet<()> {
+fn start_workers(
+    app: &App,
+    settings: &Settings,
+    sources: BTreeMap<Name, Source>,
+    metrics: PrometheusHandle,
+) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
-    tasks.spawn({
-        let app = app.clone();
-        async move { workers::repeat("timers", timers::INTERVAL, || timers::run_once(&app)).await }
-    });
-    tasks.spawn({
-        let (app, keep) = (app.clone(), settings.history_retention);
-        let interval = retention::interval(keep);
-        async move { workers::repeat("retention", interval, || retention::run_once(&app, keep)).await }
-    });
-    tasks.spawn({
-        let (app, interval) = (app.clone(), evaluator::INTERVAL);
-        async move { workers::repeat("evaluator", interval, || evaluator::run_once(&app)).await }
-    });
-    tasks.spawn({
-        let (app, watcher) = (app.clone(), ClockWatcher::default());
-        async move { workers::repeat("clock", clock::INTERVAL, || watcher.run_once(&app)).await }
-    });
+    // Each worker takes what its round borrows along into its own task.
+    macro_rules! start {
+        ($name:literal, $interval:expr, |$app:ident| $round:expr) => {{
+            let ($app, interval) = (app.clone(), $interval);
+            tasks.spawn(
+                async move { workers::repeat($app.tasks(), $name, interval, || $round).await },
+            );
+        }};
+    }
+    let (keep, watcher) = (settings.history_retention, ClockWatcher::default());
+    start!("timers", timers::INTERVAL, |app| timers::run_once(&app));
+    start!("retention", retention::interval(keep), |app| retention::run_once(&app, keep));
+    start!("evaluator", evaluator::INTERVAL, |app| evaluator::run_once(&app));
+    start!("clock", clock::INTERVAL, |app| watcher.run_once(&app));
+    start!("metrics", telemetry::UPKEEP_INTERVAL, |app| telemetry::keep_up(&metrics));
     for (name, source) in sources {
-        let (app, sampler) = (app.clone(), Sampler::new(name, source));
-        tasks.spawn(async move {
-            workers::repeat("sampler", sampler::INTERVAL, || sampler.run_once(&app)).await;
-        });
+        let sampler = Sampler::new(name, source);
+        start!("sampler", sampler::INTERVAL, |app| sampler.run_once(&app));
     }
     tasks
 }

@@ -7,7 +7,9 @@ use futures_util::{
     stream::{self, FuturesUnordered},
 };
 
-use super::{App, Error, Hook, Result, announce::announce, group_ids::FAN_OUT};
+use super::{
+    App, Error, Hook, Result, announce::announce, evaluation::AFTER_FAULT, group_ids::FAN_OUT,
+};
 use crate::{
     domain::{
         access::{Grant, Permission},
@@ -157,17 +159,25 @@ impl App {
         Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
     }
 
-    /// Decides what has fallen due in up to `most` groups, and says in how many that was done
+    /// Decides what has fallen due in up to `most` groups, and says how many were dealt with
     /// within `patience`. The rest carry on, so that one locked group delays no other.
     pub async fn wake_due(&self, most: u32, patience: Duration) -> Result<usize> {
         let mut db = self.0.background.session().await?;
         let due = groups::due(&mut db, most).await?;
         db.finish().await?;
-        let wake = |id| self.0.decider.decide(id, Request::wake(), None);
+        let wake = async |id| (id, self.0.decider.decide(id, Request::wake(), None).await);
         let waking: FuturesUnordered<_> = due.into_iter().map(wake).collect();
-        // A group that fails is still due, so the next round tries it again.
         let results: Vec<_> = waking.take_until(tokio::time::sleep(patience)).collect().await;
-        Ok(results.iter().flatten().count())
+
+        // A group that fails is still due. One that is at fault itself will not be mended soon.
+        let faulty = results.iter().filter(|(_, result)| matches!(result, Err(Error::Internal)));
+        let faulty: Vec<_> = faulty.map(|(id, _)| *id).collect();
+        if !faulty.is_empty() {
+            let mut db = self.0.background.session().await?;
+            groups::put_off(&mut db, &faulty, AFTER_FAULT).await?;
+            db.finish().await?;
+        }
+        Ok(results.iter().filter(|(_, result)| result.is_ok()).count() + faulty.len())
     }
 }
 

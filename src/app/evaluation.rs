@@ -36,7 +36,7 @@ const GRACE: TimeDelta = TimeDelta::milliseconds(250);
 
 /// How long to put off what met a lock, and what cannot be evaluated at all.
 const AFTER_LOCK: Duration = Duration::from_millis(10);
-const AFTER_FAULT: Duration = Duration::from_secs(10);
+pub(super) const AFTER_FAULT: Duration = Duration::from_secs(10);
 
 /// What a batch starts from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

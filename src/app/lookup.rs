@@ -12,7 +12,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Error, Result};
+use super::{Error, Result, Task};
 use crate::store::{self, Session, Store};
 
 const MOST: usize = 1024;
@@ -30,8 +30,12 @@ where
     V: Clone + Send + 'static,
 {
     pub fn start(store: Store, fetch: Fetch<K, V>) -> Self {
-        let (sender, receiver) = mpsc::channel(MOST);
-        tokio::spawn(Self::serve(store, fetch, receiver));
+        let (sender, mut receiver) = mpsc::channel(MOST);
+        tokio::spawn(async move {
+            // A panic drops the questions in hand, which answers them with an error.
+            let task = Task::on_demand("lookup");
+            while task.survive(Self::serve(&task, &store, fetch, &mut receiver)).await.is_none() {}
+        });
         Self(sender)
     }
 
@@ -41,7 +45,12 @@ where
         answer.await.map_err(|_| Error::Internal)?
     }
 
-    async fn serve(store: Store, fetch: Fetch<K, V>, mut receiver: mpsc::Receiver<Question<K, V>>) {
+    async fn serve(
+        task: &Task,
+        store: &Store,
+        fetch: Fetch<K, V>,
+        receiver: &mut mpsc::Receiver<Question<K, V>>,
+    ) {
         let mut questions = Vec::new();
         while receiver.recv_many(&mut questions, MOST).await > 0 {
             // Requests that have already reached the process get to join in.
@@ -49,7 +58,7 @@ where
             questions.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST));
             let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
             let keys: Vec<K> = keys.into_iter().cloned().collect();
-            let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(&store, fetch, &keys)).await;
+            let found = tokio::time::timeout(TIMEOUT, Self::fetch_all(store, fetch, &keys)).await;
             let found = found.unwrap_or(Err(Error::Unavailable));
             for (key, reply) in questions.drain(..) {
                 let answer = match &found {
@@ -59,6 +68,7 @@ where
                 // The caller may have gone.
                 let _ = reply.send(answer);
             }
+            task.ran();
         }
     }
 

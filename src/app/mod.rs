@@ -30,6 +30,7 @@ mod rewind;
 mod schedules;
 mod services;
 mod sign_ins;
+mod tasks;
 mod tokens;
 mod webhooks;
 
@@ -44,6 +45,7 @@ pub use self::{
     groups::Deleted,
     reconciling::{Claim, Lease, Nudges},
     rewind::{Pass, Sweep},
+    tasks::{Task, Tasks},
     tokens::FirstToken,
     webhooks::Hook,
 };
@@ -81,6 +83,7 @@ struct Inner {
     metrics: Store,
     catalogue: Catalogue,
     decider: Decider,
+    tasks: Tasks,
     /// The admin token from the environment, which is stored nowhere.
     admin: Option<SecretHash>,
     grants: Lookup<SecretHash, Grant>,
@@ -98,6 +101,7 @@ impl App {
             metrics: stores.metrics.clone(),
             catalogue,
             decider: Decider::start(alarms.clone()),
+            tasks: Tasks::default(),
             admin,
             grants: Lookup::start(alarms.clone(), |db, keys| {
                 Box::pin(store::tokens::by_secret(db, keys))
@@ -109,6 +113,10 @@ impl App {
                 Box::pin(store::groups::ids(db, keys))
             }),
         }))
+    }
+
+    pub fn tasks(&self) -> &Tasks {
+        &self.0.tasks
     }
 
     fn sources(&self) -> &BTreeSet<Name> {

@@ -1,11 +1,19 @@
 //! Health, readiness and metrics.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use axum::{extract::State, http::header, response::IntoResponse};
+use axum::{
+    extract::State,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
 use utoipa_axum::routes;
 
-use super::{Context, Routes, auth::Caller, problem::Result};
+use super::{
+    Context, Routes,
+    auth::Caller,
+    problem::{Problem, Result},
+};
 use crate::{app, domain::access::Permission, wire};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
@@ -19,9 +27,13 @@ pub fn routes() -> Routes {
 /// It stays 200 while Postgres is down, since a restart would not help.
 #[utoipa::path(get, path = "/healthz", tag = "operations", security(()), responses(
     (status = 200, description = "Alive.", body = String),
+    (status = 503, description = "Background work has stopped.", body = wire::Problem,
+        content_type = "application/problem+json"),
 ))]
-async fn healthz() -> &'static str {
-    "ok\n"
+async fn healthz(State(context): State<Context>) -> Result<&'static str> {
+    let Some(worker) = context.app.tasks().stalled(Instant::now()) else { return Ok("ok\n") };
+    let detail = format!("the background task {worker} has stopped running; restart this replica");
+    Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, detail))
 }
 
 /// Whether a decision could be committed now

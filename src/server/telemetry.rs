@@ -1,8 +1,7 @@
 //! Logs and metrics.
 
-mod json_lines;
-
 use std::{
+    future::{Ready, ready},
     io::{IsTerminal, stderr},
     time::Duration,
 };
@@ -11,8 +10,9 @@ use metrics::{describe_counter, describe_gauge, describe_histogram};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use tracing_subscriber::EnvFilter;
 
-use self::json_lines::JsonLines;
-use crate::config::LogFormat;
+use crate::{app, config::LogFormat, workers::Round};
+
+pub const UPKEEP_INTERVAL: Duration = Duration::from_secs(2);
 
 pub fn start_logs(format: Option<LogFormat>) {
     let filter = EnvFilter::try_from_env("TIDEGATE_LOG");
@@ -22,7 +22,7 @@ pub fn start_logs(format: Option<LogFormat>) {
     let logs = logs.with_target(false).with_ansi(terminal).log_internal_errors(false);
     match format.unwrap_or(if terminal { LogFormat::Text } else { LogFormat::Json }) {
         LogFormat::Text => logs.init(),
-        LogFormat::Json => logs.fmt_fields(JsonLines).event_format(JsonLines).init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
 }
 
@@ -39,15 +39,15 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     describe_gauge!("tidegate_http_connections", "Open connections.");
     describe_counter!("tidegate_alarm_evaluations_total", "Committed evaluations of alarms.");
     describe_counter!("tidegate_worker_errors_total", "Rounds of background work that failed.");
+    describe_counter!("tidegate_worker_panics_total", "Panics of background work.");
+    describe_gauge!("tidegate_worker_last_run_timestamp_seconds", "When background work last ran.");
     describe_counter!("tidegate_driver_calls_total", "Calls to drivers and load balancers.");
     describe_counter!("tidegate_clock_steps_total", "Steps of the database's clock.");
     Ok(handle)
 }
 
 /// Folds samples into their histograms, where they would otherwise pile up between scrapes.
-pub async fn keep_up(handle: PrometheusHandle) {
-    loop {
-        tokio::time::sleep(Duration::from_secs(2)).await;
-        handle.run_upkeep();
-    }
+pub fn keep_up(handle: &PrometheusHandle) -> Ready<app::Result<Round>> {
+    handle.run_upkeep();
+    ready(Ok(Round::Finished))
 }

@@ -1,5 +1,7 @@
 //! The table `groups`.
 
+use std::time::Duration;
+
 use sqlx::{
     FromRow, Postgres, Row,
     postgres::{PgArguments, PgRow},
@@ -97,6 +99,17 @@ pub async fn due(db: &mut Session, most: u32) -> Result<Vec<GroupId>> {
     let query =
         sqlx::query_scalar("SELECT id FROM groups WHERE due_at <= now() ORDER BY due_at LIMIT $1");
     Ok(query.bind(i64::from(most)).fetch_all(db.connection()?).await?)
+}
+
+/// Makes due groups not due for a while. Whoever next saves one works out its true due time.
+pub async fn put_off(db: &mut Session, ids: &[GroupId], delay: Duration) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE groups SET due_at = now() + make_interval(secs => $2)
+         WHERE id = ANY(ARRAY(SELECT id FROM groups WHERE id = ANY($1) AND due_at <= now()
+                              FOR NO KEY UPDATE SKIP LOCKED))",
+    );
+    query.bind(ids).bind(delay.as_secs_f64()).execute(db.connection()?).await?;
+    Ok(())
 }
 
 /// Adds a group that has yet to be given its first size, unless the name is taken.

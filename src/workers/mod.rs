@@ -1,7 +1,7 @@
 //! Work that nobody asks for.
 //!
 //! Every replica runs every worker. A round takes no input and may be repeated or overlap with
-//! another replica's; one that fails is simply left to the next.
+//! another replica's; one that fails or panics is simply left to the next.
 
 pub mod clock;
 pub mod evaluator;
@@ -12,7 +12,9 @@ pub mod timers;
 
 use std::time::Duration;
 
-use crate::app;
+use tokio::time::{sleep, timeout};
+
+use crate::app::{self, Tasks};
 
 /// Whether a round left work that need not wait for the next tick.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,21 +26,37 @@ pub enum Round {
 /// A round that takes this long is waiting on a database that has gone silent.
 const ROUND_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Runs rounds until it is dropped.
-pub async fn repeat<F>(worker: &'static str, interval: Duration, run_once: impl Fn() -> F)
-where
+/// So that a round which fails at once is not repeated in a tight loop.
+const AFTER_FAULT: Duration = Duration::from_secs(1);
+
+/// Runs rounds until it is dropped, whatever becomes of each.
+pub async fn repeat<F>(
+    tasks: &Tasks,
+    worker: &'static str,
+    interval: Duration,
+    run_once: impl Fn() -> F,
+) where
     F: Future<Output = app::Result<Round>>,
 {
+    let task = tasks.add(worker, interval);
     loop {
-        let round = tokio::time::timeout(ROUND_TIMEOUT, run_once()).await;
-        match round.unwrap_or(Err(app::Error::Unavailable)) {
-            Ok(Round::MoreToDo) => {}
-            Ok(Round::Finished) => tokio::time::sleep(interval).await,
-            // The cause is already in the log.
-            Err(_) => {
-                metrics::counter!("tidegate_worker_errors_total", "worker" => worker).increment(1);
-                tokio::time::sleep(interval.max(Duration::from_secs(1))).await;
+        let round = task.survive(async { timeout(ROUND_TIMEOUT, run_once()).await }).await;
+        match round {
+            Some(Ok(Ok(round))) => {
+                task.ran();
+                if round == Round::Finished {
+                    sleep(interval).await;
+                }
+                continue;
             }
+            // The cause is already in the log.
+            Some(Ok(Err(_))) => task.failed(),
+            Some(Err(_)) => {
+                tracing::warn!(worker, "a round of background work took too long");
+                task.failed();
+            }
+            None => {}
         }
+        sleep(interval.max(AFTER_FAULT)).await;
     }
 }

@@ -3,7 +3,7 @@
 //! A round starts queries and collects those that have finished. It waits for none, so a slow
 //! query delays no other, and each source has a sampler of its own.
 
-use std::{iter, sync::Arc, time::Duration};
+use std::{panic::resume_unwind, sync::Arc, time::Duration};
 
 use tokio::{sync::Mutex, task::JoinSet};
 
@@ -35,7 +35,13 @@ impl Sampler {
 
     pub async fn run_once(&self, app: &App) -> app::Result<Round> {
         let mut running = self.running.lock().await;
-        let finished: Vec<_> = iter::from_fn(|| running.try_join_next()).flatten().collect();
+        let (mut finished, mut panic) = (Vec::new(), None);
+        while let Some(ended) = running.try_join_next() {
+            match ended {
+                Ok(sample) => finished.push(sample),
+                Err(error) => panic = error.try_into_panic().ok(),
+            }
+        }
         if !finished.is_empty() {
             app.record_samples(finished).await?;
         }
@@ -46,6 +52,10 @@ impl Sampler {
                 let sample = source.sample(&due.query).await;
                 (due, sample.unwrap_or_else(|error| Sample::Failed(error.to_string())))
             });
+        }
+        // A query's panic is reported as the round's, once the other queries have been served.
+        if let Some(panic) = panic {
+            resume_unwind(panic);
         }
         Ok(Round::Finished)
     }

@@ -116,7 +116,10 @@ async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<V
         tracing::warn!("the database did not finish a transaction in time");
         return Err(Failure::Unavailable);
     };
-    let committed = ended.map_err(|_| Failure::Request("deciding a request panicked".into()))??;
+    let committed = ended.map_err(|_| {
+        metrics::counter!("tidegate_worker_panics_total", "worker" => "decider").increment(1);
+        Failure::Request("deciding a request panicked".into())
+    })??;
     Ok(committed.fates(batch))
 }
 

@@ -10,7 +10,7 @@
 mod batch;
 mod queue;
 
-use std::{panic::AssertUnwindSafe, time::Duration};
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use tokio::{
@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use self::queue::{Queue, Work};
-use super::{Error, Result};
+use super::{Error, Result, Task};
 use crate::{
     domain::{decision::Answer, id::GroupId, request::Request},
     store::{Store, groups::IfLocked, webhooks::Touch},
@@ -58,15 +58,20 @@ pub struct Decider(mpsc::UnboundedSender<(GroupId, Job)>);
 impl Decider {
     pub fn start(store: Store) -> Self {
         // The channel only hands over. The queue behind it is what is bounded.
-        let (sender, receiver) = mpsc::unbounded_channel();
-        let dispatcher = Dispatcher {
-            store,
-            queue: Queue::default(),
-            running: JoinSet::new(),
-            shared: 0,
-            waiting: 0,
-        };
-        tokio::spawn(dispatcher.run(receiver));
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        let task = Task::on_demand("decider");
+        tokio::spawn(async move {
+            let dispatcher = || Dispatcher {
+                store: store.clone(),
+                task: task.clone(),
+                queue: Queue::default(),
+                running: JoinSet::new(),
+                shared: 0,
+                waiting: 0,
+            };
+            // A panic drops the jobs in hand, which answers them with an error.
+            while task.survive(dispatcher().run(&mut receiver)).await.is_none() {}
+        });
         Self(sender)
     }
 
@@ -86,6 +91,7 @@ impl Decider {
 
 struct Dispatcher {
     store: Store,
+    task: Task,
     queue: Queue,
     running: JoinSet<Finished>,
     shared: u32,
@@ -101,7 +107,7 @@ struct Finished {
 }
 
 impl Dispatcher {
-    async fn run(mut self, mut receiver: mpsc::UnboundedReceiver<(GroupId, Job)>) {
+    async fn run(mut self, receiver: &mut mpsc::UnboundedReceiver<(GroupId, Job)>) {
         let mut arrivals = Vec::new();
         loop {
             tokio::select! {
@@ -125,11 +131,12 @@ impl Dispatcher {
     }
 
     fn start(&mut self, batch: Vec<Work>, lane: IfLocked) {
-        let store = self.store.clone();
+        let (store, task) = (self.store.clone(), self.task.clone());
         let groups = batch.iter().map(|work| work.group).collect();
         self.running.spawn(async move {
             // Even a bug must free the lane and the groups. Dropped jobs answer with an error.
-            let locked_out = AssertUnwindSafe(batch::run(&store, batch, lane)).catch_unwind().await;
+            let locked_out = task.survive(batch::run(&store, batch, lane)).await;
+            task.ran();
             Finished { lane: Some(lane), groups, locked_out: locked_out.unwrap_or_default() }
         });
     }

@@ -26,8 +26,12 @@ struct World {
 impl World {
     async fn start() -> Self {
         let (postgres, provider) = (Postgres::start().await, Provider::start().await);
-        let sample = json!({"data": {"resultType": "vector", "result": [{"value": [1, "101"]}]}});
-        let source = Source::start(Router::new().fallback(async || Json(sample))).await;
+        // A target does not answer the same value twice.
+        let sample = async || {
+            let value = (101.0 + rand::random::<f64>()).to_string();
+            Json(json!({"data": {"resultType": "vector", "result": [{"value": [1, value]}]}}))
+        };
+        let source = Source::start(Router::new().fallback(sample)).await;
         let config =
             format!("{}[sources.prom]\nurl = 'http://{}'", provider.config(""), source.address);
         let launch = Launch::on(&postgres.url).config(&config);

@@ -3,6 +3,7 @@
 mod first_run;
 mod lifecycle;
 mod postgres;
+mod tasks;
 mod telemetry;
 
 use std::{fs::Permissions, os::unix::fs::PermissionsExt, process::Output};
