@@ -116,7 +116,7 @@ async fn serve(
     let mut background = start_workers(&app, settings, outside.sources, metrics.clone());
     let installation = app.installation_id().await?;
     let reconciler =
-        Reconciler::new(app.clone(), outside.drivers, installation, settings.replica.as_ref());
+        Reconciler::new(app.clone(), &outside.drivers, &installation, settings.replica.as_ref());
     let watching = watch_schema(app.clone(), stop.clone());
     let context = http::Context::new(app, metrics, settings.public_url.clone(), outside.aws_keys);
     let router = http::router(context);

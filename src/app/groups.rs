@@ -225,6 +225,12 @@ impl OpenGroup {
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
+            Some(Disposal::Delete) if unfinished && group.spec.provisioning.hands_off => {
+                Err(Error::Conflict(format!(
+                    "{name} has hands_off set, so its members cannot be deleted; set it to false \
+                     first, or use ?members=keep"
+                )))
+            }
             Some(Disposal::Delete) if unfinished => {
                 self.ledger.start_deleting();
                 self.commit().await.map(|_| Deleted::AfterItsMembers)

@@ -43,7 +43,7 @@ pub use self::{
     edit::{Saved, Write},
     error::{Error, Result},
     groups::Deleted,
-    reconciling::{Claim, Lease, Nudges},
+    reconciling::{Claim, Claims, Lease, Nudges, Planned},
     rewind::{Pass, Sweep},
     tasks::{Task, Tasks},
     tokens::FirstToken,

@@ -7,19 +7,39 @@ use super::{App, Result, edit::OpenGroup};
 pub use crate::store::fleets::{Claim, Lease, Nudges};
 use crate::{
     domain::{
+        driver::Launch,
         name::Name,
-        plan::{self, Digest, Done, Fleet, Observation, Pace, Plan, Progress},
+        plan::{self, Done, InFlight, Observation, Pace, Plan, Progress, ReconcileState},
     },
     store::{
         Transaction, fleets,
         groups::{self, IfLocked},
+        reconcile_states::{self, Step},
     },
 };
 
-struct OpenFleet {
-    open: OpenGroup,
-    before: Fleet,
-    fleet: Fleet,
+/// New leases on the groups of one driver.
+pub struct Claims {
+    pub groups: Vec<Claim>,
+    /// How much longer the driver has asked some replica to leave it alone.
+    pub throttled_for: Option<Duration>,
+}
+
+/// What came of planning a round.
+pub enum Planned {
+    /// The plan's choices are stored, and its calls are to carry this generation.
+    Plan { plan: Plan, generation: i64 },
+    /// The group has this launch now, which is not the one that was observed.
+    Outdated(Launch),
+    /// The lease is lost, or the group is gone.
+    Over,
+}
+
+/// A group and its reconcile state, under the group's lock.
+struct Locked {
+    group: OpenGroup,
+    before: ReconcileState,
+    state: ReconcileState,
 }
 
 impl App {
@@ -32,21 +52,23 @@ impl App {
     pub async fn exchange_leases(
         &self,
         ended: &mut Vec<(Lease, Duration)>,
-        drivers: &[Name],
+        driver: &Name,
         most: usize,
         length: Duration,
-    ) -> Result<Vec<Claim>> {
+    ) -> Result<Claims> {
         let mut db = self.0.background.session().await?;
         if !ended.is_empty() {
             let locked = fleets::release(&mut db, ended).await?;
             ended.retain(|(lease, _)| locked.contains(&lease.group));
         }
-        let claims = fleets::claim(&mut db, drivers, most, length).await?;
+        let groups = fleets::claim(&mut db, driver, most, length).await?;
+        let throttled_for =
+            if groups.is_empty() { None } else { fleets::throttled_for(&mut db, driver).await? };
         db.finish().await?;
-        Ok(claims)
+        Ok(Claims { groups, throttled_for })
     }
 
-    /// Says whether the group has changed meanwhile. `None` if the lease is lost.
+    /// Says whether the group has changed since it was last planned. `None` if the lease is lost.
     pub async fn renew_lease(&self, lease: Lease, length: Duration) -> Result<Option<bool>> {
         let mut db = self.0.background.begin(Transaction::Decide).await?;
         let nudged = fleets::renew(&mut db, lease, length).await?;
@@ -54,62 +76,70 @@ impl App {
         Ok(nudged)
     }
 
-    /// Plans from an observation, and stores the plan's choices. `None` if the lease is lost, or
-    /// the group is gone, or its launch is no longer the one that was observed.
+    /// Plans from an observation that was made with `launch`, and stores the plan's choices.
     pub async fn plan_round(
         &self,
-        claim: &Claim,
+        lease: Lease,
+        launch: &Launch,
         observation: &Observation,
-    ) -> Result<Option<Plan>> {
-        let Some(mut it) = self.open_fleet(claim.lease).await? else { return Ok(None) };
-        if it.open.ledger.group().spec.provisioning.launch != claim.launch {
-            return Ok(None);
+        in_flight: &InFlight,
+    ) -> Result<Planned> {
+        let Some(mut it) = self.lock_leased(lease).await? else { return Ok(Planned::Over) };
+        let present = &it.group.ledger.group().spec.provisioning.launch;
+        if present != launch {
+            return Ok(Planned::Outdated(present.clone()));
         }
-        let plan = plan::plan(&mut it.open.ledger, &mut it.fleet, observation);
-        match plan.progress {
-            Progress::Gone => {
-                groups::delete(&mut it.open.db, claim.lease.group).await?;
-                it.open.db.finish().await?;
-                return Ok(None);
-            }
-            Progress::Settled => it.commit(Some(observation.digest())).await?,
-            Progress::UnderWay => it.commit(None).await?,
+        let plan = plan::plan(&mut it.group.ledger, &mut it.state, observation, in_flight);
+        if plan.progress == Progress::Gone {
+            groups::delete(&mut it.group.db, lease.group).await?;
+            it.group.db.finish().await?;
+            return Ok(Planned::Over);
         }
-        Ok(Some(plan))
+        let settled_on = (plan.progress == Progress::Settled).then(|| observation.digest());
+        Ok(Planned::Plan { plan, generation: it.commit(Step::Plan(settled_on)).await? })
     }
 
     /// Stores how the calls went, or why the group could not be observed, and says when the next
     /// round is due. `None` if the lease is lost.
+    ///
+    /// With `throttled_for`, every replica leaves the group's driver alone for that long.
     pub async fn conclude_round(
         &self,
         lease: Lease,
         outcome: Result<Done, String>,
         poll_interval: Duration,
+        throttled_for: Option<Duration>,
     ) -> Result<Option<Duration>> {
-        let Some(mut it) = self.open_fleet(lease).await? else { return Ok(None) };
+        let Some(mut it) = self.lock_leased(lease).await? else { return Ok(None) };
         let pace = Pace { poll_interval, jitter: rand::random() };
         let wait = match outcome {
-            Ok(done) => plan::conclude(&mut it.open.ledger, &mut it.fleet, done, pace),
-            Err(error) => plan::fail(&mut it.open.ledger, &mut it.fleet, error, pace),
+            Ok(done) => plan::conclude(&mut it.group.ledger, &mut it.state, done, pace),
+            Err(error) => plan::fail(&mut it.group.ledger, &mut it.state, error, pace),
         };
-        it.commit(None).await?;
+        if let Some(length) = throttled_for {
+            fleets::throttle(&mut it.group.db, lease.group, length).await?;
+        }
+        it.commit(Step::Conclusion).await?;
         Ok(Some(wait))
     }
 
-    async fn open_fleet(&self, lease: Lease) -> Result<Option<OpenFleet>> {
+    async fn lock_leased(&self, lease: Lease) -> Result<Option<Locked>> {
         let mut db = self.0.background.begin(Transaction::Decide).await?;
         let Some(found) = groups::lock(&mut db, &[lease.group], IfLocked::Wait).await?.pop() else {
             return Ok(None);
         };
-        let Some(fleet) = fleets::lock(&mut db, lease).await? else { return Ok(None) };
-        Ok(Some(OpenFleet { open: OpenGroup::new(db, found).await?, before: fleet.clone(), fleet }))
+        let Some(state) = reconcile_states::lock(&mut db, lease).await? else { return Ok(None) };
+        Ok(Some(Locked { group: OpenGroup::new(db, found).await?, before: state.clone(), state }))
     }
 }
 
-impl OpenFleet {
-    async fn commit(mut self, settled_on: Option<Digest>) -> Result<()> {
-        let group = self.open.ledger.group().id;
-        fleets::save(&mut self.open.db, group, &self.before, &self.fleet, settled_on).await?;
-        self.open.commit().await.map(drop)
+impl Locked {
+    /// Gives the generation for the next calls.
+    async fn commit(self, step: Step) -> Result<i64> {
+        let Self { mut group, before, state } = self;
+        let id = group.ledger.group().id;
+        let generation = reconcile_states::save(&mut group.db, id, &before, &state, step).await?;
+        group.commit().await?;
+        Ok(generation)
     }
 }

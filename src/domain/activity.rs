@@ -1,6 +1,6 @@
 //! The history: every decision, with repeats folded so that a storm cannot bury the story.
 
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use super::{
     Time,
@@ -60,6 +60,8 @@ pub struct Entry<R = Reason> {
     /// The latest of them.
     pub decision: Decision<R>,
     pub actor: Actor,
+    /// The member that it tells of, if it tells of one.
+    pub member: Option<String>,
     /// How many changes the group had been through, this one included.
     pub changes: i64,
     pub count: i64,
@@ -71,7 +73,8 @@ pub struct Entry<R = Reason> {
 impl Entry {
     pub fn new(decision: Decision, actor: Actor, changes: i64) -> Self {
         let (first_at, value) = (decision.at, decision.value);
-        Self { decision, actor, changes, count: 1, first_at, min_value: value, max_value: value }
+        let (min_value, max_value) = (value, value);
+        Self { decision, actor, member: None, changes, count: 1, first_at, min_value, max_value }
     }
 
     /// Whether a later entry tells the same story. The index `activities_fold` says the same of
@@ -80,17 +83,22 @@ impl Entry {
         let hour = |entry: &Self| entry.first_at.timestamp().div_euclid(3600);
         self.decision.outcome() != Outcome::Applied
             && self.decision.reason == later.decision.reason
-            && self.story() == later.story()
+            && self.fold_key() == later.fold_key()
             && self.changes == later.changes
             && hour(self) == hour(later)
     }
 
-    /// Whose story it tells: its policy's, or without one its schedule's or its alarm's. It is
-    /// empty for the group's own.
-    pub fn story(&self) -> &str {
-        let actor = &*self.actor.0;
+    /// Only entries with the same key fold together. It names the entry's policy, schedule or
+    /// alarm, and is empty for the group's own.
+    pub fn fold_key(&self) -> Cow<'_, str> {
+        let (actor, Decision { reason, policy, at, .. }) = (&*self.actor.0, &self.decision);
+        // Each step of an incident has to be found afterwards, so these never fold.
+        if self.member.is_some() || matches!(reason, Reason::MassFailure | Reason::TrialReady) {
+            let member = self.member.as_deref().unwrap_or_default();
+            return format!("{member}@{}", at.timestamp_micros()).into();
+        }
         let own = actor.starts_with("schedule:") || actor.starts_with("alarm:");
-        self.decision.policy.as_ref().map_or(if own { actor } else { "" }, Name::as_str)
+        policy.as_ref().map_or(if own { actor } else { "" }, Name::as_str).into()
     }
 
     pub fn absorb(&mut self, later: Self) {
@@ -130,6 +138,7 @@ impl Activity {
 pub struct ActivityQuery {
     pub outcome: Option<Outcome>,
     pub policy: Option<Name>,
+    pub member: Option<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
     pub page: Page<ActivityCursor>,
@@ -139,6 +148,7 @@ pub struct ActivityQuery {
 pub struct ActivityQueryDraft {
     pub outcome: Field<Outcome>,
     pub policy: Field<Name>,
+    pub member: Field<String>,
     pub since: Field<Time>,
     pub until: Field<Time>,
     pub page: PageDraft<ActivityCursor>,
@@ -149,9 +159,17 @@ impl ActivityQueryDraft {
         let mut faults = Faults::default();
         let outcome = self.outcome.optional("outcome", &mut faults);
         let policy = self.policy.optional("policy", &mut faults);
+        let member = self.member.optional("member", &mut faults);
         let since = self.since.optional("since", &mut faults);
         let until = self.until.optional("until", &mut faults);
         let page = faults.keep("", self.page.check());
-        faults.finish(page.map(|page| ActivityQuery { outcome, policy, since, until, page }))
+        faults.finish(page.map(|page| ActivityQuery {
+            outcome,
+            policy,
+            member,
+            since,
+            until,
+            page,
+        }))
     }
 }

@@ -37,6 +37,7 @@ keywords! {
         AtLimit = "at_limit",
         Paused = "paused",
         IncompleteData = "incomplete_data",
+        MembersFailing = "members_failing",
         ScaleOutFiring = "scale_out_firing",
         NotConverged = "not_converged",
         PolicyCooldown = "policy_cooldown",
@@ -45,6 +46,13 @@ keywords! {
         Clamped = "clamped",
         DriverError = "driver_error",
         MemberFailed = "member_failed",
+        MemberRecovered = "member_recovered",
+        MemberFinished = "member_finished",
+        MassFailure = "mass_failure",
+        TrialReady = "trial_ready",
+        MassFailureEnded = "mass_failure_ended",
+        CountRestored = "count_restored",
+        PlatformRollout = "platform_rollout",
     }
 }
 
@@ -59,7 +67,11 @@ impl Reason {
             | Self::Subscription
             | Self::Unreadable
             | Self::Unrouted
-            | Self::Expired => Outcome::Ignored,
+            | Self::Expired
+            | Self::MemberRecovered
+            | Self::MemberFinished
+            | Self::TrialReady
+            | Self::MassFailureEnded => Outcome::Ignored,
             Self::Disabled
             | Self::Adopting
             | Self::Deleting
@@ -70,12 +82,16 @@ impl Reason {
             | Self::AtLimit
             | Self::Paused
             | Self::IncompleteData
+            | Self::MembersFailing
+            | Self::PlatformRollout
             | Self::ScaleOutFiring
             | Self::NotConverged
             | Self::PolicyCooldown
             | Self::GroupCooldown => Outcome::Refused,
             Self::Adjusted | Self::Clamped => Outcome::Applied,
-            Self::DriverError | Self::MemberFailed => Outcome::Failed,
+            Self::DriverError | Self::MemberFailed | Self::MassFailure | Self::CountRestored => {
+                Outcome::Failed
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ keywords! {
     /// Why a member is on its way out. The choice is stored, so it survives a crash.
     pub enum Leaving {
         Surplus = "surplus",
+        /// It has failed or finished.
         Broken = "broken",
     }
 }
@@ -22,15 +23,43 @@ keywords! {
     }
 }
 
+keywords! {
+    /// What a listing says is wrong with a member.
+    pub enum Symptom {
+        /// It is listed as failed, or has not been ready for `settle_timeout`.
+        Failed = "failed",
+        Finished = "finished",
+        /// It was listed before, and is not now.
+        Missing = "missing",
+        /// It is listed, and we did not ask for it.
+        Unexpected = "unexpected",
+    }
+}
+
+/// What every listing has said of a member since some time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Suspicion {
+    pub symptom: Symptom,
+    pub since: Time,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are facts that combine freely")]
 pub struct Member {
     pub number: u32,
     pub created_at: Time,
-    /// `None` until the driver has listed it.
+    /// As the driver last listed it. `None` until it has.
     pub state: Option<ObservedState>,
     pub address: Option<String>,
     pub protected: bool,
+    /// When it last became ready. `None` if it never has been.
+    pub ready_since: Option<Time>,
     pub unready_since: Option<Time>,
+    pub suspicion: Option<Suspicion>,
+    /// The history has its present failure.
+    pub failure_recorded: bool,
+    /// It was started in a mass failure, to see whether a new member works.
+    pub is_trial: bool,
     /// When the driver last agreed to create it or, once it is leaving, to delete it.
     pub acknowledged_at: Option<Time>,
     /// How many times in a row that call has failed.
@@ -40,6 +69,8 @@ pub struct Member {
     /// When every load balancer had stopped doing so.
     pub unpublished_at: Option<Time>,
     pub leaving: Option<Leaving>,
+    /// A delete may have reached the driver, so it cannot be taken back.
+    pub stopping: bool,
 }
 
 impl Member {
@@ -50,26 +81,60 @@ impl Member {
             state: None,
             address: None,
             protected: false,
+            ready_since: None,
             unready_since: Some(now),
+            suspicion: None,
+            failure_recorded: false,
+            is_trial: false,
             acknowledged_at: None,
             failures: 0,
             published: false,
             unpublished_at: None,
             leaving: None,
+            stopping: false,
         }
+    }
+
+    pub fn symptom(&self) -> Option<Symptom> {
+        self.suspicion.map(|suspicion| suspicion.symptom)
+    }
+
+    pub fn is_unexpected(&self) -> bool {
+        self.symptom() == Some(Symptom::Unexpected)
+    }
+
+    /// Whether it is one of the group's own, and has not been chosen to go.
+    pub fn is_staying(&self) -> bool {
+        self.leaving.is_none() && !self.is_unexpected()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.state == Some(ObservedState::Ready) && self.suspicion.is_none()
     }
 
     /// Whether it should get traffic.
     pub fn serves(&self) -> bool {
-        self.leaving.is_none() && self.state == Some(ObservedState::Ready)
+        self.is_staying() && self.is_ready()
+    }
+
+    /// Whether it has been ready and is not now. A trial is not expected to work, so is never down.
+    pub fn is_down(&self) -> bool {
+        self.is_staying() && self.ready_since.is_some() && !self.is_ready() && !self.is_trial
+    }
+
+    /// Chooses it to go.
+    pub fn retire(&mut self, why: Leaving) {
+        (self.leaving, self.acknowledged_at, self.failures) = (Some(why), None, 0);
     }
 
     pub fn view(&self, group: &Group) -> MemberView {
-        let state = match (self.leaving, self.state) {
-            (Some(Leaving::Surplus), _) => MemberState::Draining,
-            (Some(Leaving::Broken), _) | (_, Some(ObservedState::Failed)) => MemberState::Failed,
-            (None, Some(ObservedState::Ready)) => MemberState::Ready,
-            (None, Some(ObservedState::Starting) | None) => MemberState::Starting,
+        let state = match (self.leaving, self.symptom()) {
+            (Some(Leaving::Surplus), _) | (_, Some(Symptom::Finished)) => MemberState::Draining,
+            (Some(Leaving::Broken), _) | (_, Some(Symptom::Failed | Symptom::Missing)) => {
+                MemberState::Failed
+            }
+            (None, None) if self.is_ready() => MemberState::Ready,
+            (None, _) => MemberState::Starting,
         };
         let (address, protected) = (self.address.clone(), self.protected);
         MemberView { name: group.member_name(self.number), state, address, protected }

@@ -1,5 +1,7 @@
 //! The `[drivers.NAME]` and `[load_balancers.NAME]` tables of the server's config.
 
+use std::num::NonZeroU32;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -44,6 +46,7 @@ pub struct DriverConfig {
     pub(super) settings: Settings,
     pub(super) timeout: Seconds,
     pub(super) poll_interval: Seconds,
+    pub(super) calls_per_minute: Option<NonZeroU32>,
     pub(super) replica: Option<Name>,
     pub(super) operator_groups: GroupPatterns,
 }
@@ -69,6 +72,7 @@ impl TryFrom<Value> for DriverConfig {
             };
             let timeout = period(fields, "timeout").unwrap_or(DEFAULT_TIMEOUT);
             let poll_interval = period(fields, "poll_interval").unwrap_or(DEFAULT_POLL_INTERVAL);
+            let calls_per_minute = calls_per_minute(fields);
             let replica = fields.optional("replica");
             let operator_groups = fields.optional("operator_groups").unwrap_or_default();
             let settings = match kind {
@@ -81,7 +85,14 @@ impl TryFrom<Value> for DriverConfig {
                 DriverKind::Kubernetes => Settings::Kubernetes(kubernetes::Settings::read(fields)?),
                 DriverKind::Nomad => Settings::Nomad(nomad::Settings::read(fields)?),
             };
-            Some(Self { settings, timeout, poll_interval, replica, operator_groups })
+            Some(Self {
+                settings,
+                timeout,
+                poll_interval,
+                calls_per_minute,
+                replica,
+                operator_groups,
+            })
         })
     }
 }
@@ -113,6 +124,15 @@ impl TryFrom<Value> for LoadBalancerConfig {
             Some(Self { transport, timeout, operator_groups })
         })
     }
+}
+
+fn calls_per_minute(fields: &mut Fields<'_>) -> Option<NonZeroU32> {
+    const KEY: &str = "calls_per_minute";
+    let calls = NonZeroU32::new(fields.optional(KEY)?);
+    if calls.is_none() {
+        fields.fault(KEY, "must be at least 1; leave it out for no limit");
+    }
+    calls
 }
 
 fn mode(fields: &mut Fields<'_>) -> Mode {

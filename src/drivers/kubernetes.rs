@@ -123,7 +123,7 @@ impl CountDriver for Kubernetes {
         // The scale subresource does not say how many are ready.
         let request = self.request(Method::GET, call, None)?;
         let Resource { spec, status } = self.api.send(request).await?.json()?;
-        Ok(ObservedCount { count: spec.replicas, ready: status.ready_replicas })
+        Ok(ObservedCount { count: spec.replicas, ready: status.ready_replicas, hold: None })
     }
 
     async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error> {

@@ -81,7 +81,7 @@ impl Nomad {
         };
         // Nomad judges health only in a deployment, so `Healthy` would miss all other allocations.
         let ready = found.running.saturating_sub(found.unhealthy);
-        Ok(ObservedCount { count: found.desired, ready })
+        Ok(ObservedCount { count: found.desired, ready, hold: None })
     }
 }
 

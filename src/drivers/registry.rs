@@ -29,11 +29,24 @@ impl Drivers {
     ) -> Result<Self, Error> {
         let mut all = Self::default();
         for (name, config) in drivers {
-            let DriverConfig { settings, timeout, poll_interval, replica, operator_groups } =
-                config;
+            let DriverConfig {
+                settings,
+                timeout,
+                poll_interval,
+                calls_per_minute,
+                replica,
+                operator_groups,
+            } = config;
             let (backend, driver) = build(settings, timeout)
                 .map_err(|error| error.context(format!("drivers.{name}")))?;
-            let entry = DriverEntry { backend, poll_interval, timeout, replica, operator_groups };
+            let entry = DriverEntry {
+                backend,
+                poll_interval,
+                timeout,
+                calls_per_minute,
+                replica,
+                operator_groups,
+            };
             all.catalogue.drivers.insert(name.clone(), entry);
             all.by_name.insert(name, driver);
         }

@@ -81,7 +81,7 @@ impl CountDriver for Swarm {
         let tasks: Vec<Task> = self.api.send(request).await?.json()?;
         // A task with a health check stays `starting` until it passes.
         let ready = tasks.iter().filter(|task| task.status.state == "running").count();
-        Ok(ObservedCount { count, ready: ready.try_into().unwrap_or(u32::MAX) })
+        Ok(ObservedCount { count, ready: ready.try_into().unwrap_or(u32::MAX), hold: None })
     }
 
     async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! The HTTP client of every driver and source: no redirects, bounded replies, no secrets in errors.
 
-use std::{error::Error as _, path::Path};
+use std::{error::Error as _, path::Path, time::Duration};
 
 use reqwest::{
     Certificate, Client, Identity, Method, RequestBuilder, StatusCode, header::AUTHORIZATION,
@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Token};
+use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Token, retry_after};
 use crate::domain::secret::Secret;
 
 pub struct Api {
@@ -78,12 +78,19 @@ impl Api {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Reply { status: response.status(), body, secrets })
+        let status = response.status();
+        Ok(Reply {
+            status,
+            retry_after: retry_after::of(status, response.headers()),
+            body,
+            secrets,
+        })
     }
 }
 
 pub struct Reply {
     pub status: StatusCode,
+    retry_after: Option<Duration>,
     body: Vec<u8>,
     secrets: Vec<Secret>,
 }
@@ -103,7 +110,9 @@ impl Reply {
         let json: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let message = json.get("message").or(json.get("error")).and_then(Value::as_str);
         let theirs = message.map_or_else(|| String::from_utf8_lossy(&self.body), Into::into);
-        Err(self.error(&format!("HTTP {}", self.status), &theirs))
+        Err(self
+            .error(&format!("HTTP {}", self.status), &theirs)
+            .with_retry_after(self.retry_after))
     }
 
     /// The body of a 2xx reply, as JSON.

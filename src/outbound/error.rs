@@ -1,6 +1,6 @@
 //! Why a call failed.
 
-use std::{fmt::Display, io, path::Path};
+use std::{fmt::Display, io, path::Path, time::Duration};
 
 use super::MAX_REPLY_BYTES;
 use crate::domain::fault::{Faults, excerpt};
@@ -9,12 +9,27 @@ use crate::domain::fault::{Faults, excerpt};
 ///
 /// It has no variants, because a caller treats all failures alike.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    retry_after: Option<Duration>,
+}
 
 impl Error {
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
-        Self(excerpt(message.as_ref(), 400))
+        Self { message: excerpt(message.as_ref(), 400), retry_after: None }
+    }
+
+    /// How long the other side has asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+
+    /// Waits from a second to an hour are kept to, so that one wrong header cannot stop a driver
+    /// for days.
+    pub(crate) fn with_retry_after(self, wait: Option<Duration>) -> Self {
+        let bounded = |wait: Duration| wait.clamp(Duration::from_secs(1), Duration::from_hours(1));
+        Self { retry_after: wait.map(bounded), ..self }
     }
 
     /// Our account of a failure, and then the backend's, if it gave one.
@@ -44,6 +59,6 @@ impl Error {
     }
 
     pub(crate) fn context(self, what: impl Display) -> Self {
-        Self::quoting(what, &self.0)
+        Self { retry_after: self.retry_after, ..Self::quoting(what, &self.message) }
     }
 }

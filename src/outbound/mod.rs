@@ -3,6 +3,7 @@
 mod api;
 mod connection;
 mod error;
+mod retry_after;
 
 pub use self::error::Error;
 pub(crate) use self::{

@@ -59,12 +59,12 @@ pub(super) async fn record_with(
             "INSERT INTO activities AS old (
                  group_id, changes, story, count, at, min_value, max_value, actor, last_at,
                  retry_at, value, threshold, policy_name, outcome, reason, cause, message,
-                 group_name, from_size, to_size)
+                 group_name, from_size, to_size, member_name)
              SELECT",
         )
         .bind(column(rows, |(group, _)| *group))
         .bind(column(rows, |(_, entry)| entry.changes))
-        .bind(column(rows, |(_, entry)| entry.story()))
+        .bind(column(rows, |(_, entry)| entry.fold_key()))
         .bind(column(rows, |(_, entry)| entry.count))
         .bind(column(rows, |(_, entry)| entry.first_at))
         .bind(column(rows, |(_, entry)| entry.min_value))
@@ -82,6 +82,7 @@ pub(super) async fn record_with(
         .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
         .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+        .bind(column(rows, |(_, entry)| entry.member.as_deref()))
         .end_last(if folds { FOLD } else { "" })
         .push(" RETURNING group_id, changes, story, reason, id")
         .build_query_as()
@@ -93,7 +94,8 @@ pub(super) async fn record_with(
         .map(|(group, changes, story, reason, id)| ((*group, *changes, &**story, *reason), *id))
         .collect();
     let id = |(group, entry): &(GroupId, &Entry)| {
-        let key = (*group, entry.changes, entry.story(), entry.decision.reason);
+        let fold_key = entry.fold_key();
+        let key = (*group, entry.changes, &*fold_key, entry.decision.reason);
         ids.get(&key).copied().ok_or_else(|| senseless("an activity was not written").into())
     };
     rows.iter().map(id).collect()
@@ -121,6 +123,9 @@ pub async fn list(
     };
     if let Some(policy) = &query.policy {
         sql.push(" AND policy_name = ").push_bind(policy);
+    }
+    if let Some(member) = &query.member {
+        sql.push(" AND outcome <> 'applied' AND member_name = ").push_bind(member);
     }
     if let Some(since) = query.since {
         sql.push(" AND last_at >= ").push_bind(since);
@@ -156,6 +161,7 @@ impl FromRow<'_, PgRow> for Activity {
         let entry = Entry {
             decision,
             actor: Actor(row.try_get::<&str, _>("actor")?.into()),
+            member: row.try_get("member_name")?,
             changes: row.try_get("changes")?,
             count: row.try_get("count")?,
             first_at: row.try_get("at")?,

@@ -17,7 +17,7 @@ use crate::domain::{
     id::{ActivityId, AlarmId, GroupId, PolicyId, TokenId, WebhookId},
     keyword::Keyword,
     limits::{Direction, OnLimit},
-    member::Leaving,
+    member::{Leaving, Symptom},
     metric::SeriesKey,
     name::Name,
     notification::{DeliveryKey, Fingerprint},
@@ -69,7 +69,7 @@ stored_as!([u8; 16]: SeriesKey => |digest| digest.0, |digest| Self(digest));
 stored_as!(&str: Cron, Name, Zone => |it| it.as_str(), |text| text.parse()?);
 stored_as!(&str: Fingerprint => |it| it.as_str(), |text| Self::new(text));
 stored_as!(&str: AlarmState, Direction, Format, Leaving, ObservedState, OnLimit, Outcome, Phase, Reason, Role,
-    ScaleInOrder    => |word| word.as_str(), |text| Self::parse(text)?);
+    ScaleInOrder, Symptom => |word| word.as_str(), |text| Self::parse(text)?);
 
 /// One column of a batch, to bind as an array.
 pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> {

@@ -1,4 +1,4 @@
-//! The table `fleets`: which replica works on a group, when next, and what it remembers.
+//! The table `fleets`: which replica works on a group, and when next.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -8,15 +8,8 @@ use sqlx::{
     types::Json,
 };
 
-use super::{Result, Session, Store, columns::column, members};
-use crate::domain::{
-    Time,
-    driver::Launch,
-    id::GroupId,
-    name::Name,
-    plan::{Digest, Fleet},
-    size::Size,
-};
+use super::{Result, Session, Store, columns::column};
+use crate::domain::{Time, driver::Launch, id::GroupId, name::Name, plan::Digest, size::Size};
 
 /// The right to work on a group. It ends when a newer generation is given out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +23,6 @@ pub struct Lease {
 pub struct Claim {
     pub lease: Lease,
     pub name: Name,
-    pub driver: Name,
     pub launch: Launch,
     /// If this is observed again, there is nothing to do.
     pub settled_on: Option<Digest>,
@@ -114,13 +106,13 @@ impl Nudges {
     }
 }
 
-/// Leases up to `most` due groups that use one of `drivers`.
+/// Leases up to `most` due groups that use `driver`.
 ///
 /// Generations keep up with the clock, in microseconds. A counter would fall behind those that
 /// drivers have seen when a backup is restored, or when a group's name is used again.
 pub async fn claim(
     db: &mut Session,
-    drivers: &[Name],
+    driver: &Name,
     most: usize,
     length: Duration,
 ) -> Result<Vec<Claim>> {
@@ -128,18 +120,19 @@ pub async fn claim(
         "WITH claimed AS (
              UPDATE fleets
              SET leased = true, nudged = false,
-                 generation = greatest(generation + 1, extract(epoch FROM now()) * 1000000),
+                 generation = greatest(generation + 1, call_generation + 1,
+                                       extract(epoch FROM now()) * 1000000),
                  due_at = now() + make_interval(secs => $3),
                  settled_on = CASE WHEN NOT nudged AND NOT leased THEN settled_on END
              WHERE group_id = ANY(ARRAY(
-                 SELECT group_id FROM fleets WHERE due_at <= now() AND driver = ANY($1)
+                 SELECT group_id FROM fleets WHERE due_at <= now() AND driver = $1
                  ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
-             RETURNING group_id, generation, driver, settled_on
+             RETURNING group_id, generation, settled_on
          )
          SELECT claimed.*, g.* FROM claimed,
          LATERAL (SELECT name, launch FROM groups WHERE id = group_id LIMIT 1) AS g",
     );
-    let query = query.bind(drivers).bind(Size::saturating(most)).bind(length.as_secs_f64());
+    let query = query.bind(driver).bind(Size::saturating(most)).bind(length.as_secs_f64());
     let query = query.try_map(|row: PgRow| {
         Ok(Claim {
             lease: Lease {
@@ -147,12 +140,32 @@ pub async fn claim(
                 generation: row.try_get("generation")?,
             },
             name: row.try_get("name")?,
-            driver: row.try_get("driver")?,
             launch: row.try_get::<Json<_>, _>("launch")?.0,
             settled_on: row.try_get("settled_on")?,
         })
     });
     Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// Has every replica leave the group's driver alone for `length`.
+pub async fn throttle(db: &mut Session, group: GroupId, length: Duration) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE fleets SET (throttled_at, throttled_until) = (now(), now() + make_interval(secs => $2))
+         WHERE group_id = $1",
+    );
+    query.bind(group).bind(length.as_secs_f64()).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// How much longer a driver is to be left alone. A wait that has yet to begin is from before the
+/// clock was put back.
+pub async fn throttled_for(db: &mut Session, driver: &Name) -> Result<Option<Duration>> {
+    let query = sqlx::query_scalar(
+        "SELECT extract(epoch FROM max(throttled_until) - now())::float8 FROM fleets
+         WHERE driver = $1 AND throttled_at <= now() AND throttled_until > now()",
+    );
+    let seconds: Option<f64> = query.bind(driver).fetch_one(db.connection()?).await?;
+    Ok(seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()))
 }
 
 /// Extends a lease, and says whether the group has been nudged. `None` if the lease is lost.
@@ -186,63 +199,4 @@ pub async fn release(db: &mut Session, leases: &[(Lease, Duration)]) -> Result<V
     .bind(column(leases, |(lease, _)| lease.generation))
     .bind(column(leases, |(_, wait)| wait.as_secs_f64()));
     Ok(query.fetch_all(db.connection()?).await?)
-}
-
-/// Reads a fleet, and keeps its lease from changing hands until the transaction ends. `None` if
-/// the lease is lost. Lock the group first.
-pub async fn lock(db: &mut Session, lease: Lease) -> Result<Option<Fleet>> {
-    let query = sqlx::query(
-        "SELECT * FROM fleets WHERE group_id = $1 AND generation = $2 AND leased FOR NO KEY UPDATE",
-    );
-    let query = query.bind(lease.group).bind(lease.generation).try_map(|row: PgRow| {
-        Ok(Fleet {
-            members: std::collections::BTreeMap::new(),
-            failures: row.try_get::<Size, _>("failures")?.get(),
-            retry_at: row.try_get("retry_at")?,
-            idle_rounds: row.try_get::<Size, _>("idle_rounds")?.get(),
-            strikes: row.try_get::<Size, _>("strikes")?.get(),
-            struck_at: row.try_get("struck_at")?,
-            published: row.try_get("published")?,
-            failed_reload: row.try_get("failed_reload")?,
-            attached: row.try_get::<Vec<_>, _>("attached")?.into_iter().collect(),
-        })
-    });
-    let Some(mut fleet) = query.fetch_optional(db.connection()?).await? else { return Ok(None) };
-    let members = members::list(db, lease.group, 0, None).await?;
-    fleet.members = members.into_iter().map(|member| (member.number, member)).collect();
-    Ok(Some(fleet))
-}
-
-/// Writes what differs between the fleet as it was read and as it is.
-pub async fn save(
-    db: &mut Session,
-    group: GroupId,
-    before: &Fleet,
-    fleet: &Fleet,
-    settled_on: Option<Digest>,
-) -> Result<()> {
-    sqlx::query(
-        "UPDATE fleets
-         SET (failures, strikes, struck_at, published, attached, settled_on, retry_at, idle_rounds,
-              failed_reload)
-           = ($2, $3, $4, $5, $6, $7, $8, $9, $10)
-         WHERE group_id = $1",
-    )
-    .bind(group)
-    .bind(Size::saturating(fleet.failures))
-    .bind(Size::saturating(fleet.strikes))
-    .bind(fleet.struck_at)
-    .bind(fleet.published)
-    .bind(fleet.attached.iter().collect::<Vec<_>>())
-    .bind(settled_on)
-    .bind(fleet.retry_at)
-    .bind(Size::saturating(fleet.idle_rounds))
-    .bind(fleet.failed_reload)
-    .execute(db.connection()?)
-    .await?;
-
-    let gone = before.members.keys().copied().filter(|number| !fleet.members.contains_key(number));
-    members::delete(db, group, &gone.collect::<Vec<_>>()).await?;
-    let changed = fleet.members.values().filter(|it| before.members.get(&it.number) != Some(it));
-    members::put(db, group, &changed.collect::<Vec<_>>()).await
 }

@@ -17,7 +17,9 @@ use super::{
 use crate::domain::{
     Time,
     cooldown::{Cooldowns, Stamp},
-    group::{Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Run, ScalingState},
+    group::{
+        Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Repair, Run, ScalingState,
+    },
     id::GroupId,
     limits::{Direction, Limits},
     name::Name,
@@ -117,8 +119,8 @@ pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<O
     let query = sqlx::query(
         "INSERT INTO groups (name, desired_capacity, min_size, max_size, on_limit, cooldown,
                              scale_out_cooldown, scale_in_cooldown, paused, labels, driver, launch,
-                             load_balancers, settle_timeout, drain, scale_in_order)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+                             load_balancers, settle_timeout, drain, scale_in_order, repair, hands_off)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
          ON CONFLICT (name) DO NOTHING
          RETURNING *, clock_timestamp() AS now",
     );
@@ -136,8 +138,9 @@ pub async fn update_spec(db: &mut Session, group: &Group) -> Result<()> {
         "UPDATE groups
          SET (desired_capacity, min_size, max_size, on_limit, cooldown, scale_out_cooldown,
               scale_in_cooldown, paused, labels, driver, launch, load_balancers, settle_timeout,
-              drain, scale_in_order, revision, overlay)
-           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+              drain, scale_in_order, repair, hands_off, revision, overlay)
+           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
+                $19, $20)
          WHERE name = $1",
     );
     let query = bind(query, &group.name, group.state.desired, &group.spec).bind(group.revision);
@@ -168,26 +171,31 @@ fn bind<'q>(
         .bind(spec.provisioning.settle_timeout)
         .bind(spec.provisioning.drain)
         .bind(spec.provisioning.scale_in_order)
+        .bind(Some(&spec.provisioning.repair).filter(|it| **it != Repair::default()).map(Json))
+        .bind(spec.provisioning.hands_off)
 }
 
 /// Decisions never change a status, so a batch does not pay for writing it.
 pub async fn update_status(db: &mut Session, group: &Group) -> Result<()> {
-    let GroupStatus { phase, observed, driver_error } = &group.status;
+    let GroupStatus { phase, observed, driver_error, trouble } = &group.status;
     sqlx::query(
         "WITH noted AS (
              INSERT INTO ready_changes (group_id, at, from_size, to_size)
              SELECT id, clock_timestamp(), ready_capacity, $4 FROM groups
              WHERE id = $1 AND ready_capacity IS DISTINCT FROM $4
          )
-         UPDATE groups SET (phase, observed_capacity, ready_capacity, driver_error) = ($2, $3, $4, $5)
+         UPDATE groups
+         SET (phase, observed_capacity, ready_capacity, driver_error, trouble) = ($2, $3, $4, $5, $6)
          WHERE id = $1
-           AND (phase, observed_capacity, ready_capacity, driver_error) IS DISTINCT FROM ($2, $3, $4, $5)",
+           AND (phase, observed_capacity, ready_capacity, driver_error, trouble)
+               IS DISTINCT FROM ($2, $3, $4, $5, $6)",
     )
     .bind(group.id)
     .bind(phase)
     .bind(observed.map(|observed| observed.total))
     .bind(observed.map(|observed| observed.ready))
     .bind(driver_error)
+    .bind(trouble.as_ref().map(Json))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -204,10 +212,12 @@ pub(super) fn update_states(writes: &mut Writes, groups: &[&Group]) {
             "UPDATE groups
              SET (desired_capacity, changes, changed_at, change_direction, change_cause,
                   scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
-                  scale_out_settled_at, growing_since, growing_to, overlay)
+                  scale_out_settled_at, growing_since, growing_to, growing_from, growing_unready,
+                  overlay)
                = (new.desired, new.changes, new.at, new.direction, new.cause,
                   new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
-                  new.out_settled_at, new.growing_since, new.growing_to, new.overlay)
+                  new.out_settled_at, new.growing_since, new.growing_to, new.growing_from,
+                    new.growing_unready, new.overlay)
              FROM (SELECT",
         )
         .bind(column(groups, |group| group.id))
@@ -224,12 +234,14 @@ pub(super) fn update_states(writes: &mut Writes, groups: &[&Group]) {
         .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
         .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
         .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.from)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.unready)))
         .bind(column(groups, |group| overlay(group)))
         .end(
             ") AS new (
                  id, desired, changes, at, direction, cause,
                  scaled_out_at, run_policy_id, run_from, due_at, settled_at,
-                 out_settled_at, growing_since, growing_to, overlay)
+                 out_settled_at, growing_since, growing_to, growing_from, growing_unready, overlay)
              WHERE groups.id = new.id",
         );
 }
@@ -276,6 +288,8 @@ fn spec(row: &PgRow) -> sqlx::Result<GroupSpec> {
             settle_timeout: row.try_get("settle_timeout")?,
             drain: row.try_get("drain")?,
             scale_in_order: row.try_get("scale_in_order")?,
+            repair: row.try_get::<Option<Json<_>>, _>("repair")?.unwrap_or_default().0,
+            hands_off: row.try_get("hands_off")?,
         },
     })
 }
@@ -286,6 +300,7 @@ fn status(row: &PgRow) -> sqlx::Result<GroupStatus> {
         phase: row.try_get("phase")?,
         observed: observed.map(|(total, ready)| Capacity { total, ready }),
         driver_error: row.try_get("driver_error")?,
+        trouble: row.try_get::<Option<Json<_>>, _>("trouble")?.map(|Json(trouble)| trouble),
     })
 }
 
@@ -293,6 +308,9 @@ fn state(row: &PgRow) -> sqlx::Result<ScalingState> {
     let scaled_out_at: Option<Time> = row.try_get("scaled_out_at")?;
     let settled_at = row.try_get("scale_out_settled_at")?;
     let growth = Option::zip(row.try_get("growing_since")?, row.try_get("growing_to")?);
+    // Release 0.1 did not store these two.
+    let from = row.try_get::<Option<_>, _>("growing_from")?.unwrap_or_default();
+    let unready = row.try_get::<Option<_>, _>("growing_unready")?.unwrap_or_default();
     let run = Option::zip(row.try_get("run_policy_id")?, row.try_get("run_from")?);
     Ok(ScalingState {
         desired: row.try_get("desired_capacity")?,
@@ -300,7 +318,7 @@ fn state(row: &PgRow) -> sqlx::Result<ScalingState> {
         last_change: last_change(row)?,
         last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out, settled_at }),
         run: run.map(|(policy, from)| Run { policy, from }),
-        growth: growth.map(|(since, to)| Growth { since, to }),
+        growth: growth.map(|(since, to)| Growth { since, from, to, unready }),
         overlay: row.try_get::<Option<Json<_>>, _>("overlay")?.unwrap_or_default().0,
         due_at: row.try_get("due_at")?,
     })

@@ -6,7 +6,11 @@ use super::{
     Result, Session,
     columns::{column, senseless},
 };
-use crate::domain::{id::GroupId, member::Member, size::Size};
+use crate::domain::{
+    id::GroupId,
+    member::{Member, Suspicion},
+    size::Size,
+};
 
 /// Members by number, from `first`; all of them if there is no `limit`.
 pub async fn list(
@@ -34,15 +38,21 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
         return Ok(());
     }
     sqlx::query(
-        "INSERT INTO members (group_id, number, created_at, state, address, protected,
-                              unready_since, acknowledged_at, published, unpublished_at, leaving, failures)
-         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+        "INSERT INTO members (
+             group_id, number, created_at, state, address, protected, unready_since,
+             acknowledged_at, published, unpublished_at, leaving, failures, ready_since, suspicion,
+             suspected_since, failure_recorded, is_trial, stopping)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
+                                  $16, $17, $18)
          ON CONFLICT (group_id, number) DO UPDATE
          SET (created_at, state, address, protected, unready_since, acknowledged_at, published,
-              unpublished_at, leaving, failures)
-           = (excluded.created_at, excluded.state, excluded.address, excluded.protected,
-              excluded.unready_since, excluded.acknowledged_at, excluded.published,
-              excluded.unpublished_at, excluded.leaving, excluded.failures)",
+              unpublished_at, leaving, failures, ready_since, suspicion, suspected_since,
+              failure_recorded, is_trial, stopping)
+             = (excluded.created_at, excluded.state, excluded.address, excluded.protected,
+                excluded.unready_since, excluded.acknowledged_at, excluded.published,
+                excluded.unpublished_at, excluded.leaving, excluded.failures, excluded.ready_since,
+                excluded.suspicion, excluded.suspected_since, excluded.failure_recorded,
+                excluded.is_trial, excluded.stopping)",
     )
     .bind(group)
     .bind(column(members, |member| i64::from(member.number)))
@@ -56,6 +66,12 @@ pub async fn put(db: &mut Session, group: GroupId, members: &[&Member]) -> Resul
     .bind(column(members, |member| member.unpublished_at))
     .bind(column(members, |member| member.leaving))
     .bind(column(members, |member| Size::saturating(member.failures)))
+    .bind(column(members, |member| member.ready_since))
+    .bind(column(members, |member| member.symptom()))
+    .bind(column(members, |member| member.suspicion.map(|suspicion| suspicion.since)))
+    .bind(column(members, |member| member.failure_recorded))
+    .bind(column(members, |member| member.is_trial))
+    .bind(column(members, |member| member.stopping))
     .execute(db.connection()?)
     .await?;
     Ok(())
@@ -73,12 +89,18 @@ pub(super) async fn delete(db: &mut Session, group: GroupId, numbers: &[u32]) ->
 
 impl FromRow<'_, PgRow> for Member {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let suspicion = Option::zip(row.try_get("suspicion")?, row.try_get("suspected_since")?);
         Ok(Self {
             number: row.try_get::<i32, _>("number")?.try_into().map_err(senseless)?,
             created_at: row.try_get("created_at")?,
             state: row.try_get("state")?,
             address: row.try_get("address")?,
             protected: row.try_get("protected")?,
+            ready_since: row.try_get("ready_since")?,
+            suspicion: suspicion.map(|(symptom, since)| Suspicion { symptom, since }),
+            failure_recorded: row.try_get("failure_recorded")?,
+            is_trial: row.try_get("is_trial")?,
+            stopping: row.try_get("stopping")?,
             unready_since: row.try_get("unready_since")?,
             acknowledged_at: row.try_get("acknowledged_at")?,
             failures: row.try_get::<Size, _>("failures")?.get(),

@@ -24,6 +24,7 @@ pub mod owners;
 pub mod policies;
 mod pool;
 pub mod receipts;
+pub mod reconcile_states;
 pub mod retention;
 pub mod rewind;
 pub mod sampled_queries;

@@ -104,6 +104,8 @@ pub struct Activity {
     pub max_value: Option<Number>,
     #[schema(examples("webhook:12", "token:ci"))]
     pub actor: String,
+    /// The member that it tells of, if it tells of one.
+    pub member: Option<String>,
 }
 
 /// An alarm that a policy with `sustain` takes to be firing still.
@@ -166,6 +168,7 @@ impl From<activity::Activity> for Activity {
             min_value: entry.min_value,
             max_value: entry.max_value,
             actor: entry.actor.to_string(),
+            member: entry.member,
         }
     }
 }

@@ -6,17 +6,18 @@ use utoipa::ToSchema;
 
 use super::{
     EffectiveLimits, Shape,
-    shape::{Visitor, schemas},
+    shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
     cooldown::LastChange,
     driver::Launch,
     fault::Faults,
-    group::{GroupDraft, Phase, ScaleInOrder},
+    group::{self, GroupDraft, Phase, RepairDraft, ScaleInOrder, TroubleCode},
     labels::Labels,
     limits::{Direction, OnLimit},
     name::Name,
     open::Open,
+    portion::Portion,
     seconds::Seconds,
     size::Size,
     view::GroupView,
@@ -24,6 +25,7 @@ use crate::domain::{
 };
 
 schemas!(GroupDraft: GroupInput, GroupPatch);
+nested!(RepairDraft);
 
 impl Shape for GroupDraft {
     fn fields(&mut self, v: &mut impl Visitor) {
@@ -72,9 +74,35 @@ impl Shape for GroupDraft {
         );
         v.optional("drain", &mut real.drain, "How long a member stays after its traffic stops.");
         v.optional("scale_in_order", &mut real.scale_in_order, "Which healthy members go first.");
+        v.optional("repair", &mut real.repair, "When, and how fast, failed members are replaced.");
+        v.optional(
+            "hands_off",
+            &mut real.hands_off,
+            "Decide and observe, but make no call that changes anything. A PUT without it keeps it.",
+        );
         v.read_only(&["last_adjustment", "cooldown_until", "effective_limits", "warnings"]);
         v.read_only(&["state", "observed_capacity", "ready_capacity", "driver_error"]);
-        v.read_only(&["stalled_since"]);
+        v.read_only(&["stalled_since", "trouble"]);
+    }
+
+    fn faults(&mut self) -> &mut Faults {
+        &mut self.faults
+    }
+}
+
+impl Shape for RepairDraft {
+    fn fields(&mut self, v: &mut impl Visitor) {
+        v.optional("enabled", &mut self.enabled, "False keeps failed members, and replaces none.");
+        v.optional(
+            "after",
+            &mut self.after,
+            "How long the driver's listings must agree before they are acted on. 3 s by default.",
+        );
+        v.optional(
+            "max_at_once",
+            &mut self.max_at_once,
+            "How many failed members are being replaced at one time. \"25%\" by default.",
+        );
     }
 
     fn faults(&mut self) -> &mut Faults {
@@ -102,18 +130,39 @@ pub struct Group {
     pub settle_timeout: Seconds,
     pub drain: Seconds,
     pub scale_in_order: ScaleInOrder,
+    #[serde(default)]
+    pub repair: Repair,
+    #[serde(default)]
+    pub hands_off: bool,
     pub state: GroupState,
     /// How many members exist. Null until the driver has first answered.
     pub observed_capacity: Option<Size>,
     pub ready_capacity: Option<Size>,
     /// What went wrong in the last round of calls to the driver or the load balancers.
     pub driver_error: Option<String>,
+    /// Why its members do not match its size, other than by a change that is on its way.
+    pub trouble: Option<Trouble>,
     /// When a scale-out outlasted `settle_timeout`. Until its members are ready, policies that
     /// would add to it are refused as `not_converged`.
     pub stalled_since: Option<DateTime<Utc>>,
     pub last_adjustment: Option<LastAdjustment>,
     pub cooldown_until: CooldownUntil,
     pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Repair {
+    pub enabled: bool,
+    pub after: Seconds,
+    pub max_at_once: Portion,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Trouble {
+    /// Later releases may add codes.
+    #[schema(value_type = TroubleCode)]
+    pub code: Open<TroubleCode>,
+    pub message: String,
 }
 
 /// When a cooldown ends in each direction, at the earliest. Null when none is running.
@@ -155,7 +204,7 @@ impl From<GroupView> for Group {
         let cooldown_until =
             CooldownUntil { scale_out: until(Direction::Out), scale_in: until(Direction::In) };
         let (capacity, limits) = (group.capacity(), group.limits());
-        let stalled_since = group.stalled_since(now);
+        let (stalled_since, trouble) = (group.stalled_since(now), group.trouble(now));
         let (spec, state) = (group.spec, group.state);
         Self {
             name: group.name,
@@ -175,6 +224,8 @@ impl From<GroupView> for Group {
             settle_timeout: spec.provisioning.settle_timeout,
             drain: spec.provisioning.drain,
             scale_in_order: spec.provisioning.scale_in_order,
+            repair: spec.provisioning.repair.into(),
+            hands_off: spec.provisioning.hands_off,
             state: match group.status.phase {
                 Phase::Active => GroupState::Active,
                 Phase::Adopting | Phase::Attaching => GroupState::Adopting,
@@ -183,11 +234,24 @@ impl From<GroupView> for Group {
             observed_capacity: capacity.map(|capacity| capacity.total),
             ready_capacity: capacity.map(|capacity| capacity.ready),
             driver_error: group.status.driver_error,
+            trouble: trouble.map(|it| Trouble { code: it.code.into(), message: it.message }),
             stalled_since,
             last_adjustment: state.last_change.map(Into::into),
             cooldown_until,
             warnings: warnings.into_iter().map(Into::into).collect(),
         }
+    }
+}
+
+impl From<group::Repair> for Repair {
+    fn from(group::Repair { enabled, after, max_at_once }: group::Repair) -> Self {
+        Self { enabled, after, max_at_once }
+    }
+}
+
+impl Default for Repair {
+    fn default() -> Self {
+        group::Repair::default().into()
     }
 }
 

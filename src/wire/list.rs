@@ -49,6 +49,7 @@ impl Shape for ActivityQueryDraft {
     fn fields(&mut self, v: &mut impl Visitor) {
         v.optional("outcome", &mut self.outcome, "Only activities with this outcome.");
         v.optional("policy", &mut self.policy, "Only activities of policies with this name.");
+        v.optional("member", &mut self.member, "Only what befell members with this name.");
         v.optional("since", &mut self.since, "Only activities whose `last_at` is this or later.");
         v.optional("until", &mut self.until, "Only activities whose `last_at` is before this.");
         self.page.fields(v);

@@ -22,7 +22,10 @@ mod webhook;
 pub use self::{
     alarm::{Alarm, AlarmInput, AlarmPatch, AlarmStateInput, Transition},
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
-    group::{CooldownUntil, Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Warning},
+    group::{
+        CooldownUntil, Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Repair, Trouble,
+        Warning,
+    },
     list::List,
     manifest::{
         Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, Resize, Review,

@@ -23,7 +23,7 @@ use crate::domain::{
     decision::{Outcome, Reason},
     driver::Launch,
     fault::{Faults, excerpt},
-    group::ScaleInOrder,
+    group::{ScaleInOrder, TroubleCode},
     keyword::Keyword,
     labels::Labels,
     limits::{Direction, OnLimit},
@@ -88,7 +88,7 @@ macro_rules! words {
 
 words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
-words!(Disposal, Kind, MemberState, ScaleInOrder);
+words!(Disposal, Kind, MemberState, ScaleInOrder, TroubleCode);
 words!(ActionValue, AlarmState, MissingData, Statistic);
 output!(Labels, Name, Number, Portion, Size);
 

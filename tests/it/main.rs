@@ -9,6 +9,7 @@ mod aws;
 mod batching;
 mod cli;
 mod clocks;
+mod closed_loop;
 mod dashboard;
 mod drivers;
 mod faults;

@@ -41,6 +41,9 @@ pub struct Filter {
     /// Only the decisions of policies with this name
     #[arg(long)]
     pub policy: Option<Name>,
+    /// Only what befell members with this name
+    #[arg(long)]
+    pub member: Option<String>,
     #[command(flatten)]
     pub period: Period,
 }
@@ -78,6 +81,7 @@ impl Filter {
             let query = (
                 ("outcome", self.outcome),
                 ("policy", &self.policy),
+                ("member", &self.member),
                 ("since", since),
                 ("until", latest),
                 ("limit", limit),

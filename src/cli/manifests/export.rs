@@ -80,7 +80,8 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
             fireable.insert((name.clone(), wire::Policy::deserialize(policy)?.name));
         }
         // A pause is the on-call's, and must not come back each time that the file is applied.
-        let group = Definition::of(Kind::Group, &answer).without("paused").brief();
+        let group =
+            Definition::of(Kind::Group, &answer).without("paused").without("hands_off").brief();
         let group = group.with("policies", brief(Kind::Policy, &policies));
         groups.push(group.with("schedules", brief(Kind::Schedule, &schedules)));
     }

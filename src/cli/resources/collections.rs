@@ -46,7 +46,7 @@ impl Collection for Groups {
         ("STATE", &["/state"]),
         ("PAUSED", &["/paused"]),
         ("DRIVER", &["/driver"]),
-        ("TROUBLE", &["/driver_error", "/warnings/0/code"]),
+        ("TROUBLE", &["/driver_error", "/trouble/code", "/warnings/0/code"]),
     ];
 
     fn path(&self) -> Vec<&str> {

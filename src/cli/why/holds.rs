@@ -14,6 +14,10 @@ impl Present<'_> {
                 format!("It is paused: {pause}. `tidegate resume {}` ends that.", group.name);
             findings.add(Topic::Paused, text);
         }
+        if group.hands_off {
+            let text = "Its hands_off is set, so its size changes but its members do not.";
+            findings.add(Topic::HandsOff, text);
+        }
         // With a driver, a cooldown counts from when the change has been carried out.
         let until = if group.driver.is_some() { "until at least" } else { "until" };
         let (limits, cooling) = (&group.effective_limits, &group.cooldown_until);

@@ -46,12 +46,14 @@ enum Topic {
     Period,
     State,
     DriverError,
+    Trouble,
     WebhookError,
     NoValue,
     Warning,
     Members,
     AtLimit,
     Paused,
+    HandsOff,
     Cooldown,
     NotConverged,
     ScaleOutFiring,
@@ -62,6 +64,7 @@ enum Topic {
     HeldAlarm,
     Target,
     Change,
+    Failure,
     Unchanged,
     Unrouted,
 }
@@ -74,12 +77,14 @@ impl Topic {
             }
             Self::State
             | Self::DriverError
+            | Self::Trouble
             | Self::WebhookError
             | Self::NoValue
             | Self::Warning => "Trouble:",
             Self::Members => "Its members:",
             Self::AtLimit
             | Self::Paused
+            | Self::HandsOff
             | Self::Cooldown
             | Self::NotConverged
             | Self::ScaleOutFiring
@@ -88,6 +93,7 @@ impl Topic {
             | Self::Free => "What is holding it:",
             Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
             Self::Change => "What changed it:",
+            Self::Failure => "What went wrong:",
             Self::Unchanged => "What changed nothing:",
             Self::Unrouted => "What reached no group:",
         })
@@ -164,8 +170,8 @@ async fn open(
     let changes = Filter {
         group: Some(group.name.clone()),
         outcome: Some(Outcome::Applied),
-        policy: None,
         period: Period { since: None, until },
+        ..Filter::default()
     };
     let last_change = changes.newest(client, 1).await?.pop();
     let mut findings = Findings::default();

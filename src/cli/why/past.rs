@@ -12,7 +12,8 @@ use crate::{
     wire::{Activity, Decision, Group},
 };
 
-const MOST_CHANGES: usize = 20;
+/// How many changes, and how many failures, get a line of their own.
+const MOST_LINES: usize = 20;
 
 pub fn size_at(findings: &mut Findings, group: &Group, at: Time, change: Option<&Activity>) {
     let (name, at) = (&group.name, time(at));
@@ -38,12 +39,37 @@ pub fn total(entries: &[&Activity]) -> i64 {
     entries.iter().fold(0, |sum, it| sum.saturating_add(it.count))
 }
 
-fn changes_and_others(entries: &[Activity]) -> (Vec<&Activity>, Vec<&Activity>) {
-    entries.iter().partition(|entry| entry.decision.outcome == Outcome::Applied)
+/// The history by what it tells of, each part from old to new.
+#[derive(Default)]
+struct Parts<'a> {
+    changes: Vec<&'a Activity>,
+    /// What went wrong with members and drivers, and how that ended.
+    incidents: Vec<&'a Activity>,
+    others: Vec<&'a Activity>,
+}
+
+impl<'a> Parts<'a> {
+    fn of(entries: &'a [Activity]) -> Self {
+        let mut parts = Self::default();
+        for entry in entries {
+            let part = match entry.decision.outcome {
+                Outcome::Applied => &mut parts.changes,
+                _ if is_of_incident(entry) => &mut parts.incidents,
+                _ => &mut parts.others,
+            };
+            part.push(entry);
+        }
+        parts
+    }
+}
+
+pub fn is_of_incident(Activity { decision, .. }: &Activity) -> bool {
+    let endings = [Reason::MemberRecovered, Reason::TrialReady, Reason::MassFailureEnded];
+    decision.outcome == Outcome::Failed || endings.iter().any(|it| decision.reason == *it)
 }
 
 pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut: bool) {
-    let (changes, others) = changes_and_others(entries);
+    let Parts { changes, mut incidents, others } = Parts::of(entries);
     let story = if entries.is_empty() {
         "the history has no decision. It has nothing of a sender with a wrong secret or \
          address, and nothing older than the server's --history-retention"
@@ -51,7 +77,12 @@ pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut
     } else {
         let (made, unmade) =
             (counted(changes.len(), "change"), counted(total(&others), "decision"));
-        format!("the history has {made}, and {unmade} that changed nothing")
+        incidents.retain(|entry| entry.decision.outcome == Outcome::Failed);
+        let failed = match total(&incidents) {
+            0 => String::new(),
+            failures => format!(" {},", counted(failures, "failure")),
+        };
+        format!("the history has {made},{failed} and {unmade} that changed nothing")
     };
     let cut = if is_cut { " That counts only the newest entries; narrow the period." } else { "" };
     findings.add(Topic::Period, format!("{period}, {story}.{cut}"));
@@ -59,14 +90,20 @@ pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut
 
 /// `entries` run from old to new.
 pub fn sum_up(findings: &mut Findings, entries: &[Activity]) {
-    let (changes, others) = changes_and_others(entries);
-    let hidden = changes.len().saturating_sub(MOST_CHANGES);
-    if hidden > 0 {
-        let earlier = counted(hidden, "earlier change");
-        findings.add(Topic::Change, format!("{earlier}, which `tidegate history` lists"));
-    }
-    for Activity { last_at, decision, actor, .. } in changes.into_iter().skip(hidden) {
-        findings.add(Topic::Change, format!("{}: {} [{actor}]", time(*last_at), decision.message));
+    let Parts { changes, incidents, others } = Parts::of(entries);
+    for (topic, noun, entries) in
+        [(Topic::Change, "earlier change", changes), (Topic::Failure, "earlier row", incidents)]
+    {
+        let hidden = entries.len().saturating_sub(MOST_LINES);
+        if hidden > 0 {
+            findings
+                .add(topic, format!("{}, which `tidegate history` lists", counted(hidden, noun)));
+        }
+        for Activity { last_at, decision, actor, count, .. } in entries.into_iter().skip(hidden) {
+            let repeats = if *count > 1 { format!(", {count} times") } else { String::new() };
+            let (at, message) = (time(*last_at), &decision.message);
+            findings.add(topic, format!("{at}: {message} [{actor}{repeats}]"));
+        }
     }
 
     let mut alike = BTreeMap::<_, Vec<_>>::new();

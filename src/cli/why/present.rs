@@ -101,6 +101,9 @@ impl Present<'_> {
         if let Some(error) = &group.driver_error {
             findings.add(Topic::DriverError, format!("Its driver or load balancer fails: {error}"));
         }
+        if let Some(wire::Trouble { code, message }) = &group.trouble {
+            findings.add(Topic::Trouble, format!("It is in trouble ({code}): {message}."));
+        }
         for (policy, wire::Webhook { id, last_error, last_received_at, .. }) in &self.webhooks {
             let Some(error) = last_error else { continue };
             let when = last_received_at.map(|at| format!(", at about {}", time(at)));

@@ -2,28 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use super::{Findings, Topic, counted, past::total};
+use super::{
+    Findings, Topic, counted,
+    past::{is_of_incident, total},
+};
 use crate::{
     cli::output::time,
     domain::decision::{Outcome, Reason},
     wire::Activity,
 };
 
-/// A line for each group that did not get what was asked for, with the reasons.
+/// A line for each group where something went wrong, and for each that did not get what was asked
+/// for, with the reasons.
 pub fn by_group(findings: &mut Findings, entries: &[Activity]) {
-    let routine = [Reason::NoChange, Reason::Resolved, Reason::Duplicate];
+    let routine = [Reason::NoChange, Reason::Resolved, Reason::Duplicate, Reason::MemberFinished];
+    let news = entries.iter().filter(|Activity { decision, .. }| {
+        decision.outcome != Outcome::Applied && !routine.iter().any(|it| decision.reason == *it)
+    });
+    let (incidents, refusals) = news.partition(|entry| is_of_incident(entry));
+    count_reasons(findings, Topic::Failure, incidents);
+    count_reasons(findings, Topic::Unchanged, refusals);
+}
+
+fn count_reasons(findings: &mut Findings, topic: Topic, entries: Vec<&Activity>) {
     let mut groups = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
     for entry @ Activity { decision, .. } in entries {
-        let is_news = decision.outcome != Outcome::Applied
-            && !routine.iter().any(|reason| decision.reason == *reason);
-        if let Some(group) = decision.group.as_ref().filter(|_| is_news) {
+        if let Some(group) = &decision.group {
             groups.entry(group).or_default().entry(&decision.reason).or_default().push(entry);
         }
     }
     for (group, reasons) in groups {
         let reasons = reasons.iter().map(|(reason, alike)| format!("{reason} ({})", total(alike)));
-        let reasons = reasons.collect::<Vec<_>>().join(", ");
-        findings.add(Topic::Unchanged, format!("{group}: {reasons}"));
+        findings.add(topic, format!("{group}: {}", reasons.collect::<Vec<_>>().join(", ")));
     }
 }
 

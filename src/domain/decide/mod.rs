@@ -69,6 +69,7 @@ pub enum Refusal {
     AtLimit { wanted: i64, direction: Direction },
     Paused(Direction),
     IncompleteData(Incomplete),
+    MembersFailing,
     ScaleOutFiring { policy: Name },
     NotConverged(Growth),
     PolicyCooldown { own: Cooling, group: Option<Cooling> },
@@ -175,6 +176,10 @@ fn permit_direction(
     if let Some(incomplete) = reading.incomplete {
         return Err(Refusal::IncompleteData(incomplete));
     }
+    // Members that cannot work look idle, and they will all be needed when they recover.
+    if group.is_in_mass_failure() {
+        return Err(Refusal::MembersFailing);
+    }
     if let Some(other) = scale_out_firing {
         return Err(Refusal::ScaleOutFiring { policy: other.clone() });
     }
@@ -242,6 +247,7 @@ impl Ruling {
             Err(Refusal::AtLimit { .. }) => Reason::AtLimit,
             Err(Refusal::Paused(_)) => Reason::Paused,
             Err(Refusal::IncompleteData(_)) => Reason::IncompleteData,
+            Err(Refusal::MembersFailing) => Reason::MembersFailing,
             Err(Refusal::ScaleOutFiring { .. }) => Reason::ScaleOutFiring,
             Err(Refusal::NotConverged(_)) => Reason::NotConverged,
             Err(Refusal::PolicyCooldown { .. }) => Reason::PolicyCooldown,

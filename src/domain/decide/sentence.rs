@@ -112,6 +112,11 @@ impl Words<'_> {
                 self.asked(),
                 incomplete.cause()
             ),
+            Refusal::MembersFailing => format!(
+                "{}, but most members of {group} have failed, so its load says little; policies \
+                 scale it in again when that is over",
+                self.asked()
+            ),
             Refusal::ScaleOutFiring { policy } => format!(
                 "{}, but {group} does not scale in while the alarm or target of policy {policy} \
                  says that it needs its members",

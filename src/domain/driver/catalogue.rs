@@ -1,6 +1,9 @@
 //! The configured drivers and load balancers, as far as can be known without calling them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    num::NonZeroU32,
+};
 
 use serde_json::Value;
 use wildmatch::WildMatch;
@@ -26,6 +29,8 @@ pub struct DriverEntry {
     pub poll_interval: Seconds,
     /// The longest that one call takes.
     pub timeout: Seconds,
+    /// The most calls that a replica makes for all of its groups, if there is a limit.
+    pub calls_per_minute: Option<NonZeroU32>,
     /// The only replica that can reach the backend, if not all can.
     pub replica: Option<Name>,
     /// The groups that may be given this driver, and a launch, without the `admin` role.

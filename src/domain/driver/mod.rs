@@ -25,6 +25,8 @@ keywords! {
         Starting = "starting",
         Ready = "ready",
         Failed = "failed",
+        /// It has done its work and exited, which is no failure.
+        Finished = "finished",
     }
 }
 
@@ -40,10 +42,12 @@ pub struct ObservedMember {
 }
 
 /// A service as a driver in [`Mode::Count`] sees it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ObservedCount {
     /// How many members the backend has been told to run.
     pub count: u32,
     /// How many can take work. During a scale-in or a rollout it may exceed `count`.
     pub ready: u32,
+    /// Why a new count would disturb the platform's own rollout, and what ends that.
+    pub hold: Option<String>,
 }

@@ -46,13 +46,16 @@ impl GroupDraft {
     }
 
     /// Checks a whole new definition of a running group. Applying the same file again must
-    /// neither shrink the group during a spike nor undo the on-call's pause.
+    /// neither shrink the group during a spike nor undo the on-call's pause or `hands_off`.
     pub fn replace(mut self, name: &Name, stored: &GroupSpec) -> Result<CheckedGroup, Faults> {
         if self.desired_capacity.given().is_some() {
             self.desired_capacity = Field::Absent;
         }
         if !self.paused.is_set() {
             self.paused = Field::Given(stored.paused.iter().copied().collect());
+        }
+        if !self.provisioning.hands_off.is_set() {
+            self.provisioning.hands_off = Field::Given(stored.provisioning.hands_off);
         }
         self.check(Some(name), None)
     }

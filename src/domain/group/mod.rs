@@ -1,15 +1,21 @@
 //! A set of like members whose number is scaled.
 
 mod draft;
+mod growth;
 mod provisioning;
+mod repair;
 mod status;
+mod trouble;
 
 use std::collections::BTreeSet;
 
 pub use self::{
     draft::{CheckedGroup, GroupDraft},
+    growth::Growth,
     provisioning::{Provisioning, ProvisioningDraft, ScaleInOrder, Service},
+    repair::{Repair, RepairDraft},
     status::{Capacity, GroupStatus, Phase},
+    trouble::{Trouble, TroubleCode},
 };
 use super::{
     Time,
@@ -70,12 +76,6 @@ pub struct Run {
     pub from: Size,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Growth {
-    pub since: Time,
-    pub to: Size,
-}
-
 impl Group {
     pub fn version(&self) -> Version {
         Version { id: self.id.0, revision: self.revision }
@@ -83,6 +83,11 @@ impl Group {
 
     pub fn has_driver(&self) -> bool {
         self.spec.provisioning.driver.is_some()
+    }
+
+    /// Whether a change of size has to be carried out before its cooldowns count.
+    pub fn is_driven(&self) -> bool {
+        self.has_driver() && !self.spec.provisioning.hands_off
     }
 
     /// How many members exist and are ready. Without a driver, all that are desired.

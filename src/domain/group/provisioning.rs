@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::{Repair, RepairDraft};
 use crate::domain::{
     access::{Forbidden, Grant, Permission},
     driver::{Catalogue, Launch, Mode},
@@ -35,6 +36,9 @@ pub struct Provisioning {
     /// How long a member stays after it has left the load balancers.
     pub drain: Seconds,
     pub scale_in_order: ScaleInOrder,
+    pub repair: Repair,
+    /// The driver is asked what runs, and no call that changes anything is made.
+    pub hands_off: bool,
 }
 
 impl Provisioning {
@@ -85,6 +89,7 @@ impl Provisioning {
                     ("load_balancers", !self.load_balancers.is_empty()),
                     ("drain", !self.drain.is_zero()),
                     ("scale_in_order", self.scale_in_order != ScaleInOrder::default()),
+                    ("repair", self.repair != Repair::default()),
                 ];
                 for (field, _) in
                     by_member.iter().filter(|(_, set)| *set && driver.mode() == Mode::Count)
@@ -127,6 +132,8 @@ impl Default for Provisioning {
             settle_timeout: Self::DEFAULT_SETTLE_TIMEOUT,
             drain: Seconds::ZERO,
             scale_in_order: ScaleInOrder::default(),
+            repair: Repair::default(),
+            hands_off: false,
         }
     }
 }
@@ -139,6 +146,8 @@ pub struct ProvisioningDraft {
     pub settle_timeout: Field<Seconds>,
     pub drain: Field<Seconds>,
     pub scale_in_order: Field<ScaleInOrder>,
+    pub repair: Field<RepairDraft>,
+    pub hands_off: Field<bool>,
 }
 
 impl ProvisioningDraft {
@@ -153,6 +162,10 @@ impl ProvisioningDraft {
         let settle_timeout = self.settle_timeout.over(base.map(|base| base.settle_timeout));
         let drain = self.drain.over(kept.map(|base| base.drain));
         let order = self.scale_in_order.over(kept.map(|base| base.scale_in_order));
+        let repair = self.repair.over(Some(RepairDraft::default())).optional("repair", faults);
+        let stored = kept.map(|base| base.repair).unwrap_or_default();
+        let repair = repair.and_then(|draft| faults.keep("repair", draft.check(stored)));
+        let hands_off = self.hands_off.over(base.map(|base| base.hands_off));
         let checked = Provisioning {
             driver: driver.optional("driver", faults),
             launch: launch.optional("launch", faults).unwrap_or_default(),
@@ -161,6 +174,8 @@ impl ProvisioningDraft {
                 .unwrap_or(Provisioning::DEFAULT_SETTLE_TIMEOUT),
             drain: drain.optional("drain", faults).unwrap_or_default(),
             scale_in_order: order.optional("scale_in_order", faults).unwrap_or_default(),
+            repair: repair.unwrap_or_default(),
+            hands_off: hands_off.optional("hands_off", faults).unwrap_or(false),
         };
 
         if checked.settle_timeout.is_zero() {
@@ -173,6 +188,7 @@ impl ProvisioningDraft {
             ("launch", !checked.launch.is_empty()),
             ("load_balancers", !checked.load_balancers.is_empty()),
             ("drain", !checked.drain.is_zero()),
+            ("repair", checked.repair != Repair::default()),
         ];
         for (field, _) in needs_driver.iter().filter(|(_, set)| *set && !has_driver) {
             faults.add(*field, "does nothing without a driver: set one, or remove this");

@@ -1,5 +1,6 @@
 //! What was last seen of a group's real members.
 
+use super::Trouble;
 use crate::domain::{keyword::keywords, size::Size};
 
 keywords! {
@@ -22,6 +23,7 @@ pub struct GroupStatus {
     pub phase: Phase,
     pub observed: Option<Capacity>,
     pub driver_error: Option<String>,
+    pub trouble: Option<Trouble>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -32,18 +32,23 @@ pub struct Recorded {
 
 impl Journal {
     pub(super) fn record(&mut self, decision: Decision, actor: Actor, changes: i64) -> Recorded {
-        let new = Entry::new(decision.clone(), actor, changes);
+        let entry = self.push(Entry::new(decision.clone(), actor, changes));
+        Recorded { decision, entry: Some(entry) }
+    }
+
+    /// Adds an entry, or folds it into one that is like it, and gives its index.
+    pub(super) fn push(&mut self, new: Entry) -> usize {
+        let changes = new.changes;
         let recent = self.entries.iter_mut().enumerate().rev();
         let like =
             recent.take_while(|(_, old)| old.changes == changes).find(|(_, old)| old.is_like(&new));
-        let index = if let Some((index, old)) = like {
+        if let Some((index, old)) = like {
             old.absorb(new);
             index
         } else {
             self.entries.push(new);
             self.entries.len() - 1
-        };
-        Recorded { decision, entry: Some(index) }
+        }
     }
 }
 

@@ -230,7 +230,8 @@ impl Ledger {
         let Some(direction) = Direction::of(from, to) else { return };
         // A newer change settles the one that it supersedes.
         self.settle();
-        let driven = self.group.has_driver();
+        let driven = self.group.is_driven();
+        let ready = self.group.status.observed.map(|observed| observed.ready);
         let stamp = Stamp { at: self.now, direction, settled_at: (!driven).then_some(self.now) };
         let state = &mut self.group.state;
         state.desired = to;
@@ -240,7 +241,8 @@ impl Ledger {
         state.run = run.filter(|_| direction == Direction::Out);
         if direction == Direction::Out {
             state.last_scale_out = Some(stamp);
-            state.growth = state.growth.or(driven.then_some(Growth { since: self.now, to }));
+            state.growth =
+                state.growth.or(driven.then_some(Growth::new(from, to, ready, self.now)));
             self.note_scale_out(to);
         }
         self.outdate_readings();

@@ -2,9 +2,9 @@
 
 use super::Ledger;
 use crate::domain::{
-    activity::Actor,
+    activity::{Actor, Entry},
     decision::Reason,
-    group::{Capacity, GroupStatus, Growth, Phase},
+    group::{Capacity, GroupStatus, Growth, Phase, Trouble},
     limits::Direction,
     size::Size,
 };
@@ -14,17 +14,26 @@ impl Ledger {
     /// remove.
     pub fn observe(&mut self, capacity: Capacity, shrunk: bool) {
         self.group.status.observed = Some(capacity);
-        let state = &mut self.group.state;
-        let grown = capacity.ready >= state.desired;
-        if state.growth.is_some_and(|growth| grown || capacity.ready >= growth.to) {
+        let is_driven = self.group.is_driven();
+        let (state, ready) = (&mut self.group.state, capacity.ready);
+        let growth = state.growth.filter(|_| is_driven).map(|growth| growth.with_ready(ready));
+        let grown = growth.is_none_or(|growth| growth.has_reached(state.desired, ready));
+        let growth = growth.filter(|_| !grown).and_then(|growth| {
+            if !growth.has_reached(growth.to, ready) {
+                return Some(growth);
+            }
             // What is still missing was asked for later, and has that much longer to come.
-            let later = state.last_scale_out.filter(|_| !grown);
-            state.growth = later.map(|stamp| Growth { since: stamp.at, to: state.desired });
-            self.journal.group = true;
-        }
-        let direction = state.last_change.as_ref().map(|change| change.stamp.direction);
-        if direction == Some(Direction::Out) && grown || direction == Some(Direction::In) && shrunk
-        {
+            let since = state.last_scale_out?.at;
+            Some(Growth { since, from: growth.to, to: state.desired, ..growth })
+        });
+        self.journal.group |= growth != state.growth;
+        state.growth = growth;
+        let is_done = match state.last_change.as_ref().map(|change| change.stamp.direction) {
+            Some(Direction::Out) => grown,
+            Some(Direction::In) => shrunk || !is_driven,
+            None => false,
+        };
+        if is_done {
             self.settle();
         }
     }
@@ -70,13 +79,25 @@ impl Ledger {
     /// Shows how the last round of driver calls went.
     pub fn report(&mut self, error: Option<String>) {
         if let Some(error) = &error {
-            self.note_failure(Reason::DriverError, format!("{}: {error}", self.group.name));
+            self.note(Reason::DriverError, format!("{}: {error}", self.group.name));
         }
         self.group.status.driver_error = error;
     }
 
-    pub fn note_failure(&mut self, reason: Reason, message: String) {
+    pub fn set_trouble(&mut self, trouble: Option<Trouble>) {
+        self.group.status.trouble = trouble;
+    }
+
+    /// Records something that the reconciler has found.
+    pub fn note(&mut self, reason: Reason, message: String) {
         self.record(self.unchanged(None, reason, message), Actor::reconciler());
+    }
+
+    /// As [`Self::note`], in a row of that member's own.
+    pub fn note_member(&mut self, member: String, reason: Reason, message: String) {
+        let decision = self.unchanged(None, reason, message);
+        let entry = Entry::new(decision, Actor::reconciler(), self.group.state.changes);
+        self.journal.push(Entry { member: Some(member), ..entry });
     }
 
     /// Marks the last change as carried out, which is when its cooldowns start to count.

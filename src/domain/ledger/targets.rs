@@ -207,10 +207,12 @@ impl Ledger {
     }
 
     fn members(&self) -> Members {
-        let ready = self.group.capacity().map(|capacity| capacity.ready).unwrap_or_default();
+        let (total, ready) =
+            self.group.capacity().map(|it| (it.total, it.ready)).unwrap_or_default();
         let (state, stalled) = (&self.group.state, self.group.stalled(self.now));
         let starting = ready < state.desired && state.growth.is_some() && stalled.is_none();
-        Members { ready, desired: state.desired, starting }
+        let leaving = Size::saturating(total.get().saturating_sub(ready.max(state.desired).get()));
+        Members { ready, desired: state.desired, leaving, starting }
     }
 }
 

@@ -1,24 +1,28 @@
-//! From what a driver sees to what it should do next.
+//! The planner: from what a driver sees to what it should do next.
 //!
-//! A round is: observe, [`plan`], store the [`Fleet`], act, [`conclude`]. What a plan chooses is
-//! stored before it is acted on, and nothing is believed until it is observed, so a round can be
-//! cut short at any point and the next one carries on.
+//! A *round* is: observe, [`plan`], store the [`ReconcileState`], make the calls, [`conclude`].
+//! What a plan chooses is stored before it is acted on, and nothing is believed until it is
+//! observed, so a round can be cut short at any point and the next one carries on. A slow call may
+//! outlast its round, and later plans work around it: see [`InFlight`].
 
+mod count;
 mod members;
 mod pace;
+mod state;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-pub use self::pace::{Done, Pace, conclude, fail};
+pub use self::{
+    members::MassFailure,
+    pace::{Done, Pace, conclude, fail},
+    state::ReconcileState,
+};
 use super::{
-    Time, digest,
+    digest,
     driver::{ObservedCount, ObservedMember},
-    group::Capacity,
     keyword::Keyword,
     ledger::Ledger,
-    member::Member,
     name::Name,
-    size::Size,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,24 +35,13 @@ pub enum Observation {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Digest(pub [u8; 32]);
 
-/// What the reconciler remembers of a group between rounds.
+/// The calls of earlier rounds that have not been concluded. A plan makes no second call about
+/// the same thing, and does not take an observation of it for the outcome.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Fleet {
-    pub members: BTreeMap<u32, Member>,
-    /// Attempts in a row in which a call failed, and when the next is due.
-    pub failures: u32,
-    pub retry_at: Option<Time>,
-    /// Rounds in a row that only waited.
-    pub idle_rounds: u32,
-    /// How many times in a row replacements have had to be replaced, and when that last was.
-    pub strikes: u32,
-    pub struck_at: Option<Time>,
-    /// What every load balancer is known to hold.
-    pub published: Option<Digest>,
-    /// What one of them has failed to take since.
-    pub failed_reload: Option<Digest>,
-    /// The load balancers that may hold members.
-    pub attached: BTreeSet<Name>,
+pub struct InFlight {
+    pub members: BTreeSet<u32>,
+    pub reload: bool,
+    pub set: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -78,7 +71,11 @@ pub struct Reload {
     /// They are no longer the group's, and get an empty list.
     pub detached: BTreeSet<Name>,
     pub members: Vec<ObservedMember>,
+    /// Those of `members`.
+    numbers: BTreeSet<u32>,
     digest: Digest,
+    /// False if the group's load balancers keep their list, and only the detached are called.
+    replaces_list: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -92,33 +89,35 @@ pub enum Progress {
     Gone,
 }
 
-pub fn plan(ledger: &mut Ledger, fleet: &mut Fleet, observation: &Observation) -> Plan {
-    let plan = match observation {
-        Observation::Members(observed) => members::plan(ledger, fleet, observed),
-        Observation::Count(observed) => plan_count(ledger, fleet, *observed),
+pub fn plan(
+    ledger: &mut Ledger,
+    state: &mut ReconcileState,
+    observation: &Observation,
+    in_flight: &InFlight,
+) -> Plan {
+    state.advance_to(ledger.now());
+    let mut plan = match observation {
+        Observation::Members(listing) => members::plan(ledger, state, listing, in_flight),
+        Observation::Count(seen) => count::plan(ledger, state, seen, in_flight),
     };
+    if *in_flight != InFlight::default() {
+        plan.progress = Progress::UnderWay;
+    }
     if plan.progress == Progress::Settled {
-        fleet.idle_rounds = 0;
-        pace::recover(ledger, fleet);
+        state.idle_rounds = 0;
+        pace::recover(ledger, state);
     }
     plan
 }
 
-fn plan_count(ledger: &mut Ledger, fleet: &Fleet, observed: ObservedCount) -> Plan {
-    let ObservedCount { count, ready } = observed;
-    let capacity = Capacity { total: Size::saturating(count), ready: Size::saturating(ready) };
-    let blocked = ledger.adopt(capacity.total).err();
-    let desired = ledger.group().state.desired.get();
-    ledger.observe(capacity, count <= desired && ready <= desired);
-    if count == desired {
-        let progress = if ready == desired { Progress::Settled } else { Progress::UnderWay };
-        Plan { progress, ..Plan::default() }
-    } else if fleet.retry_in(ledger.now()).is_some() {
-        Plan { withheld: true, ..Plan::default() }
-    } else if blocked.is_some() {
-        Plan { blocked, ..Plan::default() }
-    } else {
-        Plan { actions: vec![Action::Set(desired)], ..Plan::default() }
+impl InFlight {
+    pub fn add(&mut self, action: &Action) {
+        match action {
+            Action::Create { number, .. } | Action::Delete { number, .. } => {
+                self.members.insert(*number);
+            }
+            Action::Set(_) => self.set = true,
+        }
     }
 }
 
@@ -126,7 +125,7 @@ impl Observation {
     pub fn digest(&self) -> Digest {
         match self {
             Self::Members(members) => Digest::of(members, &BTreeSet::new()),
-            Self::Count(ObservedCount { count, ready }) => {
+            Self::Count(ObservedCount { count, ready, .. }) => {
                 Digest(digest::of([count.to_be_bytes(), ready.to_be_bytes()]))
             }
         }

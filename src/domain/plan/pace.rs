@@ -4,10 +4,10 @@
 
 use std::time::Duration;
 
-use super::{Action, Fleet, Reload, members};
-use crate::domain::{Time, ledger::Ledger};
+use super::{Action, ReconcileState, Reload, members};
+use crate::domain::ledger::Ledger;
 
-const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
+pub(super) const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
 
 /// A group that is on its way is looked at after `FIRST_LOOK`, and then a little later each time.
 const FIRST_LOOK: Duration = Duration::from_millis(200);
@@ -20,6 +20,7 @@ pub struct Done {
     /// It has succeeded only if every load balancer took it.
     pub reload: Option<(Reload, Result<(), String>)>,
     pub blocked: Option<String>,
+    /// Some call has yet to show whether an earlier failure is over.
     pub withheld: bool,
 }
 
@@ -32,12 +33,17 @@ pub struct Pace {
 }
 
 /// Takes in how the calls went, and says how long to wait before the next round.
-pub fn conclude(ledger: &mut Ledger, fleet: &mut Fleet, done: Done, pace: Pace) -> Duration {
+pub fn conclude(
+    ledger: &mut Ledger,
+    state: &mut ReconcileState,
+    done: Done,
+    pace: Pace,
+) -> Duration {
     let now = ledger.now();
     let (mut error, mut acted) = (done.blocked, false);
     for (action, result) in done.actions {
         if let Action::Create { number, .. } | Action::Delete { number, .. } = action
-            && let Some(member) = fleet.members.get_mut(&number)
+            && let Some(member) = state.members.get_mut(&number)
         {
             if result.is_ok() {
                 (member.acknowledged_at, member.failures, acted) = (Some(now), 0, true);
@@ -49,56 +55,58 @@ pub fn conclude(ledger: &mut Ledger, fleet: &mut Fleet, done: Done, pace: Pace) 
     }
     match done.reload {
         Some((reload, Ok(()))) => {
-            members::publish(fleet, reload, now);
+            members::publish(state, &reload, now);
             acted = true;
         }
         Some((reload, Err(refusal))) => {
-            fleet.failed_reload = Some(reload.digest);
+            state.failed_reload = Some(reload.digest);
             error.get_or_insert(refusal);
         }
         None => {}
     }
     match error {
-        Some(error) => drop(fail(ledger, fleet, error, pace)),
+        Some(error) => drop(fail(ledger, state, error, pace)),
         None if done.withheld => {}
-        None => recover(ledger, fleet),
+        None => recover(ledger, state),
     }
 
     if acted {
-        fleet.idle_rounds = 0;
+        state.idle_rounds = 0;
         return Duration::ZERO;
     }
-    let look = FIRST_LOOK.saturating_add(LATER_BY.saturating_mul(fleet.idle_rounds));
-    fleet.idle_rounds = fleet.idle_rounds.saturating_add(1);
-    look.min(pace.poll_interval).min(fleet.retry_in(now).unwrap_or(Duration::MAX))
+    let look = next_look(state.idle_rounds);
+    state.idle_rounds = state.idle_rounds.saturating_add(1);
+    look.min(pace.poll_interval).min(state.retry_in(now).unwrap_or(Duration::MAX))
+}
+
+pub(super) fn next_look(idle_rounds: u32) -> Duration {
+    FIRST_LOOK.saturating_add(LATER_BY.saturating_mul(idle_rounds))
 }
 
 /// Shows a failure, and says how long until what failed may be tried again.
-pub fn fail(ledger: &mut Ledger, fleet: &mut Fleet, error: String, pace: Pace) -> Duration {
+pub fn fail(
+    ledger: &mut Ledger,
+    state: &mut ReconcileState,
+    error: String,
+    pace: Pace,
+) -> Duration {
     let now = ledger.now();
     ledger.report(Some(error));
-    fleet.retry_in(now).unwrap_or_else(|| {
-        fleet.failures = fleet.failures.saturating_add(1);
+    state.retry_in(now).unwrap_or_else(|| {
+        state.failures = state.failures.saturating_add(1);
         let share = f64::midpoint(1.0, pace.jitter.clamp(0.0, 1.0));
-        let wait = back_off(fleet.failures, LONGEST_BACK_OFF).mul_f64(share);
-        fleet.retry_at = Some(now + wait);
+        let wait = back_off(state.failures, LONGEST_BACK_OFF).mul_f64(share);
+        state.retry_at = Some(now + wait);
         wait
     })
 }
 
-pub(super) fn recover(ledger: &mut Ledger, fleet: &mut Fleet) {
-    (fleet.failures, fleet.retry_at) = (0, None);
+pub(super) fn recover(ledger: &mut Ledger, state: &mut ReconcileState) {
+    (state.failures, state.retry_at) = (0, None);
     ledger.report(None);
 }
 
 /// 1 s after the first attempt, and twice as long after each that follows.
 pub(super) fn back_off(attempts: u32, most: Duration) -> Duration {
     Duration::from_secs(2_u64.saturating_pow(attempts.saturating_sub(1))).min(most)
-}
-
-impl Fleet {
-    /// What is left of the back-off, if one is running.
-    pub(super) fn retry_in(&self, now: Time) -> Option<Duration> {
-        (self.retry_at? - now).to_std().ok().filter(|left| !left.is_zero())
-    }
 }

@@ -50,12 +50,15 @@ pub struct TargetRule {
 impl TargetRule {
     /// The size that `value` calls for, if `carriers` members carried the load that it measures.
     pub fn wanted(&self, value: Number, carriers: Size, members: Members) -> Size {
-        let Members { ready, desired, .. } = members;
+        let Members { ready, desired, leaving, .. } = members;
         let (carriers, unready) = match (self.per_member, value < self.target_value) {
             (false, _) => (1, 0),
             (true, false) => (carriers.get(), 0),
             // A low value says nothing of members that are not ready: they count as on target.
-            (true, true) => (carriers.get(), desired.get().saturating_sub(ready.get())),
+            // And members that are leaving may still be in the average, and bring it down.
+            (true, true) => {
+                (carriers.get() + leaving.get(), desired.get().saturating_sub(ready.get()))
+            }
         };
         let load = f64::from(carriers) * value.get().max(0.0);
         let needed = load / self.target_value.get() + f64::from(unready);

@@ -38,6 +38,8 @@ pub struct Wish {
 pub struct Members {
     pub ready: Size,
     pub desired: Size,
+    /// How many more exist than are ready or desired, such as those that drain.
+    pub leaving: Size,
     /// A scale-out is under way, and has not stalled.
     pub starting: bool,
 }

@@ -101,6 +101,7 @@ impl Summary {
             "running" if self.status.contains("(health: starting)") => ObservedState::Starting,
             "running" => ObservedState::Ready,
             "restarting" => ObservedState::Starting,
+            "exited" if self.status.starts_with("Exited (0)") => ObservedState::Finished,
             // This takes in one never started: nothing else will start it, so it must be replaced.
             _ => ObservedState::Failed,
         }

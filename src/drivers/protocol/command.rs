@@ -17,6 +17,7 @@ use tokio::{
     process::{Child, ChildStdin, Command},
 };
 
+use super::reply;
 use crate::{
     domain::reader::Argv,
     outbound::{Error, MAX_REPLY_BYTES},
@@ -45,7 +46,10 @@ pub async fn run(argv: &Argv, request: &[u8]) -> Result<Vec<u8>, Error> {
         never = feed(stdin, request) => match never {},
     };
     let (stdout, stderr) = tokio::try_join!(stdout.finish(), stderr.finish()).map_err(broken)?;
-    if status.success() { Ok(stdout) } else { Err(failure(program, status, &stderr)) }
+    if status.success() {
+        return Ok(stdout);
+    }
+    Err(failure(program, status, &stderr).with_retry_after(reply::retry_after(&stdout)))
 }
 
 fn failure(program: &str, status: ExitStatus, stderr: &[u8]) -> Error {

@@ -1,7 +1,7 @@
 //! Replies to `list` and `get`. One that is wrong in any part is refused whole: to skip a member
 //! would be to create it again.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use crate::{
         driver::{ObservedCount, ObservedMember},
         fault::Faults,
         reader::{Fields, FromValue, text},
+        seconds::Seconds,
     },
     drivers::Error,
 };
@@ -28,8 +29,14 @@ pub fn members(reply: &[u8]) -> Result<Vec<ObservedMember>, Error> {
 pub fn count(reply: &[u8]) -> Result<ObservedCount, Error> {
     read(reply, |fields| {
         let (count, ready) = (fields.required("count"), fields.required("ready"));
-        Some(ObservedCount { count: count?, ready: ready? })
+        let hold = fields.optional::<String>("hold").filter(|why| !why.trim().is_empty());
+        Some(ObservedCount { count: count?, ready: ready?, hold })
     })
+}
+
+/// How long a program that has failed asks to be left alone, if it printed that.
+pub fn retry_after(reply: &[u8]) -> Option<Duration> {
+    read(reply, |fields| fields.required::<Seconds>("retry_after")).ok().map(Into::into)
 }
 
 fn read<T>(reply: &[u8], build: impl FnOnce(&mut Fields<'_>) -> Option<T>) -> Result<T, Error> {

@@ -1,4 +1,4 @@
-//! Scaling and pausing by hand.
+//! Scaling, pausing and taking tidegate's hands off a group.
 
 use axum::{
     extract::State,
@@ -86,6 +86,19 @@ pub async fn pause(
     Ok(Redirect::to(&group_path(&name)))
 }
 
+pub async fn hands_off(
+    State(context): State<Context>,
+    Visitor { grant, .. }: Visitor,
+    GroupName(name): GroupName,
+    Posted { form, .. }: Posted,
+) -> Result<Redirect> {
+    let mut draft = GroupDraft::default();
+    draft.provisioning.hands_off = Field::Given(form.required("hands_off")?);
+    let write = Write::Patch(name.clone(), Precondition::default());
+    context.app.write_group(&grant, &write, draft).await?;
+    Ok(Redirect::to(&group_path(&name)))
+}
+
 /// `typed` is what a form that did not go through held.
 pub fn card(visitor: &Visitor, group: &Group, typed: Option<&Params>) -> Markup {
     let path = group_path(&group.name);
@@ -125,6 +138,18 @@ pub fn card(visitor: &Visitor, group: &Group, typed: Option<&Params>) -> Markup 
                     }
                 }
                 p.small.quiet { "A pause holds policies and schedules only." }
+                @if group.has_driver() {
+                    @let off = group.spec.provisioning.hands_off;
+                    form.stack #hands data-live method="post" action={ (path) "/hands-off" } {
+                        (visitor.cookie.proof_field())
+                        input type="hidden" name="hands_off" value=(!off);
+                        @if off {
+                            button.primary #hands-on { "Manage its members again" }
+                        } @else {
+                            button #hands-off { "Hands off its members" }
+                        }
+                    }
+                }
             } @else {
                 p.quiet { "Your token can only look. An operator's can scale and pause." }
             }

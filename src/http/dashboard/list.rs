@@ -160,6 +160,7 @@ fn row(Summary { view, warnings }: &Summary) -> Markup {
                     }
                 }
                 @if let Some(error) = &group.status.driver_error { p.small.quiet { (error) } }
+                @if let Some(trouble) = &group.status.trouble { p.small.quiet { (trouble.message) } }
             }
             td.number { @if let Some(capacity) = group.capacity() { (capacity.ready) } @else { "unknown" } }
             td.number { (group.state.desired) }

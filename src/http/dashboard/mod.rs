@@ -32,6 +32,7 @@ pub fn routes() -> Router<Context> {
         .route("/groups/{group}", get(group::show))
         .route("/groups/{group}/scale", post(controls::scale))
         .route("/groups/{group}/pause", post(controls::pause))
+        .route("/groups/{group}/hands-off", post(controls::hands_off))
         .route("/sign-in", get(sign_in::show).post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{file}", get(assets::serve))

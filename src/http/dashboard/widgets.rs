@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use crate::domain::{
     Time,
     decision::Outcome,
-    group::{Group, Phase},
+    group::{Group, Phase, TroubleCode},
     keyword::Keyword,
     labels::Labels,
     limits::Direction,
@@ -90,12 +90,27 @@ pub fn describe(condition: Condition) -> (Tone, &'static str) {
 
 /// A badge for each thing that is amiss with a group, or one that says nothing is.
 pub fn conditions(group: &Group) -> Markup {
-    let steady = Some(group.condition()).filter(|it| *it == Condition::Steady);
+    let trouble = group.status.trouble.as_ref().map(|trouble| trouble.code);
+    let steady = Some(group.condition()).filter(|it| *it == Condition::Steady && trouble.is_none());
     html! {
+        @if let Some(code) = trouble {
+            (badge(trouble_tone(code), sentence(&code.as_str().replace('_', " "))))
+        }
         @for (tone, text) in group.troubles().chain(steady).map(describe) { (badge(tone, text)) }
+        @if group.spec.provisioning.hands_off { (badge(Tone::Info, "Hands off")) }
         @if group.status.phase != Phase::Active {
             (badge(Tone::Info, sentence(group.status.phase.as_str())))
         }
+    }
+}
+
+pub fn trouble_tone(code: TroubleCode) -> Tone {
+    match code {
+        TroubleCode::MassFailure | TroubleCode::MemberLimit | TroubleCode::MembersFailed => {
+            Tone::Bad
+        }
+        TroubleCode::PlatformRollout | TroubleCode::NotReady => Tone::Warn,
+        TroubleCode::HandsOff => Tone::Info,
     }
 }
 

@@ -1,156 +1,134 @@
-//! The calls of a round, to the driver and the load balancers.
+//! Single calls to the driver and the load balancers.
 
-use std::time::Duration;
+use futures_util::future::join_all;
 
-use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
-
-use super::{Shared, lease::Tenure};
+use super::{backend::Backend, budget::Budget, lease::Tenure};
 use crate::{
-    app::Claim,
+    app::{Claim, LogQuota},
     domain::{
-        driver::{DriverEntry, ObservedMember},
+        driver::{Launch, ObservedMember},
         name::Name,
-        plan::{Action, Done, Observation, Plan, Reload},
+        plan::{Action, Observation, Reload},
+        seconds::Seconds,
     },
     drivers::{self, Call, Driver},
 };
 
-/// How many calls one group has in flight.
-const MOST_IN_FLIGHT: usize = 16;
-
-pub struct Calls<'a> {
-    shared: &'a Shared,
-    tenure: &'a Tenure,
-    name: &'a Name,
-    driver: &'a Driver,
-    entry: &'a DriverEntry,
-    call: Call<'a>,
+/// Makes the calls of one round.
+pub struct Caller<'a> {
+    pub backend: &'a Backend,
+    pub claim: &'a Claim,
+    pub tenure: &'a Tenure,
+    pub launch: Launch,
+    pub generation: i64,
 }
 
-impl<'a> Calls<'a> {
-    pub fn new(shared: &'a Shared, claim: &'a Claim, tenure: &'a Tenure) -> Option<Self> {
-        let call = Call {
-            installation: &shared.installation,
-            group_id: claim.lease.group.0,
-            group: &claim.name,
-            launch: &claim.launch,
-            generation: claim.lease.generation,
-        };
-        let driver = shared.drivers.driver(&claim.driver)?;
-        let entry = shared.drivers.catalogue().drivers.get(&claim.driver)?;
-        Some(Self { shared, tenure, name: &claim.driver, driver, entry, call })
-    }
-
-    pub fn poll_interval(&self) -> Duration {
-        self.entry.poll_interval.into()
-    }
-
+impl Caller<'_> {
     pub async fn observe(&self) -> Result<Observation, String> {
-        let observed = match self.driver {
-            Driver::Members(driver) => self
-                .make(self.name, "list", driver.list(&self.call))
-                .await
-                .map(Observation::Members),
-            Driver::Count(driver) => {
-                self.make(self.name, "get", driver.get(&self.call)).await.map(Observation::Count)
+        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+        let observed = async {
+            self.wait_for_turn(budget).await?;
+            Ok(match driver {
+                Driver::Members(it) => {
+                    Observation::Members(self.make(name, budget, "list", it.list(&call)).await?)
+                }
+                Driver::Count(it) => {
+                    Observation::Count(self.make(name, budget, "get", it.get(&call)).await?)
+                }
+            })
+        };
+        let explain = |why: String| format!("driver {name} could not be asked what runs: {why}");
+        observed.await.map_err(explain)
+    }
+
+    /// Gives `None`, and makes no call, if the group changed while it waited for its turn.
+    pub async fn perform(&self, action: &Action) -> Option<Result<(), String>> {
+        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+        let changes = self.tenure.changes();
+        let turn = self.wait_for_turn(budget).await;
+        if self.tenure.changes() != changes {
+            return None;
+        }
+        let result = match (turn, driver, action) {
+            (Err(why), ..) => Err(why),
+            (_, Driver::Members(it), Action::Create { name: member, .. }) => {
+                self.make(name, budget, "create", it.create(&call, member)).await
             }
+            (_, Driver::Members(it), Action::Delete { name: member, .. }) => {
+                self.make(name, budget, "delete", it.delete(&call, member)).await
+            }
+            (_, Driver::Count(it), Action::Set(count)) => {
+                self.make(name, budget, "set", it.set(&call, *count)).await
+            }
+            _ => Err("it works in the other mode".to_owned()),
         };
-        observed
-            .map_err(|error| format!("driver {} could not be asked what runs: {error}", self.name))
+        Some(result.map_err(|why| format!("driver {name} could not {}: {why}", describe(action))))
     }
 
-    /// The two halves do not wait for each other, so a broken load balancer holds up no scale-out.
-    /// A member is deleted only in a round after the one that took it out of the load balancers.
-    pub async fn carry_out(&self, plan: Plan) -> Done {
-        let reload = async {
-            let reload = plan.reload?;
-            let result = self.reload(&reload).await;
-            Some((reload, result))
-        };
-        let (reload, actions) = tokio::join!(reload, self.take(plan.actions));
-        Done { actions, reload, blocked: plan.blocked, withheld: plan.withheld }
-    }
-
-    async fn reload(&self, reload: &Reload) -> Result<(), String> {
+    pub async fn reload(&self, reload: &Reload) -> Result<(), String> {
         let current = reload.current.iter().map(|name| self.tell(name, &reload.members));
         // One that has left the config as well as the group cannot be told, and need not be.
-        let detached =
-            reload.detached.iter().filter(|name| self.shared.drivers.load_balancer(name).is_some());
+        let detached = reload.detached.iter().filter(|it| self.backend.balancers.contains_key(*it));
         let told = join_all(current.chain(detached.map(|name| self.tell(name, &[])))).await;
         told.into_iter().collect()
     }
 
     async fn tell(&self, name: &Name, members: &[ObservedMember]) -> Result<(), String> {
-        let told = match self.shared.drivers.load_balancer(name) {
-            Some(balancer) => self.make(name, "reload", balancer.reload(&self.call, members)).await,
-            None => Err("it is not in the server's config".to_owned()),
+        let told = async {
+            let it = self.backend.balancers.get(name).ok_or("it is not in the server's config")?;
+            self.wait_for_turn(&it.budget).await?;
+            self.make(name, &it.budget, "reload", it.target.reload(&self.call(), members)).await
         };
-        told.map_err(|error| format!("load balancer {name} could not be reloaded: {error}"))
+        told.await.map_err(|why| format!("load balancer {name} could not be reloaded: {why}"))
     }
 
-    /// After the first few it starts no more once the group has changed, or once so many have
-    /// failed that the backend is probably down.
-    async fn take(&self, actions: Vec<Action>) -> Vec<(Action, Result<(), String>)> {
-        let (mut actions, mut in_flight) = (actions.into_iter(), FuturesUnordered::new());
-        let (mut taken, mut failures) = (Vec::new(), 0);
-        loop {
-            while in_flight.len() < MOST_IN_FLIGHT
-                && failures < MOST_IN_FLIGHT
-                && (taken.is_empty() || !self.tenure.is_outdated())
-            {
-                let spare = if in_flight.is_empty() {
-                    Ok(None)
-                } else {
-                    self.shared.spare_calls.try_acquire().map(Some)
-                };
-                let Some((spare, action)) =
-                    spare.ok().and_then(|spare| Some((spare, actions.next()?)))
-                else {
-                    break;
-                };
-                in_flight.push(async move { (self.perform(&action).await, action, spare) });
-            }
-            let Some((result, action, _)) = in_flight.next().await else { return taken };
-            failures += usize::from(result.is_err());
-            taken.push((action, result));
-        }
-    }
-
-    async fn perform(&self, action: &Action) -> Result<(), String> {
-        let (driver, call) = (self.name, &self.call);
-        let (what, result) = match (self.driver, action) {
-            (Driver::Members(it), Action::Create { name, .. }) => {
-                (format!("create {name}"), self.make(driver, "create", it.create(call, name)).await)
-            }
-            (Driver::Members(it), Action::Delete { name, .. }) => {
-                (format!("delete {name}"), self.make(driver, "delete", it.delete(call, name)).await)
-            }
-            (Driver::Count(it), Action::Set(count)) => (
-                format!("set the count to {count}"),
-                self.make(driver, "set", it.set(call, *count)).await,
-            ),
-            _ => ("do that".to_owned(), Err("it works in the other mode".to_owned())),
-        };
-        result.map_err(|error| format!("driver {driver} could not {what}: {error}"))
+    async fn wait_for_turn(&self, budget: &Budget) -> Result<(), String> {
+        budget.wait_for_turn().await.map_err(|left| {
+            let left = Seconds::new(u32::try_from(left.as_secs() + 1).unwrap_or(u32::MAX));
+            format!("it has asked for a pause, which ends in {left}")
+        })
     }
 
     /// Makes one call, if the lease still holds, and counts it.
     async fn make<T>(
         &self,
         name: &Name,
+        budget: &Budget,
         action: &'static str,
         call: impl Future<Output = Result<T, drivers::Error>>,
     ) -> Result<T, String> {
+        static FAILURES: LogQuota = LogQuota::new();
         if !self.tenure.holds() {
             return Err("this replica's lease on the group ran out".to_owned());
         }
         let result = call.await;
         if let Err(error) = &result {
-            tracing::warn!(group = %self.call.group, %name, action, %error, "a call failed");
+            error.retry_after().into_iter().for_each(|length| budget.throttle(length));
+            if FAILURES.admits() {
+                tracing::warn!(group = %self.claim.name, %name, action, %error, "a call failed");
+            }
         }
         let (name, outcome) = (name.to_string(), if result.is_ok() { "ok" } else { "error" });
         metrics::counter!("tidegate_driver_calls_total", "name" => name, "action" => action, "result" => outcome)
             .increment(1);
         result.map_err(|error| error.to_string())
+    }
+
+    fn call(&self) -> Call<'_> {
+        Call {
+            installation: &self.backend.installation,
+            group_id: self.claim.lease.group.0,
+            group: &self.claim.name,
+            launch: &self.launch,
+            generation: self.generation,
+        }
+    }
+}
+
+fn describe(action: &Action) -> String {
+    match action {
+        Action::Create { name, .. } => format!("create {name}"),
+        Action::Delete { name, .. } => format!("delete {name}"),
+        Action::Set(count) => format!("set the count to {count}"),
     }
 }

@@ -1,9 +1,6 @@
 //! Keeping a lease while a round runs.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::Duration,
-};
+use std::time::Duration;
 
 use tokio::{
     sync::watch,
@@ -18,15 +15,24 @@ pub const RENEW_EVERY: Duration = Duration::from_secs(1);
 /// We stop a second before the database would give the lease to another.
 const TRUSTED: Duration = LENGTH.saturating_sub(Duration::from_secs(1));
 
+/// A lease as the replica that holds it sees it.
 pub struct Tenure {
     until: watch::Sender<Instant>,
-    nudged: AtomicBool,
+    changes: watch::Sender<Changes>,
+}
+
+/// How often renewals have found the group changed.
+#[derive(Debug, Clone, Copy, Default)]
+struct Changes {
+    seen: u64,
+    /// Those that the latest plan knew of.
+    planned: u64,
 }
 
 impl Tenure {
     /// For a lease that was asked for at `asked_at`.
     pub fn new(asked_at: Instant) -> Self {
-        Self { until: watch::Sender::new(asked_at + TRUSTED), nudged: AtomicBool::new(false) }
+        Self { until: watch::Sender::new(asked_at + TRUSTED), changes: watch::Sender::default() }
     }
 
     /// Whether the lease is surely still ours. Ask before every call: the clock runs on while a
@@ -35,9 +41,20 @@ impl Tenure {
         Instant::now() < *self.until.borrow()
     }
 
-    /// Whether the group has changed since the round was planned.
-    pub fn is_outdated(&self) -> bool {
-        self.nudged.load(Ordering::Relaxed)
+    /// Grows when the group changes.
+    pub fn changes(&self) -> u64 {
+        self.changes.borrow().seen
+    }
+
+    /// Notes that a round has begun, which will know of every change so far.
+    pub fn catch_up(&self) {
+        self.changes.send_modify(|changes| changes.planned = changes.seen);
+    }
+
+    /// Returns once the group has changed since the latest round began.
+    pub async fn outdated(&self) {
+        // The sender is ours, so it cannot have gone.
+        let _ = self.changes.subscribe().wait_for(|changes| changes.seen != changes.planned).await;
     }
 
     /// Renews the lease, and returns when it is lost or can no longer be trusted.
@@ -51,7 +68,7 @@ impl Tenure {
             match timeout_at(until, renewal).await {
                 Ok((asked_at, Ok(Some(nudged)))) => {
                     self.until.send_replace(asked_at + TRUSTED);
-                    self.nudged.store(nudged, Ordering::Relaxed);
+                    self.changes.send_modify(|changes| changes.seen += u64::from(nudged));
                 }
                 Ok((_, Err(_))) => {}
                 Ok((_, Ok(None))) | Err(_) => return,

@@ -1,159 +1,90 @@
 //! Makes real capacity match the desired one: observe, plan, act.
 //!
-//! This file hands out the work. Each due group is leased and gets a task of its own for one
-//! `round`, so a slow or broken group delays no other. Leases are taken and given back many to a
-//! statement, which is why a settled group costs little more than its driver's one call.
+//! Each driver has a `dispatcher`, a `budget` of calls and places for rounds of its own, so one
+//! that is slow or broken delays no other. A replica works on a group only while it holds that
+//! group's `lease`. The rules are in [`crate::domain::plan`].
 
+mod backend;
+mod budget;
 mod calls;
+mod dispatcher;
 mod lease;
 mod round;
+mod running;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use tokio::{
-    sync::{Notify, Semaphore},
-    task::{Id, JoinError, JoinSet},
-    time::{Instant, sleep, timeout},
+    sync::{Semaphore, watch},
+    time::sleep,
 };
 use tokio_util::sync::CancellationToken;
 
 pub use self::lease::LENGTH as LEASE;
+use self::{
+    backend::{Backend, Balancer, SHARED_CALLS},
+    budget::Budget,
+    dispatcher::Dispatcher,
+};
 use crate::{
-    app::{self, App, Lease},
-    domain::name::Name,
+    app::App,
+    domain::{driver::DriverEntry, name::Name},
     drivers::Drivers,
 };
 
-/// How often due groups are looked for. A change is heard of sooner.
-const TICK: Duration = Duration::from_millis(200);
-const MOST_ROUNDS: usize = 512;
-/// Every round may have one call in flight. Further ones share this many places.
-const SHARED_CALLS: usize = 64;
-/// How long rounds may take to finish when the server stops.
-const GRACE: Duration = Duration::from_secs(5);
-
-/// What every round needs.
-struct Shared {
-    app: App,
-    drivers: Drivers,
-    installation: String,
-    spare_calls: Semaphore,
-}
-
 pub struct Reconciler {
-    shared: Arc<Shared>,
+    app: App,
     /// The drivers that this replica can reach.
-    reachable: Vec<Name>,
-    /// Each gives the time until its group is next due.
-    rounds: JoinSet<Duration>,
-    held: HashMap<Id, Lease>,
-    ended: Vec<(Lease, Duration)>,
+    backends: Vec<Arc<Backend>>,
 }
 
 impl Reconciler {
-    pub fn new(app: App, drivers: Drivers, installation: String, replica: Option<&Name>) -> Self {
-        let entries = drivers.catalogue().drivers.iter();
-        let (ours, others): (Vec<_>, Vec<_>) = entries
-            .partition(|(_, entry)| entry.replica.is_none() || entry.replica.as_ref() == replica);
-        for (driver, _) in others {
-            tracing::info!(%driver, "leaving this driver's groups to the replica that it names");
-        }
-        let reachable = ours.into_iter().map(|(name, _)| name.clone()).collect();
-        let shared =
-            Shared { app, drivers, installation, spare_calls: Semaphore::new(SHARED_CALLS) };
-        Self {
-            shared: Arc::new(shared),
-            reachable,
-            rounds: JoinSet::new(),
-            held: HashMap::new(),
-            ended: Vec::new(),
-        }
+    pub fn new(app: App, drivers: &Drivers, installation: &str, replica: Option<&Name>) -> Self {
+        let balancer = |name: &Name| {
+            let target = drivers.load_balancer(name)?.clone();
+            Some((name.clone(), Balancer { target, budget: Budget::new(None) }))
+        };
+        let balancers = drivers.catalogue().load_balancers.keys().filter_map(balancer);
+        let balancers = Arc::new(balancers.collect::<BTreeMap<_, _>>());
+        let backend = |(name, entry): (&Name, &DriverEntry)| {
+            if entry.replica.is_some() && entry.replica.as_ref() != replica {
+                tracing::info!(driver = %name, "leaving this driver's groups to the replica that it names");
+                return None;
+            }
+            Some(Arc::new(Backend {
+                app: app.clone(),
+                installation: installation.into(),
+                name: name.clone(),
+                driver: drivers.driver(name)?.clone(),
+                poll_interval: entry.poll_interval.into(),
+                budget: Budget::new(entry.calls_per_minute),
+                spare_calls: Semaphore::new(SHARED_CALLS),
+                balancers: balancers.clone(),
+            }))
+        };
+        let backends = drivers.catalogue().drivers.iter().filter_map(backend).collect();
+        Self { app, backends }
     }
 
-    /// Works until `stop`, and then gives its leases back so that another replica need not wait.
-    pub async fn run(mut self, stop: CancellationToken) {
-        if self.reachable.is_empty() {
+    /// Works until `stop`.
+    pub async fn run(&self, stop: CancellationToken) {
+        if self.backends.is_empty() {
             return;
         }
-        let (nudged, app) = (Notify::new(), self.shared.app.clone());
-        let working = Box::pin(async { tokio::join!(self.work(&nudged), listen(&app, &nudged)) });
-        stop.run_until_cancelled(working).await;
-
-        let _ = timeout(GRACE, async {
-            while let Some(result) = self.rounds.join_next_with_id().await {
-                self.end(result);
-            }
-        })
-        .await;
-        self.rounds.shutdown().await;
-        self.ended.extend(self.held.drain().map(|(_, lease)| (lease, Duration::ZERO)));
-        // If this fails they run out by themselves.
-        let _ = timeout(
-            lease::RENEW_EVERY,
-            app.exchange_leases(&mut self.ended, &[], 0, lease::LENGTH),
-        )
-        .await;
-    }
-
-    async fn work(&mut self, nudged: &Notify) {
-        let mut eager_until = Instant::now();
-        loop {
-            let exchanged = timeout(lease::LENGTH, self.run_once()).await;
-            if exchanged.unwrap_or(Err(app::Error::Unavailable)).is_err() {
-                metrics::counter!("tidegate_worker_errors_total", "worker" => "reconciler")
-                    .increment(1);
-                sleep(Duration::from_secs(1)).await;
-            }
-            let mut tick = std::pin::pin!(sleep(TICK));
-            loop {
-                tokio::select! {
-                    () = &mut tick => break,
-                    () = nudged.notified() => {
-                        eager_until = Instant::now() + TICK;
-                        break;
-                    }
-                    Some(result) = self.rounds.join_next_with_id() => {
-                        // The group that was nudged may be this one, which could not be claimed then.
-                        if self.end(result) || Instant::now() < eager_until {
-                            break;
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    /// Gives back the leases of rounds that have ended, and starts a round for each due group.
-    pub async fn run_once(&mut self) -> app::Result<()> {
-        while let Some(result) = self.rounds.try_join_next_with_id() {
-            self.end(result);
-        }
-        // Read before asking, so that this replica's idea of the lease ends before the real one.
-        let asked_at = Instant::now();
-        let room = MOST_ROUNDS.saturating_sub(self.rounds.len());
-        let exchange =
-            self.shared.app.exchange_leases(&mut self.ended, &self.reachable, room, lease::LENGTH);
-        for claim in exchange.await? {
-            let lease = claim.lease;
-            let task = self.rounds.spawn(round::run(self.shared.clone(), claim, asked_at));
-            self.held.insert(task.id(), lease);
-        }
-        Ok(())
-    }
-
-    /// Notes that a round has ended, and says whether its group is due again at once.
-    fn end(&mut self, result: Result<(Id, Duration), JoinError>) -> bool {
-        let (id, wait) = result.unwrap_or_else(|panicked| (panicked.id(), lease::LENGTH));
-        self.ended.extend(self.held.remove(&id).map(|lease| (lease, wait)));
-        wait.is_zero()
+        let nudged = watch::Sender::new(());
+        let dispatch =
+            |it: &Arc<Backend>| Dispatcher::new(it.clone()).run(nudged.subscribe(), &stop);
+        let listening = stop.run_until_cancelled(listen(&self.app, &nudged));
+        tokio::join!(join_all(self.backends.iter().map(dispatch)), Box::pin(listening));
     }
 }
 
-async fn listen(app: &App, nudged: &Notify) {
+async fn listen(app: &App, nudged: &watch::Sender<()>) {
     loop {
         if let Ok(mut nudges) = app.nudges().await {
             while nudges.next().await.is_ok() {
-                nudged.notify_one();
+                nudged.send_replace(());
             }
         }
         // Polling covers for the time between.

@@ -80,6 +80,6 @@ pub async fn count(
         driver.set(&group.call(), count).await.unwrap();
         assert_eq!(get().await.count, count, "a count shows as soon as it is set");
         let ready = settle(count).await;
-        eventually_eq(ObservedCount { count, ready }, &get).await;
+        eventually_eq(ObservedCount { count, ready, hold: None }, &get).await;
     }
 }

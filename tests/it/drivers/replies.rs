@@ -31,7 +31,7 @@ async fn the_documented_replies_are_read() {
     let ready = member("web-0", ObservedState::Ready, Some("10.0.0.5:8080"));
     let starting = member("web-1", ObservedState::Starting, None);
     assert_eq!(list(&examples[1]).await.unwrap(), [ready, starting]);
-    assert_eq!(get(&examples[2]).await.unwrap(), ObservedCount { count: 3, ready: 2 });
+    assert_eq!(get(&examples[2]).await.unwrap(), ObservedCount { count: 3, ready: 2, hold: None });
 }
 
 #[tokio::test]
@@ -40,7 +40,7 @@ async fn harmless_variations_are_accepted() {
         r#"{"page": 1, "members": [{"name": "a", "state": "FAILED", "address": "", "x": 1}]}"#;
     assert_eq!(list(reply).await.unwrap(), [member("a", ObservedState::Failed, None)]);
     let reply = r#"{"count": "3", "ready": 4, "x": 1}"#;
-    assert_eq!(get(reply).await.unwrap(), ObservedCount { count: 3, ready: 4 });
+    assert_eq!(get(reply).await.unwrap(), ObservedCount { count: 3, ready: 4, hold: None });
 }
 
 #[tokio::test]

@@ -105,5 +105,8 @@ async fn running_allocations_are_ready_unless_unhealthy() {
     let server = Server::start(Router::new().fallback(async || status)).await;
     let driver = count_driver(&format!("kind = 'nomad'\nurl = 'http://{}'", server.address));
     let group = Group::new(json!({ "job": "shop", "group": "web" }));
-    assert_eq!(driver.get(&group.call()).await.unwrap(), ObservedCount { count: 5, ready: 3 });
+    assert_eq!(
+        driver.get(&group.call()).await.unwrap(),
+        ObservedCount { count: 5, ready: 3, hold: None }
+    );
 }

@@ -33,7 +33,7 @@ fn oldest_goes_by_age_and_new_members_take_the_lowest_free_number() {
 #[test]
 fn protection_holds_against_a_scale_in_but_not_a_failure_or_a_deletion() {
     let mut world = World::settled(3, json!({}));
-    world.fleet.members.values_mut().skip(1).for_each(|member| member.protected = true);
+    world.state.members.values_mut().skip(1).for_each(|member| member.protected = true);
     world.resize(0);
     world.settle();
     assert_eq!(world.names(), ["web-1", "web-2"]);
@@ -62,18 +62,35 @@ fn what_does_not_bear_one_of_our_names_is_neither_counted_nor_touched() {
 }
 
 #[test]
-fn a_member_is_unlisted_then_drained_then_deleted_and_a_scale_out_does_not_wait() {
+fn a_member_is_unlisted_then_drained_then_deleted() {
+    let mut world = World::settled(2, json!({"load_balancers": ["edge"], "drain": 60}));
+    world.resize(1);
+    world.run(59);
+    assert_eq!(world.take_calls(), ["reload edge"]);
+    world.run(5);
+    assert_eq!(world.take_calls(), ["delete web-1"]);
+}
+
+#[test]
+fn a_scale_out_takes_back_a_member_that_is_draining() {
     let mut world = World::settled(2, json!({"load_balancers": ["edge"], "drain": 60}));
     world.resize(1);
     world.run(30);
-    assert_eq!(world.take_calls(), ["reload edge"]);
-
     world.resize(2);
-    world.run(29);
-    assert_eq!(world.take_calls(), ["create web-2", "reload edge"]);
+    world.run(100);
+    assert_eq!(world.take_calls(), ["reload edge", "reload edge"]);
+    assert_eq!(world.listed("edge"), ["web-0", "web-1"]);
+}
+
+#[test]
+fn one_that_may_have_been_told_to_stop_is_not_taken_back() {
+    let mut world = World::settled(2, json!({"load_balancers": ["edge"]}));
+    world.refuse(&["delete"]);
+    world.resize(1);
+    world.run(1);
+    world.resize(2);
+    world.run(1);
     assert_eq!(world.listed("edge"), ["web-0", "web-2"]);
-    world.run(5);
-    assert_eq!(world.take_calls(), ["delete web-1"]);
 }
 
 #[test]
@@ -95,10 +112,10 @@ fn a_member_that_stopped_being_ready_still_gets_its_drain() {
 #[test]
 fn a_member_with_no_record_is_taken_out_of_the_load_balancers_before_it_goes() {
     let mut world = World::settled(1, json!({"load_balancers": ["edge"]}));
-    let backup = (world.group.clone(), world.fleet.clone());
+    let backup = (world.group.clone(), world.state.clone());
     world.resize(2);
     world.settle();
-    (world.group, world.fleet) = backup;
+    (world.group, world.state) = backup;
     world.settle();
     assert_eq!((world.names(), world.listed("edge")), (vec!["web-0"], vec!["web-0"]));
 }

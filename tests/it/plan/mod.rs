@@ -1,7 +1,10 @@
 //! The planner and the settling of changes, in a simulated world with a clock of its own.
 
+mod count;
 mod failures;
+mod mass_failure;
 mod members;
 mod properties;
+mod repair;
 mod settling;
 mod world;

@@ -90,7 +90,7 @@ proptest! {
         drain in select(&[0, 5][..]), events in vec(event(), 0..40), fates in vec(fate(), 0..300),
     ) {
         let mut world = after(drain, events, fates);
-        let mut plan = || (world.plan(), world.fleet.clone(), world.group.clone(), world.history.len());
+        let mut plan = || (world.plan(), world.state.clone(), world.group.clone(), world.history.len());
         prop_assert_eq!(plan(), plan());
     }
 }

@@ -79,7 +79,7 @@ fn a_newer_change_settles_the_one_that_it_supersedes() {
 fn replacing_a_member_starts_no_cooldown() {
     let mut world = slow_starting(json!({"cooldown": 60}), 0);
     world.set_state("web-0", Failed);
-    world.run(1);
+    world.run(4);
     assert_eq!(world.take_calls(), ["delete web-0", "create web-0"]);
     assert_eq!(world.fire("up").reason, Adjusted);
 }
@@ -113,14 +113,37 @@ fn a_steady_stream_of_scale_outs_that_come_about_is_never_stalled() {
 }
 
 #[test]
+fn an_old_member_that_is_never_ready_holds_up_no_scale_out() {
+    for fails_meanwhile in [false, true] {
+        let mut world = World::settled(10, json!({"cooldown": 10, "settle_timeout": 100}));
+        world.policy("up", "ChangeInCapacity", 5, 0);
+        let service = |count, ready| Some(ObservedCount { count, ready, hold: None });
+        world.service = service(10, if fails_meanwhile { 10 } else { 9 });
+        world.run(1000);
+        for size in [10, 15, 20] {
+            assert_eq!(world.fire("up").reason, Adjusted, "from {size}");
+            world.service = service(size, size - 1);
+            world.run(5);
+            world.service = service(size + 5, size + 4);
+            world.run(200);
+        }
+
+        // Those that it adds are still waited for.
+        world.fire("up");
+        world.run(200);
+        assert_eq!(world.fire("up").reason, NotConverged);
+    }
+}
+
+#[test]
 fn a_service_has_grown_only_when_its_members_are_ready() {
     let mut world = slow_starting(json!({"cooldown": 10, "settle_timeout": 100}), 0);
-    world.service = Some(ObservedCount { count: 2, ready: 2 });
+    world.service = Some(ObservedCount { count: 2, ready: 2, hold: None });
     world.fire("up");
     world.run(200);
     assert_eq!(world.take_calls(), ["set 3"]);
     assert_eq!(world.fire("up").reason, NotConverged);
-    world.service = Some(ObservedCount { count: 3, ready: 3 });
+    world.service = Some(ObservedCount { count: 3, ready: 3, hold: None });
     world.settle();
     assert_eq!(world.fire("up").reason, Adjusted);
 }

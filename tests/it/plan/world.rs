@@ -7,12 +7,14 @@ use tidegate::{
     domain::{
         Time,
         activity::Actor,
-        decision::Decision,
+        decision::{Decision, Reason},
         driver::{ObservedCount, ObservedMember, ObservedState},
-        group::{Group, GroupDraft, GroupStatus, ScalingState},
+        group::{Group, GroupDraft, GroupStatus, ScalingState, TroubleCode},
         id::{GroupId, PolicyId},
         ledger::Ledger,
-        plan::{self, Action, Done, Fleet, Observation, Pace, Plan, Progress, Reload},
+        plan::{
+            self, Action, Done, InFlight, Observation, Pace, Plan, Progress, ReconcileState, Reload,
+        },
         policy::{Memory, Policy, PolicyDraft},
         request::ExecuteDraft,
     },
@@ -34,7 +36,7 @@ pub enum Fate {
 
 pub struct World {
     pub group: Group,
-    pub fleet: Fleet,
+    pub state: ReconcileState,
     pub now: Time,
     pub history: Vec<Decision>,
     policies: Vec<Policy>,
@@ -66,7 +68,7 @@ impl World {
         let (state, status) = (ScalingState::default(), GroupStatus::default());
         let mut world = Self {
             group: Group { id: GroupId(1), name, revision: 1, spec, state, status },
-            fleet: Fleet::default(),
+            state: ReconcileState::default(),
             now: Time::UNIX_EPOCH,
             history: Vec::new(),
             policies: Vec::new(),
@@ -91,12 +93,13 @@ impl World {
         world
     }
 
-    pub fn transact<T>(&mut self, change: impl FnOnce(&mut Ledger, &mut Fleet) -> T) -> T {
+    pub fn transact<T>(&mut self, change: impl FnOnce(&mut Ledger, &mut ReconcileState) -> T) -> T {
         let mut ledger = Ledger::open(self.group.clone(), self.policies.clone(), self.now);
-        let result = change(&mut ledger, &mut self.fleet);
+        let result = change(&mut ledger, &mut self.state);
         if ledger.nudges_reconciler() {
-            let fleet = &mut self.fleet;
-            (fleet.failures, fleet.retry_at, fleet.idle_rounds, fleet.strikes) = (0, None, 0, 0);
+            let state = &mut self.state;
+            (state.failures, state.retry_at, state.idle_rounds, state.failed_replacements) =
+                (0, None, 0, 0);
         }
         self.history.extend(ledger.entries().iter().map(|entry| entry.decision.clone()));
         self.policies = ledger.policies().cloned().collect();
@@ -145,6 +148,27 @@ impl World {
         self.members.get_mut(member).unwrap().state = state;
     }
 
+    /// Moves the database's clock, while no time passes.
+    pub fn step_clock(&mut self, by: chrono::TimeDelta) {
+        self.now += by;
+        self.last_listed.values_mut().for_each(|at| *at += by);
+        let now = self.now;
+        self.transact(|ledger, _| ledger.rewind(now));
+    }
+
+    pub fn set_all(&mut self, state: ObservedState) {
+        self.members.values_mut().for_each(|member| member.state = state);
+    }
+
+    /// The messages that the history has for a reason.
+    pub fn rows(&self, reason: Reason) -> Vec<&str> {
+        self.history.iter().filter(|it| it.reason == reason).map(|it| it.message.as_str()).collect()
+    }
+
+    pub fn trouble(&self) -> Option<TroubleCode> {
+        self.group.trouble(self.now).map(|trouble| trouble.code)
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.members.keys().map(String::as_str).collect()
     }
@@ -157,6 +181,11 @@ impl World {
         self.calls.drain(..).map(|(_, call)| call).collect()
     }
 
+    /// As [`Self::take_calls`], but gives only those that start with `text`.
+    pub fn take_calls_of(&mut self, text: &str) -> Vec<String> {
+        self.take_calls().into_iter().filter(|call| call.starts_with(text)).collect()
+    }
+
     /// The whole seconds between one such call and the next.
     pub fn gaps(&self, call: &str) -> Vec<i64> {
         let times: Vec<_> = self.calls.iter().filter(|it| it.1 == call).map(|it| it.0).collect();
@@ -165,15 +194,15 @@ impl World {
 
     pub fn plan(&mut self) -> Plan {
         let members = || Observation::Members(self.members.values().cloned().collect());
-        let observation = self.service.map_or_else(members, Observation::Count);
-        self.transact(|ledger, fleet| plan::plan(ledger, fleet, &observation))
+        let observation = self.service.clone().map_or_else(members, Observation::Count);
+        self.transact(|ledger, state| plan::plan(ledger, state, &observation, &InFlight::default()))
     }
 
     /// Gives the wait until the next round, or `None` if there is nothing left to do.
     pub fn round(&mut self) -> Option<Duration> {
         const LEASE: Option<Duration> = Some(Duration::from_secs(8));
         if (self.fate)("list") == Fate::Fails {
-            return Some(self.transact(|it, fleet| plan::fail(it, fleet, "list".into(), PACE)));
+            return Some(self.transact(|it, state| plan::fail(it, state, "list".into(), PACE)));
         }
         let Plan { reload, actions, blocked, withheld, progress } = self.plan();
         if progress != Progress::UnderWay {
@@ -189,7 +218,7 @@ impl World {
             let Some(result) = self.reload(&reload) else { return LEASE };
             done.reload = Some((reload, result));
         }
-        Some(self.transact(|ledger, fleet| plan::conclude(ledger, fleet, done, PACE)))
+        Some(self.transact(|ledger, state| plan::conclude(ledger, state, done, PACE)))
     }
 
     /// Runs the rounds of the next `seconds`, and counts them.
@@ -211,7 +240,7 @@ impl World {
             let Some(wait) = self.round() else { return };
             self.now += wait;
         }
-        panic!("it never settles: {:#?}", self.fleet);
+        panic!("it never settles: {:#?}", self.state);
     }
 
     /// `None` is a crash.

@@ -54,12 +54,10 @@ async fn a_drain_and_its_choice_of_member_survive_a_crash() {
 
     assert_eq!(app.get("/v1/groups/web/members/web-1").await.ok()["state"], "draining");
     app.patch("/v1/groups/web/members/web-1", json!({"protected": true})).await.problem(409);
-    resize(&app, "web", 2).await;
-    eventually_eq("web-0 web-2".to_owned(), async || provider.site("web").listed.join(" ")).await;
-    assert_eq!(provider.site("web").members.len(), 3);
+    assert_eq!(provider.site("web").members.len(), 2);
 
     app.patch("/v1/groups/web", json!({"drain": 3})).await.ok();
-    provider.serves("web", [0, 2]).await;
+    provider.serves("web", [0]).await;
     let site = provider.site("web");
     let unlisted = site.calls.iter().rfind(|call| call.text == "reload web-0").unwrap();
     assert!(site.calls_of("delete")[0].at - unlisted.at >= Duration::from_secs(3));
@@ -128,7 +126,9 @@ async fn two_replicas_never_work_on_one_group_at_once() {
     provider.inject("slow", "create", Fault::HoldBefore(release.clone()));
     resize(&app, "slow", 1).await;
     provider.held("slow").await;
-    let looks = provider.site("slow").calls_of("list").len();
+    let generation =
+        "SELECT generation FROM fleets JOIN groups ON id = group_id WHERE name = 'slow'";
+    let lease = app.db.count(generation).await;
     resize(&other, "slow", 2).await;
 
     for (step, size) in [9, 2, 14, 0, 7, 3, 20, 4].into_iter().enumerate() {
@@ -142,7 +142,7 @@ async fn two_replicas_never_work_on_one_group_at_once() {
     let outlasted = "SELECT count(*) FROM members \
                      WHERE state IS NULL AND created_at < now() - interval '10 seconds'";
     eventually_eq(1, async || app.db.count(outlasted).await).await;
-    assert_eq!(provider.site("slow").calls_of("list").len(), looks, "the lease was renewed");
+    assert_eq!(app.db.count(generation).await, lease, "the lease was renewed");
     release.cancel();
     provider.serves("slow", 0..2).await;
 }

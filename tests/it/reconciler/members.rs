@@ -56,8 +56,12 @@ async fn drift_is_mended_with_the_present_launch_and_starts_no_cooldown() {
     eventually_eq(vec![2, 2, 1], releases).await;
     provider.serves("web", 0..3).await;
     assert_eq!(reaches(&app, "web", 3).await["last_adjustment"], before["last_adjustment"]);
-    let message = &failures_in_history(&app, "web").await[0]["message"];
-    assert_eq!(message, "web-0 has vanished, and is being replaced, with 1 more");
+    let failures = failures_in_history(&app, "web").await;
+    let messages: Vec<_> = failures.iter().map(|it| it["message"].as_str().unwrap()).collect();
+    assert_eq!(
+        messages,
+        ["web-1 has failed, and is being replaced", "web-0 has vanished, and is being replaced"]
+    );
 }
 
 #[tokio::test]

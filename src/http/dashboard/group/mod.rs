@@ -19,7 +19,9 @@ use super::{
     layout::Page,
     params::Params,
     visitor::{GroupName, Visitor},
-    widgets::{Tone, conditions, group_path, labels, notice, sentence, warnings, way, when},
+    widgets::{
+        Tone, conditions, group_path, labels, notice, sentence, trouble_tone, warnings, way, when,
+    },
 };
 use crate::{
     app::App,
@@ -125,6 +127,11 @@ fn summary(view: &GroupView, policies: &[PolicyView]) -> Markup {
             @if let Some(error) = &group.status.driver_error {
                 p.notice.bad { strong { "The driver reports: " } (error) }
             }
+            @if let Some(trouble) = group.trouble(*now) {
+                p.notice.(trouble_tone(trouble.code).class()) #trouble {
+                    strong { "Trouble: " } (trouble.message)
+                }
+            }
             @if let Some(schedule) = &overlay.paused_schedule {
                 p.notice.info { "A pause keeps the schedule " (schedule) " from changing the size." }
             }
@@ -172,6 +179,8 @@ fn gate(
         (tone, "At its limit", group.describe_limit(direction))
     } else if direction == Direction::Out && group.stalled(*now).is_some() {
         (Tone::Bad, "Stalled", "members asked for have not come".to_owned())
+    } else if direction == Direction::In && group.is_in_mass_failure() {
+        (Tone::Info, "Blocked", "most members have failed".to_owned())
     } else if let (Direction::In, Some(blocker)) = (direction, blocker) {
         (Tone::Info, "Blocked", format!("policy {} needs the members", blocker.policy.name))
     } else if let Some(cooling) = group.cooling(direction, *now) {

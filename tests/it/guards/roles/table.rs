@@ -124,6 +124,9 @@ fn dashboard() -> Vec<Row> {
         row("GET /", Read, 200).by(Cookie).outsider(OwnItems),
         row("GET /groups/{group}", Read, 200).by(Cookie),
         row("POST /groups/{group}/scale", Operate, 303).by(Cookie).with(json!({"size": "5"})),
+        row("POST /groups/{group}/hands-off", Operate, 303)
+            .by(Cookie)
+            .with(json!({"hands_off": "false"})),
         row("POST /groups/{group}/pause", Operate, 303)
             .by(Cookie)
             .with(json!({"direction": "scale_in", "paused": "true"})),

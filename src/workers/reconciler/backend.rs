@@ -1,0 +1,32 @@
+//! What the rounds of one driver's groups share.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use tokio::sync::Semaphore;
+
+use super::budget::Budget;
+use crate::{
+    app::App,
+    domain::name::Name,
+    drivers::{Driver, LoadBalancer},
+};
+
+/// Every group may have one create and one delete in flight. Further ones share this many places.
+pub const SHARED_CALLS: usize = 64;
+
+pub struct Backend {
+    pub app: App,
+    pub installation: Arc<str>,
+    pub name: Name,
+    pub driver: Driver,
+    pub poll_interval: Duration,
+    pub budget: Budget,
+    pub spare_calls: Semaphore,
+    /// All that are configured, which every driver's groups share.
+    pub balancers: Arc<BTreeMap<Name, Balancer>>,
+}
+
+pub struct Balancer {
+    pub target: Arc<dyn LoadBalancer>,
+    pub budget: Budget,
+}

@@ -1,0 +1,113 @@
+//! Hands out the work on one driver's groups.
+//!
+//! Each due group is leased and gets a task of its own, so a slow or broken group delays no other.
+//! Leases are taken and given back many to a statement, which is why a settled group costs little
+//! more than its driver's one call.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use tokio::{
+    sync::watch,
+    task::{Id, JoinError, JoinSet},
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{backend::Backend, lease, round};
+use crate::app::{self, Claims, Lease};
+
+/// How often due groups are looked for. A change is heard of sooner.
+const TICK: Duration = Duration::from_millis(200);
+const MOST_LEASES: usize = 512;
+
+/// How long rounds may take to finish when the server stops.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Dispatcher {
+    backend: Arc<Backend>,
+    /// Each gives the time until its group is next due.
+    rounds: JoinSet<Duration>,
+    held: HashMap<Id, Lease>,
+    ended: Vec<(Lease, Duration)>,
+}
+
+impl Dispatcher {
+    pub fn new(backend: Arc<Backend>) -> Self {
+        Self { backend, rounds: JoinSet::new(), held: HashMap::new(), ended: Vec::new() }
+    }
+
+    /// Works until `stop`, and then gives its leases back so that another replica need not wait.
+    pub async fn run(mut self, nudged: watch::Receiver<()>, stop: &CancellationToken) {
+        stop.run_until_cancelled(self.work(nudged)).await;
+        let _ = timeout(GRACE, async {
+            while let Some(result) = self.rounds.join_next_with_id().await {
+                self.end(result);
+            }
+        })
+        .await;
+        self.rounds.shutdown().await;
+        self.ended.extend(self.held.drain().map(|(_, lease)| (lease, Duration::ZERO)));
+        // If this fails they run out by themselves.
+        let _ = timeout(lease::RENEW_EVERY, self.exchange_leases(0)).await;
+    }
+
+    async fn work(&mut self, mut nudged: watch::Receiver<()>) {
+        let mut eager_until = Instant::now();
+        loop {
+            let exchanged = timeout(lease::LENGTH, self.run_once()).await;
+            if exchanged.unwrap_or(Err(app::Error::Unavailable)).is_err() {
+                metrics::counter!("tidegate_worker_errors_total", "worker" => "reconciler")
+                    .increment(1);
+                sleep(Duration::from_secs(1)).await;
+            }
+            let mut tick = std::pin::pin!(sleep(TICK));
+            loop {
+                tokio::select! {
+                    () = &mut tick => break,
+                    Ok(()) = nudged.changed() => {
+                        eager_until = Instant::now() + TICK;
+                        break;
+                    }
+                    Some(result) = self.rounds.join_next_with_id() => {
+                        // The group that was nudged may be this one, which could not be claimed then.
+                        if self.end(result) || Instant::now() < eager_until {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives back the leases of rounds that have ended, and starts a round for each due group.
+    async fn run_once(&mut self) -> app::Result<()> {
+        while let Some(result) = self.rounds.try_join_next_with_id() {
+            self.end(result);
+        }
+        // Read before asking, so that this replica's idea of the lease ends before the real one.
+        let asked_at = Instant::now();
+        let room = MOST_LEASES.saturating_sub(self.rounds.len());
+        let Claims { groups, throttled_for } = self.exchange_leases(room).await?;
+        if let Some(length) = throttled_for {
+            self.backend.budget.throttle(length);
+        }
+        for claim in groups {
+            let lease = claim.lease;
+            let task = self.rounds.spawn(round::run(self.backend.clone(), claim, asked_at));
+            self.held.insert(task.id(), lease);
+        }
+        Ok(())
+    }
+
+    async fn exchange_leases(&mut self, most: usize) -> app::Result<Claims> {
+        let Backend { app, name, .. } = &*self.backend;
+        app.exchange_leases(&mut self.ended, name, most, lease::LENGTH).await
+    }
+
+    /// Notes that a round has ended, and says whether its group is due again at once.
+    fn end(&mut self, result: Result<(Id, Duration), JoinError>) -> bool {
+        let (id, wait) = result.unwrap_or_else(|panicked| (panicked.id(), lease::LENGTH));
+        self.ended.extend(self.held.remove(&id).map(|lease| (lease, wait)));
+        wait.is_zero()
+    }
+}

@@ -1,0 +1,148 @@
+//! When most members are down at once.
+
+use serde_json::{Value, json};
+use tidegate::domain::{
+    decision::Reason::{Adjusted, MassFailure, MassFailureEnded, MemberFailed, MembersFailing},
+    driver::ObservedState::{Failed, Ready, Starting},
+    group::TroubleCode,
+};
+
+use super::world::World;
+
+const FOUR: [&str; 4] = ["web-0", "web-1", "web-2", "web-3"];
+
+/// Four members behind a load balancer, whose successors would fail.
+fn four(mut fields: Value) -> World {
+    fields["load_balancers"] = json!(["edge"]);
+    let mut world = World::settled(4, fields);
+    world.born_as = Failed;
+    world
+}
+
+#[test]
+fn a_shared_outage_costs_no_member_and_the_trial_goes_when_it_is_over() {
+    let mut world = four(json!({"scale_in_order": "oldest"}));
+    world.set_all(Failed);
+    world.run(60);
+    assert_eq!(world.trouble(), Some(TroubleCode::MassFailure));
+    let gaps = world.gaps("create web-4");
+    assert!(gaps.len() > 3 && gaps.is_sorted() && gaps[0] < gaps[3], "it backs off: {gaps:?}");
+
+    world.set_all(Ready);
+    world.settle();
+    assert!(world.take_calls().iter().all(|call| call.ends_with(" web-4")));
+    assert_eq!((world.names(), world.listed("edge")), (FOUR.into(), FOUR.into()));
+    assert_eq!((world.rows(MassFailure).len(), world.rows(MassFailureEnded).len()), (1, 1));
+    assert_eq!(world.trouble(), None);
+}
+
+#[test]
+fn members_that_notice_the_end_of_an_outage_late_are_waited_for() {
+    let mut world = four(json!({}));
+    world.born_as = Starting;
+    world.set_all(Failed);
+    world.run(60);
+    // Health checks run every 30 s, each at its own time, and the trial's comes first.
+    for name in ["web-4", "web-0", "web-1", "web-2", "web-3"] {
+        world.set_state(name, Ready);
+        world.run(7);
+    }
+    world.settle();
+    assert_eq!(world.take_calls_of("delete"), ["delete web-4"]);
+}
+
+#[test]
+fn an_outage_that_is_noticed_one_member_at_a_time_costs_no_more_than_the_budget() {
+    for (drain, lost) in [(0, &["delete web-0"][..]), (60, &[])] {
+        let mut world = four(json!({ "drain": drain }));
+        world.born_as = Starting;
+        for name in FOUR {
+            world.set_state(name, Failed);
+            world.run(7);
+        }
+        world.run(100);
+        let mut deleted = world.take_calls_of("delete");
+        deleted.retain(|call| FOUR.iter().any(|name| call.ends_with(name)));
+        assert_eq!(deleted, lost);
+        assert_eq!(world.listed("edge"), FOUR[lost.len()..], "those that left first are back");
+    }
+}
+
+#[test]
+fn ten_members_that_are_really_dead_are_replaced_two_at_a_time_within_seconds() {
+    let mut world = World::settled(10, json!({"load_balancers": ["edge"]}));
+    let (dead, start) = (world.members.clone(), world.now);
+    world.set_all(Failed);
+    while let Some(wait) = world.round() {
+        world.now += wait;
+        assert!(world.members.len() >= 8, "more than a quarter were gone at once");
+    }
+    // With up to a `poll_interval` before it is noticed, that is within 30 s.
+    assert!((world.now - start).num_seconds() < 15, "{}", world.now - start);
+    assert_eq!(world.listed("edge").len(), 10);
+    assert!(world.members.values().all(|new| dead.values().all(|old| old.address != new.address)));
+    assert_eq!(world.rows(MemberFailed).len(), 10);
+}
+
+#[test]
+fn a_member_that_keeps_recovering_does_not_hold_up_the_rest_for_ever() {
+    let mut world = World::settled(6, json!({}));
+    world.set_all(Failed);
+    for state in [Failed, Ready].repeat(50) {
+        world.members.entry("web-0".into()).and_modify(|member| member.state = state);
+        world.run(1);
+    }
+    assert!(world.members.values().all(|member| member.state == Ready));
+}
+
+#[test]
+fn members_that_are_gone_are_replaced_without_a_trial_and_the_balancer_is_never_emptied() {
+    let mut world = four(json!({}));
+    world.born_as = Starting;
+    world.members.clear();
+    world.run(4);
+    assert_eq!(world.take_calls(), FOUR.map(|name| format!("create {name}")));
+    world.set_state("web-2", Ready);
+    world.run(1);
+    assert_eq!(world.listed("edge"), ["web-2"]);
+}
+
+#[test]
+fn a_balancers_only_member_stays_until_its_successor_is_ready() {
+    let mut world = World::settled(1, json!({"load_balancers": ["edge"]}));
+    world.born_as = Starting;
+    world.set_all(Failed);
+    world.run(60);
+    assert_eq!(world.take_calls(), ["create web-1"]);
+    world.set_state("web-1", Ready);
+    world.settle();
+    assert_eq!((world.names(), world.listed("edge")), (vec!["web-1"], vec!["web-1"]));
+}
+
+#[test]
+fn a_balancer_that_is_detached_is_emptied_even_while_the_others_keep_their_list() {
+    let mut world = World::settled(1, json!({"load_balancers": ["a", "b"]}));
+    world.born_as = Starting;
+    world.members.clear();
+    world.run(4);
+    world.patch(&json!({"load_balancers": ["a"]}));
+    world.run(60);
+    assert_eq!(world.take_calls_of("reload"), ["reload b"]);
+    assert_eq!((world.listed("a"), world.listed("b")), (vec!["web-0"], vec![]));
+}
+
+#[test]
+fn policies_do_not_scale_in_meanwhile_but_an_operator_may() {
+    let mut world = four(json!({}));
+    world.policy("down", "ChangeInCapacity", -1, 0);
+    world.set_all(Failed);
+    world.run(10);
+    assert_eq!(world.fire("down").reason, MembersFailing);
+    world.resize(3);
+    world.run(1);
+    assert_eq!(world.listed("edge"), FOUR[..3]);
+
+    world.set_all(Ready);
+    world.settle();
+    assert_eq!(world.fire("down").reason, Adjusted);
+}
