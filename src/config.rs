@@ -72,6 +72,13 @@ pub struct Settings {
     )]
     pub history_retention: Duration,
 
+    /// How long the audit trail is kept
+    #[arg(
+        long, env = "TIDEGATE_AUDIT_RETENTION", default_value = "366d", value_name = "DURATION",
+        value_parser = retention,
+    )]
+    pub audit_retention: Duration,
+
     /// How log lines are written [default: text on a terminal, else json]
     #[arg(long, env = "TIDEGATE_LOG_FORMAT", value_name = "FORMAT")]
     pub log_format: Option<LogFormat>,

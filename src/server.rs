@@ -18,7 +18,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    app::{App, Stores},
+    app::{App, Retention, Stores},
     config::{self, ConfigFile, Settings},
     domain::{access_key::AccessKey, driver::Catalogue, name::Name, secret::Secret},
     drivers::Drivers,
@@ -26,6 +26,7 @@ use crate::{
     localdb::LocalDb,
     sources::{self, Source},
     store::{self, Store},
+    wire,
     workers::{
         self,
         clock::{self, ClockWatcher},
@@ -101,7 +102,8 @@ async fn serve(
     };
     let metrics = telemetry::start_metrics()?;
     let admin = config::admin_token();
-    let app = App::start(&stores, admin.as_ref().map(Secret::hash), outside.catalogue());
+    let app =
+        App::start(&stores, admin.as_ref().map(Secret::hash), outside.catalogue(), wire::describe);
     for setting in app.durability_gaps().await? {
         tracing::warn!(
             "Postgres has {setting} off, so a crash can lose decisions that were answered"
@@ -167,7 +169,8 @@ fn start_workers(
             );
         }};
     }
-    let (keep, watcher) = (settings.history_retention, ClockWatcher::default());
+    let keep = Retention { history: settings.history_retention, audit: settings.audit_retention };
+    let watcher = ClockWatcher::default();
     start!("timers", timers::INTERVAL, |app| timers::run_once(&app));
     start!("retention", retention::interval(keep), |app| retention::run_once(&app, keep));
     start!("evaluator", evaluator::INTERVAL, |app| evaluator::run_once(&app));

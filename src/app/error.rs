@@ -1,7 +1,7 @@
 //! Why a use case did nothing. Every message is fit to show to the caller.
 
 use crate::{
-    domain::{access::Forbidden, fault::Faults, name::Name},
+    domain::{access::Forbidden, aws, edit::Refusal, fault::Faults, name::Name},
     store,
 };
 
@@ -21,12 +21,18 @@ pub enum Error {
     Stale,
     #[error(transparent)]
     Invalid(#[from] Faults),
+    /// Only from the AWS API.
+    #[error(transparent)]
+    Aws(aws::Objection),
     /// The request may or may not have taken effect.
     #[error("the database is unavailable; try again shortly")]
     Unavailable,
     /// The request took no effect.
     #[error("{0}; nothing was changed, so try again shortly")]
     Busy(&'static str),
+    /// The request may or may not have taken effect.
+    #[error("the request took too long, and was given up; try again, or ask for less at a time")]
+    TooSlow,
     #[error("something went wrong inside tidegate; its log has the details")]
     Internal,
 }
@@ -34,23 +40,38 @@ pub enum Error {
 impl Error {
     pub(super) const LOCKED: Self = Self::Busy("another transaction is holding the group");
 
-    pub(super) fn taken(group: &Name, kind: &str, name: &Name) -> Self {
-        Self::Conflict(format!(
-            "{group} has a {kind} {name}; pick another name, or PUT to replace it"
-        ))
-    }
-
-    pub(super) fn too_many(group: &Name, kinds: &str, most: usize) -> Self {
-        Faults::one("name", format!("{group} has {most} {kinds}, which is the most: delete one"))
-            .into()
-    }
-
     pub(super) fn no_group(name: &Name) -> Self {
-        Self::NotFound(format!("there is no group {name}"))
+        Refusal::no_group(name).into()
     }
 
     pub(super) fn no_policy(group: &Name, name: &Name) -> Self {
-        Self::NotFound(format!("the group {group} has no policy {name}"))
+        Refusal::no_policy(group, name).into()
+    }
+
+    /// For a failure to read back what has been committed, which must not say that nothing changed.
+    pub(super) fn after_commit(self) -> Self {
+        if matches!(self, Self::Busy(_)) { Self::Unavailable } else { self }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Forbidden(forbidden) => Self::Forbidden(forbidden),
+            Refusal::NotFound(message) => Self::NotFound(message),
+            Refusal::Conflict(message) => Self::Conflict(message),
+            Refusal::Stale => Self::Stale,
+            Refusal::Invalid(faults) => Self::Invalid(faults),
+        }
+    }
+}
+
+impl From<aws::Refusal> for Error {
+    fn from(refusal: aws::Refusal) -> Self {
+        match refusal {
+            aws::Refusal::Native(refusal) => refusal.into(),
+            aws::Refusal::Aws(objection) => Self::Aws(objection),
+        }
     }
 }
 
@@ -62,7 +83,7 @@ impl From<store::Error> for Error {
             store::Error::Replan => Self::Busy("the database is being upgraded"),
             store::Error::Unavailable(_) => {
                 tracing::warn!("{error}");
-                Self::Unavailable
+                if error.is_too_slow() { Self::TooSlow } else { Self::Unavailable }
             }
             store::Error::Refused(_) | store::Error::Migration(_) | store::Error::TooNew => {
                 tracing::error!("{error}");

@@ -1,8 +1,9 @@
 //! Seeing and dropping the alarms that a group holds.
 
-use super::{App, Error, Result};
+use super::{App, Result};
 use crate::domain::{
-    access::{Grant, Permission},
+    access::{Grant, Permission, Principal},
+    edit::{Refusal, Scope},
     ledger::{HeldAlarm, HeldAlarmId},
     name::Name,
     page::{PageDraft, Paged},
@@ -28,24 +29,20 @@ impl App {
     ) -> Result<HeldAlarm> {
         caller.may_on(Permission::Read, group)?;
         let alarms = self.inspect(group).await?.ledger.held_alarms();
-        alarms.into_iter().find(|alarm| alarm.id == *id).ok_or_else(|| not_held(group))
+        alarms
+            .into_iter()
+            .find(|alarm| alarm.id == *id)
+            .ok_or_else(|| Refusal::not_held(group).into())
     }
 
     pub async fn delete_held_alarm(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         id: &HeldAlarmId,
     ) -> Result<()> {
-        caller.may_on(Permission::Operate, group)?;
-        let mut open = self.edit(group).await?;
-        if !open.ledger.release(id, caller.actor()) {
-            return Err(not_held(group));
-        }
-        open.commit().await.map(drop)
+        self.edit(caller, Scope::group(group), |it| it.release_held_alarm(group, id))
+            .await
+            .map(drop)
     }
-}
-
-fn not_held(group: &Name) -> Error {
-    Error::NotFound(format!("{group} holds no such alarm; it may have resolved or expired"))
 }

@@ -3,13 +3,14 @@
 use super::{App, Error, Result};
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        access::{Grant, Principal},
+        edit::{Refusal, Scope},
         group::Group,
         member::{Member, MemberDraft, MemberView},
         name::Name,
         page::{PageDraft, Paged},
     },
-    store::{Session, fleets, members},
+    store::{Session, members},
 };
 
 impl App {
@@ -42,27 +43,14 @@ impl App {
 
     pub async fn patch_member(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         name: &str,
         draft: MemberDraft,
     ) -> Result<MemberView> {
-        caller.may_on(Permission::Operate, group)?;
-        let mut open = self.edit(group).await?;
-        let group = open.ledger.group();
-        if !group.has_driver() {
-            let message = format!("{} has no driver, so its members are only names", group.name);
-            return Err(Error::Conflict(message));
-        }
-        let mut member = find(&mut open.db, group, name).await?;
-        member.protected = draft.check(&member)?;
-        if member.protected && member.leaving.is_some() {
-            return Err(Error::Conflict(format!("{name} is already on its way out")));
-        }
-        members::put(&mut open.db, group.id, &[&member]).await?;
-        fleets::nudge(&mut open.db, &[group.id]).await?;
-        open.db.finish().await?;
-        Ok(member.view(group))
+        let mut scope = Scope::group(group);
+        scope.extras.member = Some(name.to_owned());
+        Ok(self.edit(caller, scope, |it| it.patch_member(group, draft.clone())).await?.0)
     }
 }
 
@@ -72,5 +60,5 @@ async fn find(db: &mut Session, group: &Group, name: &str) -> Result<Member> {
 }
 
 fn no_member(group: &Group) -> Error {
-    Error::NotFound(format!("{} has no such member", group.name))
+    Refusal::no_member(&group.name).into()
 }

@@ -1,12 +1,14 @@
 //! Use cases: the only way to change anything, whichever front end asks.
 //!
-//! Each checks the caller's grant and is one transaction. Those that write take the group's lock
-//! first, by way of `edit` or, for decisions, of `decider`.
+//! Each checks the caller's grant and is one transaction. One that changes a definition goes
+//! through `edit`, and one that asks for a decision through `decider`.
 
 mod alarms;
-mod annexed;
 mod announce;
+mod audit;
+mod aws;
 mod clock;
+mod compute;
 mod datapoints;
 mod decider;
 mod decisions;
@@ -22,6 +24,7 @@ mod lookup;
 mod manifests;
 mod members;
 mod metric_warnings;
+mod open_group;
 mod overview;
 mod policies;
 mod reconciling;
@@ -36,22 +39,27 @@ mod webhooks;
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use tokio::sync::Semaphore;
+
 pub use self::{
-    annexed::{Changeset, Dossier, GroupChangeset},
     announce::LogQuota,
+    aws::Dossier,
     clock::ClockReading,
-    edit::{Saved, Write},
+    compute::compute,
     error::{Error, Result},
-    groups::Deleted,
     reconciling::{Claim, Claims, Lease, Nudges, Planned},
+    retention::Retention,
     rewind::{Pass, Sweep},
     tasks::{Task, Tasks},
     tokens::FirstToken,
     webhooks::Hook,
 };
-use self::{decider::Decider, lookup::Lookup};
+use self::{decider::Decider, edit::Turns, lookup::Lookup};
 use crate::{
-    domain::{access::Grant, driver::Catalogue, id::GroupId, name::Name, secret::SecretHash},
+    domain::{
+        driver::Catalogue, edit::Describe, id::GroupId, name::Name, secret::SecretHash,
+        token::Token,
+    },
     store::{self, Store},
 };
 
@@ -82,28 +90,39 @@ struct Inner {
     background: Store,
     metrics: Store,
     catalogue: Catalogue,
+    describe: Describe,
+    turns: Turns,
+    plans: Semaphore,
     decider: Decider,
     tasks: Tasks,
     /// The admin token from the environment, which is stored nowhere.
     admin: Option<SecretHash>,
-    grants: Lookup<SecretHash, Grant>,
+    tokens: Lookup<SecretHash, Token>,
     hooks: Lookup<SecretHash, store::webhooks::Found>,
     group_ids: Lookup<Name, GroupId>,
 }
 
 impl App {
     /// Starts the tasks behind the use cases. They end when the last clone is dropped.
-    pub fn start(stores: &Stores, admin: Option<SecretHash>, catalogue: Catalogue) -> Self {
+    pub fn start(
+        stores: &Stores,
+        admin: Option<SecretHash>,
+        catalogue: Catalogue,
+        describe: Describe,
+    ) -> Self {
         let alarms = &stores.alarms;
         Self(Arc::new(Inner {
             store: stores.general.clone(),
             background: stores.background.clone(),
             metrics: stores.metrics.clone(),
             catalogue,
+            describe,
+            turns: Turns::default(),
+            plans: Semaphore::new(edit::PLANS_AT_ONCE),
             decider: Decider::start(alarms.clone()),
             tasks: Tasks::default(),
             admin,
-            grants: Lookup::start(alarms.clone(), |db, keys| {
+            tokens: Lookup::start(alarms.clone(), |db, keys| {
                 Box::pin(store::tokens::by_secret(db, keys))
             }),
             hooks: Lookup::start(alarms.clone(), |db, keys| {

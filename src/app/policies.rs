@@ -1,87 +1,41 @@
 //! Defining and reading policies.
 
-use super::{
-    App, Error, Result, Saved, Write,
-    edit::{OpenGroup, expect},
-};
+use super::{App, Error, Result, open_group::OpenGroup};
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        access::{Grant, Permission, Principal},
+        audit::ResourceKind,
+        edit::{Saved, Scope, Workspace, Write},
         id::Precondition,
-        metric::Watcher,
         name::Name,
         page::{PageDraft, Paged},
         policy::{Policy, PolicyDraft},
         view::PolicyView,
-        warning::Warning,
     },
-    store::{alarms, policies, sampled_queries},
+    store::{Transaction, alarms},
 };
 
 impl App {
     pub async fn write_policy(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         write: &Write,
         draft: PolicyDraft,
     ) -> Result<Saved<PolicyView>> {
-        caller.may_on(Permission::Operate, group)?;
-        let mut open = self.edit(group).await?;
-        let (Saved { value: policy, created }, warnings) =
-            self.write_policy_in(&mut open, caller, write, draft).await?;
-        let mut view = self.policy_view(&mut open, caller, policy).await?;
-        open.commit().await?;
+        let scope = Scope::group(group).creating_if(write.may_create(), ResourceKind::Policy);
+        let change = |it: &mut Workspace<'_>| it.write_policy(group, write, draft.clone());
+        let ((saved, warnings), outcome) = self.edit(caller, scope, change).await?;
+
+        let ledger = outcome.resources.group(group)?.clone();
+        let policy = outcome.resources.policy(group, &saved.value)?.clone();
+        let view = async {
+            let db = self.store().begin(Transaction::Read).await?;
+            self.policy_view(&mut OpenGroup { db, ledger }, caller, policy).await
+        };
+        let mut view = view.await.map_err(Error::after_commit)?;
         view.warnings.extend(warnings);
-        Ok(Saved { value: view, created })
-    }
-
-    /// Does not commit. The warnings are about the draft.
-    pub(super) async fn write_policy_in(
-        &self,
-        open: &mut OpenGroup,
-        caller: &Grant,
-        write: &Write,
-        draft: PolicyDraft,
-    ) -> Result<(Saved<Policy>, Vec<Warning>)> {
-        let group = &open.ledger.group().name;
-        let base = match write {
-            Write::Patch(name, _) => Some(&open.policy(name)?.spec),
-            Write::Create | Write::Put(..) => None,
-        };
-        let addressed = write.name().and_then(|name| open.ledger.policy(name.as_str()));
-        write.expect(addressed.map(Policy::version))?;
-        let checked = draft.check(write.name(), base)?;
-
-        let stored = open.ledger.policy(checked.name.as_str()).cloned();
-        let created = stored.is_none();
-        let watched = stored.as_ref().and_then(|stored| stored.spec.rule.metric());
-        if let Some(metric) = checked.spec.rule.metric().filter(|it| Some(*it) != watched) {
-            metric.within(caller)?;
-            metric.check_source(self.sources())?;
-        }
-        let policy = match stored {
-            Some(Policy { name, .. }) if matches!(write, Write::Create) => {
-                return Err(Error::taken(group, "policy", &name));
-            }
-            Some(policy) if policy.spec == checked.spec => policy,
-            None if open.ledger.policies().len() >= Policy::MOST_PER_GROUP => {
-                return Err(Error::too_many(group, "policies", Policy::MOST_PER_GROUP));
-            }
-            _ => {
-                let id = open.ledger.group().id;
-                let policy = policies::put(&mut open.db, id, &checked.name, &checked.spec).await?;
-                sampled_queries::set(
-                    &mut open.db,
-                    Watcher::Policy(policy.id),
-                    policy.spec.watching(),
-                )
-                .await?;
-                open.ledger.put_policy(policy.clone());
-                policy
-            }
-        };
-        Ok((Saved { value: policy, created }, checked.warnings))
+        Ok(saved.map(|_| view))
     }
 
     pub async fn policy(&self, caller: &Grant, group: &Name, name: &Name) -> Result<PolicyView> {
@@ -138,25 +92,12 @@ impl App {
     /// Deletes a policy with its webhooks and the alarms that it holds.
     pub async fn delete_policy(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         name: &Name,
         precondition: &Precondition,
     ) -> Result<()> {
-        caller.may_on(Permission::Operate, group)?;
-        let mut open = self.edit(group).await?;
-        open.delete_policy(name, precondition).await?;
-        open.commit().await.map(drop)
-    }
-}
-
-impl OpenGroup {
-    pub async fn delete_policy(&mut self, name: &Name, precondition: &Precondition) -> Result<()> {
-        let policy = self.policy(name)?;
-        expect(precondition, Some(policy.version()))?;
-        let id = policy.id;
-        policies::delete(&mut self.db, id).await?;
-        self.ledger.remove_policy(id);
-        Ok(())
+        let change = |it: &mut Workspace<'_>| it.delete_policy(group, name, precondition);
+        self.edit(caller, Scope::group(group).with_webhooks(), change).await.map(drop)
     }
 }

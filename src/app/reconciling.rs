@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::{App, Result, edit::OpenGroup};
+use super::{App, Result, open_group::OpenGroup};
 pub use crate::store::fleets::{Claim, Lease, Nudges};
 use crate::{
     domain::{

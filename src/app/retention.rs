@@ -1,19 +1,18 @@
 //! Clearing out what has expired.
 
-use std::time::Duration;
-
 use super::{App, Result};
+pub use crate::store::retention::Retention;
 use crate::store::{clock, retention, rewind};
 
 impl App {
     /// Deletes some of what has expired, and says whether there may be more. Cooldowns are kept
     /// on groups and policies, so nothing here can end one.
-    pub async fn prune(&self, history_retention: Duration) -> Result<bool> {
+    pub async fn prune(&self, keep: Retention) -> Result<bool> {
         let mut db = self.0.background.session().await?;
         let clock::Found { clock, now, .. } = clock::read(&mut db).await?;
         let mut more = false;
         if clock.allows_pruning(now) {
-            more |= retention::prune(&mut db, history_retention, now).await?;
+            more |= retention::prune(&mut db, keep, now).await?;
         }
         if let Some(times) = clock.repeats_soon(now) {
             more |= rewind::drop_datapoints(&mut db, times).await? == rewind::Chunk::Full;

@@ -6,7 +6,7 @@
 use super::{App, Error, Result};
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        access::{Permission, Principal, Via},
         seconds::Seconds,
         secret::{Secret, SecretHash},
     },
@@ -29,17 +29,20 @@ impl App {
         Ok(secret)
     }
 
-    /// The grant of the token with which a browser signed in, if both are still good.
-    pub async fn signed_in(&self, secret: &Secret) -> Result<Grant> {
+    /// The token with which a browser signed in, if both are still good.
+    pub async fn signed_in(&self, secret: &Secret) -> Result<Principal> {
         let mut db = self.store().session().await?;
         let found = sign_ins::find(&mut db, &self.digests(secret)).await?;
         db.finish().await?;
-        let grant = match found {
-            Some((_, Some(token))) => self.0.grants.find(token).await?,
-            Some((hash, None)) => (Some(hash) == self.as_admin(secret)).then(Grant::first_admin),
+        let found = match found {
+            Some((_, Some(token))) => {
+                self.0.tokens.find(token).await?.map(|it| it.principal(Via::Dashboard))
+            }
+            Some((hash, None)) => (Some(hash) == self.as_admin(secret))
+                .then(|| Principal::environment_admin(Via::Dashboard)),
             None => None,
         };
-        grant.ok_or(Error::Unauthenticated)
+        found.ok_or(Error::Unauthenticated)
     }
 
     pub async fn sign_out(&self, secret: &Secret) -> Result<()> {

@@ -3,13 +3,15 @@
 use super::{App, Error, Result};
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        access::{Grant, Permission, Principal, Via},
+        audit::ResourceKind,
+        edit::{Refusal, Root, Scope},
         id::TokenId,
         page::{PageDraft, Paged},
         secret::Secret,
         token::{Token, TokenDraft},
     },
-    store::{Session, Transaction, installation, tokens},
+    store::{Session, Transaction, edits, installation, tokens},
 };
 
 /// A database's first token. It counts only once it is confirmed, so that it cannot be lost
@@ -28,31 +30,47 @@ impl FirstToken {
 }
 
 impl App {
-    pub async fn authenticate(&self, secret: &Secret) -> Result<Grant> {
+    pub async fn authenticate(&self, secret: &Secret) -> Result<Principal> {
         // Digests are compared, so the time taken says nothing about the secret.
         let hash = secret.hash();
         if self.0.admin == Some(hash) {
-            return Ok(Grant::first_admin());
+            return Ok(Principal::environment_admin(Via::Api));
         }
-        self.0.grants.find(hash).await?.ok_or(Error::Unauthenticated)
+        let token = self.0.tokens.find(hash).await?.ok_or(Error::Unauthenticated)?;
+        Ok(token.principal(Via::Api))
     }
 
-    /// Makes an admin token, unless this database has ever had one made this way.
+    /// Makes an admin token, unless this database has ever had one made this way. Nobody has
+    /// asked for it, so it is no edit.
     pub async fn first_token(&self) -> Result<Option<FirstToken>> {
         let mut db = self.store().begin(Transaction::Edit).await?;
         if !installation::claim_first_token(&mut db).await? {
             return Ok(None);
         }
         let secret = Secret::from_random(Token::SECRET_PREFIX, rand::random());
-        tokens::insert(&mut db, secret.hash(), &Grant::first_admin(), None).await?;
+        let ids = edits::reserve_ids(&mut db, &[(ResourceKind::Token, 1)].into()).await?;
+        let token = Token {
+            id: TokenId(ids.into_values().flatten().next().ok_or(Error::Internal)?),
+            grant: Grant::first_admin(),
+            created_at: installation::now(&mut db).await?,
+            expires_at: None,
+            last_used_at: None,
+        };
+        tokens::insert(&mut db, &token, &secret.hash()).await?;
         Ok(Some(FirstToken { secret, db }))
     }
 
-    pub async fn create_token(&self, caller: &Grant, draft: TokenDraft) -> Result<(Token, Secret)> {
-        let mut db = self.administer(caller).await?;
-        let (grant, expires_at) = draft.check(installation::now(&mut db).await?)?;
+    pub async fn create_token(
+        &self,
+        caller: &Principal,
+        draft: TokenDraft,
+    ) -> Result<(Token, Secret)> {
+        caller.may_everywhere(Permission::Administer)?;
         let secret = Secret::from_random(Token::SECRET_PREFIX, rand::random());
-        Ok((tokens::insert(&mut db, secret.hash(), &grant, expires_at).await?, secret))
+        let scope = Scope::default().creating(ResourceKind::Token);
+        let (token, _) =
+            self.edit(caller, scope, |it| it.create_token(draft.clone(), secret.hash())).await?;
+        Ok((token, secret))
     }
 
     pub async fn tokens(
@@ -66,20 +84,19 @@ impl App {
     }
 
     pub async fn token(&self, caller: &Grant, id: TokenId) -> Result<Token> {
-        tokens::find(&mut self.administer(caller).await?, id).await?.ok_or_else(|| no_token(id))
+        let found = tokens::find(&mut self.administer(caller).await?, id).await?;
+        found.ok_or_else(|| Refusal::no_token(id).into())
     }
 
-    pub async fn delete_token(&self, caller: &Grant, id: TokenId) -> Result<()> {
-        let deleted = tokens::delete(&mut self.administer(caller).await?, id).await?;
-        deleted.then_some(()).ok_or_else(|| no_token(id))
+    pub async fn delete_token(&self, caller: &Principal, id: TokenId) -> Result<()> {
+        caller.may_everywhere(Permission::Administer)?;
+        self.edit(caller, Scope::locking([Root::Token(id)]), |it| it.delete_token(id))
+            .await
+            .map(drop)
     }
 
     async fn administer(&self, caller: &Grant) -> Result<Session> {
         caller.may_everywhere(Permission::Administer)?;
         Ok(self.store().session().await?)
     }
-}
-
-fn no_token(id: TokenId) -> Error {
-    Error::NotFound(format!("there is no token {id}"))
 }

@@ -1,10 +1,12 @@
 //! Making, finding and revoking webhooks.
 
-use super::{App, Error, Result, edit::OpenGroup};
+use super::{App, Error, Result};
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        access::{Grant, Permission, Principal},
         activity::Actor,
+        audit::ResourceKind,
+        edit::{Refusal, Scope, Workspace},
         fault::excerpt,
         id::WebhookId,
         name::Name,
@@ -50,19 +52,16 @@ impl App {
 
     pub async fn create_webhook(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         policy: &Name,
         draft: WebhookDraft,
     ) -> Result<(Webhook, Secret)> {
-        caller.may_on(Permission::Operate, group)?;
-        let open = self.edit(group).await?;
-        let owner = (open.ledger.group().id, open.policy(policy)?.id);
-        let (spec, OpenGroup { mut db, .. }) = (draft.check()?, open);
         let secret = Secret::from_random(Webhook::SECRET_PREFIX, rand::random());
-        let webhook = webhooks::insert(&mut db, owner, secret.hash(), &spec).await?;
-        db.finish().await?;
-        Ok((webhook, secret))
+        let scope = Scope::group(group).creating(ResourceKind::Webhook);
+        let change =
+            |it: &mut Workspace<'_>| it.create_webhook(group, policy, draft.clone(), secret.hash());
+        Ok((self.edit(caller, scope, change).await?.0, secret))
     }
 
     pub async fn webhooks(
@@ -89,26 +88,18 @@ impl App {
         caller.may_on(Permission::Read, group)?;
         let mut open = self.inspect(group).await?;
         let owner = open.policy(policy)?.id;
-        webhooks::find(&mut open.db, owner, id).await?.ok_or_else(|| no_webhook(policy, id))
+        let found = webhooks::find(&mut open.db, owner, id).await?;
+        found.ok_or_else(|| Refusal::no_webhook(policy, id).into())
     }
 
     pub async fn delete_webhook(
         &self,
-        caller: &Grant,
+        caller: &Principal,
         group: &Name,
         policy: &Name,
         id: WebhookId,
     ) -> Result<()> {
-        caller.may_on(Permission::Operate, group)?;
-        let mut open = self.edit(group).await?;
-        let owner = open.policy(policy)?.id;
-        if !webhooks::delete(&mut open.db, owner, id).await? {
-            return Err(no_webhook(policy, id));
-        }
-        Ok(open.db.finish().await?)
+        let scope = Scope::group(group).with_webhooks();
+        self.edit(caller, scope, |it| it.delete_webhook(group, policy, id)).await.map(drop)
     }
-}
-
-fn no_webhook(policy: &Name, id: WebhookId) -> Error {
-    Error::NotFound(format!("the policy {policy} has no webhook {id}"))
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 pub mod client;
 mod control;
 mod health;
@@ -55,6 +56,8 @@ enum Command {
     /// Show decisions, the newest last
     #[command(visible_alias = "activities")]
     History(history::Args),
+    /// Show who changed which definition, the newest last
+    Audit(audit::Args),
     /// Say why a group has its size, and what is holding it
     ///
     /// It sums up the last hour's decisions, or those of --since and --until. With --until it
@@ -107,6 +110,9 @@ async fn run(cli: Cli) -> anyhow::Result<Exit> {
         Command::Control(it) => it.run(&cli.connection.connect()?).await,
         Command::History(args) => {
             history::run(args, &cli.connection.connect()?).await.map(|()| Exit::Done)
+        }
+        Command::Audit(args) => {
+            audit::run(args, &cli.connection.connect()?).await.map(|()| Exit::Done)
         }
         Command::Why(args) => why::run(args, &cli.connection.connect()?).await.map(|()| Exit::Done),
         Command::Import(args) => import::run(&args).map(|()| Exit::Done),

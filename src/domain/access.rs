@@ -1,8 +1,8 @@
 //! Who may do what.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Deref};
 
-use super::{activity::Actor, keyword::keywords, name::Name};
+use super::{activity::Actor, id::TokenId, keyword::keywords, name::Name};
 
 keywords! {
     pub enum Role {
@@ -40,6 +40,40 @@ pub struct Grant {
     pub role: Role,
     /// The only groups that it can touch or see, if it is confined.
     pub groups: Option<BTreeSet<Name>>,
+}
+
+keywords! {
+    /// The front end that a request came through.
+    pub enum Via {
+        Api = "api",
+        Manifest = "manifest",
+        Aws = "aws",
+        Dashboard = "dashboard",
+    }
+}
+
+/// Who is asking, and through what. An edit needs all of it; a read needs only the grant.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Principal {
+    pub grant: Grant,
+    /// `None` for the admin token from the environment, and for an AWS access key.
+    pub token_id: Option<TokenId>,
+    pub via: Via,
+}
+
+impl Principal {
+    /// The admin token from the environment, which is stored nowhere.
+    pub fn environment_admin(via: Via) -> Self {
+        Self { grant: Grant::first_admin(), token_id: None, via }
+    }
+}
+
+impl Deref for Principal {
+    type Target = Grant;
+
+    fn deref(&self) -> &Grant {
+        &self.grant
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

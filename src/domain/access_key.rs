@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    access::{Grant, Role},
+    access::{Grant, Principal, Role, Via},
     name::Name,
     secret::Secret,
 };
@@ -46,8 +46,9 @@ impl AccessKey {
     }
 
     /// It is an admin's, since a tag can pick a driver.
-    pub fn grant(&self) -> Grant {
-        Grant { name: self.actor.clone(), role: Role::Admin, groups: None }
+    pub fn principal(&self) -> Principal {
+        let grant = Grant { name: self.actor.clone(), role: Role::Admin, groups: None };
+        Principal { grant, token_id: None, via: Via::Aws }
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     Time,
     id::{AlarmId, GroupId, PolicyId},
+    ledger::Ledger,
 };
 
 /// The resource that an annex belongs to, and is deleted with.
@@ -27,6 +28,15 @@ pub struct Annex {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Annexes(pub BTreeMap<Anchor, Annex>);
+
+impl Anchor {
+    /// Those of a group, its policies and its schedules.
+    pub fn all_of(ledger: &Ledger) -> impl Iterator<Item = Self> {
+        let policies = ledger.policies().map(|policy| Self::Policy(policy.id));
+        let schedules = ledger.schedules().map(|schedule| Self::Schedule(schedule.version.id));
+        policies.chain(schedules).chain([Self::Group(ledger.group().id)])
+    }
+}
 
 impl Annex {
     /// One that makes no sense reads as empty, so that it cannot hide its resource.

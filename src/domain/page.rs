@@ -46,6 +46,12 @@ impl<C> Page<C> {
     }
 }
 
+impl<T, C> Default for Paged<T, C> {
+    fn default() -> Self {
+        Self { items: Vec::new(), next: None }
+    }
+}
+
 impl<T, C> Paged<T, C> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Paged<U, C> {
         Paged { items: self.items.into_iter().map(convert).collect(), next: self.next }

@@ -2,7 +2,7 @@
 
 use super::{
     Time,
-    access::{Grant, Role},
+    access::{Grant, Principal, Role, Via},
     fault::Faults,
     field::Field,
     id::TokenId,
@@ -22,6 +22,10 @@ pub struct Token {
 impl Token {
     pub const SECRET_PREFIX: &str = "tg";
     const MOST_GROUPS: usize = 1000;
+
+    pub fn principal(self, via: Via) -> Principal {
+        Principal { grant: self.grant, token_id: Some(self.id), via }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

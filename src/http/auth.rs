@@ -8,13 +8,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Context, Problem, problem::Result};
 use crate::domain::{
-    access::{Grant, Permission},
+    access::{Grant, Permission, Principal},
     secret::Secret,
 };
 
-/// The grant of a Bearer token. Basic is not taken here: browsers repeat it unasked, which would
+/// The holder of a Bearer token. Basic is not taken here: browsers repeat it unasked, which would
 /// let another site post in an operator's name.
-pub struct Caller(pub Grant);
+pub struct Caller(pub Principal);
 
 /// The grant of a token that may post alerts, given as Bearer or as the Basic password.
 pub struct Sender(pub Grant);
@@ -33,7 +33,7 @@ impl FromRequestParts<Context> for Sender {
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Result<Self> {
         let grant = context.app.authenticate(&bearer_or_basic(&parts.headers)?).await;
-        let grant = grant.map_err(|error| Problem::from(error).asking_for_basic())?;
+        let grant = grant.map_err(|error| Problem::from(error).asking_for_basic())?.grant;
         // The use case checks this too, but only after a large body has been read.
         grant.may(Permission::Send)?;
         Ok(Self(grant))

@@ -37,6 +37,8 @@ use crate::{
 pub const DEFINITION_LIMIT: usize = 256 << 10;
 pub const ALARM_LIMIT: usize = 4 << 20;
 const MAX_DEPTH: usize = 64;
+/// A group stands this deep in a request to apply a manifest.
+const MANIFEST_DEPTH: usize = 3;
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The bytes that large bodies may take up together. Small ones are bounded by the number of
@@ -44,15 +46,13 @@ const READ_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct BodyBudget(Arc<Semaphore>);
 
-impl Default for BodyBudget {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(4 * ALARM_LIMIT)))
-    }
-}
-
 impl BodyBudget {
     const SMALL: usize = 16 << 10;
     const WAIT: Duration = Duration::from_secs(2);
+
+    pub fn of(bytes: usize) -> Self {
+        Self(Arc::new(Semaphore::new(bytes)))
+    }
 
     async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
         let permit = self.0.clone().acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX));
@@ -81,15 +81,26 @@ impl Unread {
 pub struct Body {
     bytes: Vec<u8>,
     reserved: Option<OwnedSemaphorePermit>,
+    /// How many outer levels of its JSON do not count toward the depth.
+    wrapping: usize,
 }
 
 impl Body {
     pub async fn read(request: Request, limit: usize, context: &Context) -> Result<Self> {
+        Self::read_within(request, limit, &context.bodies).await
+    }
+
+    /// Manifests have a budget of their own, so that they never keep a large alarm waiting.
+    pub async fn read_manifest(request: Request, context: &Context) -> Result<Self> {
+        let body = Self::read_within(request, wire::MANIFEST_BYTES, &context.manifests).await?;
+        Ok(Self { wrapping: MANIFEST_DEPTH, ..body })
+    }
+
+    async fn read_within(request: Request, limit: usize, budget: &BodyBudget) -> Result<Self> {
         let connection = request.extensions().get::<Arc<Connection>>().cloned();
         connection.as_deref().inspect(|it| it.wait_for_client());
         let unread = request.extensions().get::<Unread>().cloned();
-        let read =
-            timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, &context.bodies));
+        let read = timeout(READ_TIMEOUT, Self::collect(request.into_body(), limit, budget));
         let slow =
             |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
         let body = read.await;
@@ -112,7 +123,7 @@ impl Body {
         if stated.is_some_and(|stated| stated > limit) {
             return Err(too_large());
         }
-        let mut body = Self { bytes: Vec::new(), reserved: None };
+        let mut body = Self { bytes: Vec::new(), reserved: None, wrapping: 0 };
         while let Some(frame) = stream.frame().await {
             let frame = frame.map_err(|_| bad_request("the body was cut short"))?;
             let Some(data) = frame.data_ref() else { continue };
@@ -141,7 +152,7 @@ impl Body {
             return Ok("{}");
         }
         serde_json::from_str::<IgnoredAny>(text).map_err(|error| not_json(&error))?;
-        if Bulk::of_json(text.as_bytes()).depth > MAX_DEPTH {
+        if Bulk::of_json(text.as_bytes()).depth > MAX_DEPTH + self.wrapping {
             return Err(Faults::from(format!("JSON must nest at most {MAX_DEPTH} deep")).into());
         }
         Ok(text)

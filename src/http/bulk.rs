@@ -2,8 +2,7 @@
 //!
 //! An object takes a few bytes to write and hundreds to hold, so a limit on bytes is not enough.
 
-/// More than a body full of the smallest datapoints has.
-const MOST_BRANCHES: usize = 250_000;
+use crate::wire::MOST_BRANCHES;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Bulk {

@@ -23,10 +23,14 @@ use url::Url;
 use utoipa_axum::router::OpenApiRouter;
 
 pub use self::connections::serve;
-use self::{body::BodyBudget, problem::Problem};
+use self::{
+    body::{ALARM_LIMIT, BodyBudget},
+    problem::Problem,
+};
 use crate::{
     app::{self, App},
     domain::access_key::AccessKey,
+    wire::MANIFEST_BYTES,
 };
 
 /// What every handler can reach. It is cloned several times for each request.
@@ -39,6 +43,7 @@ pub struct Shared {
     /// The base of webhook URLs, if requests do not show it.
     public_url: Option<Url>,
     bodies: BodyBudget,
+    manifests: BodyBudget,
     /// With none, the AWS API is off.
     aws_keys: Vec<AccessKey>,
 }
@@ -50,7 +55,9 @@ impl Context {
         public_url: Option<Url>,
         aws_keys: Vec<AccessKey>,
     ) -> Self {
-        Self(Arc::new(Shared { app, metrics, public_url, bodies: BodyBudget::default(), aws_keys }))
+        let (bodies, manifests) =
+            (BodyBudget::of(4 * ALARM_LIMIT), BodyBudget::of(2 * MANIFEST_BYTES));
+        Self(Arc::new(Shared { app, metrics, public_url, bodies, manifests, aws_keys }))
     }
 }
 

@@ -19,6 +19,9 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 /// The last resort. Each wait inside a request has a shorter bound of its own.
 const DEADLINE: Duration = Duration::from_secs(15);
 
+/// The largest manifest takes longer on a slow machine. The command line waits for a minute.
+const MANIFEST_DEADLINE: Duration = Duration::from_secs(55);
+
 static ALARM_LINES: LogQuota = LogQuota::new();
 
 pub async fn observe(mut request: Request, next: Next) -> Response {
@@ -40,10 +43,11 @@ pub async fn observe(mut request: Request, next: Next) -> Response {
         "/v1/hooks" | "/v1/hooks/{token}" | "/v1/alerts" => !ALARM_LINES.admits(),
         _ => false,
     };
-    let answering = tokio::time::timeout(DEADLINE, next.run(request));
+    let deadline = if &*route == "/v1/apply" { MANIFEST_DEADLINE } else { DEADLINE };
+    let answering = tokio::time::timeout(deadline, next.run(request));
     let answered = answering.instrument(if is_quiet { Span::none() } else { span() }).await;
     let mut response =
-        answered.unwrap_or_else(|_| Problem::from(app::Error::Unavailable).into_response());
+        answered.unwrap_or_else(|_| Problem::from(app::Error::TooSlow).into_response());
 
     let (status, elapsed) = (response.status(), started.elapsed());
     if !(is_quiet && status.is_success()) {

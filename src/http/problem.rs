@@ -56,10 +56,12 @@ impl From<app::Error> for Problem {
             app::Error::Unauthenticated => StatusCode::UNAUTHORIZED,
             app::Error::Forbidden(_) => StatusCode::FORBIDDEN,
             app::Error::NotFound(_) => StatusCode::NOT_FOUND,
-            app::Error::Conflict(_) => StatusCode::CONFLICT,
+            app::Error::Conflict(_) | app::Error::Aws(_) => StatusCode::CONFLICT,
             app::Error::Stale => StatusCode::PRECONDITION_FAILED,
             // Every sender tries again after a 503, which cannot be said of 429 or 500.
-            app::Error::Unavailable | app::Error::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,
+            app::Error::Unavailable | app::Error::Busy(_) | app::Error::TooSlow => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             app::Error::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error.to_string())

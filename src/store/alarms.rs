@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
-use super::{Result, Session, columns::column};
+use super::{Result, Session, columns::column, rows};
 use crate::domain::{
     Time,
-    alarm::{Alarm, AlarmSpec, Status},
+    alarm::{Alarm, Status},
     id::AlarmId,
     name::Name,
     page::Page,
@@ -19,12 +20,10 @@ pub struct Claimed {
     pub alarm: sqlx::Result<Alarm>,
 }
 
-pub async fn lock_named(db: &mut Session, name: &Name) -> Result<Option<Alarm>> {
-    let query = sqlx::query_as("SELECT * FROM alarms WHERE name = $1 FOR UPDATE");
-    Ok(query.bind(name).fetch_optional(db.connection()?).await?)
-}
-
-pub async fn lock_all(db: &mut Session, names: &[&Name]) -> Result<Vec<Alarm>> {
+pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<Alarm>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
     let query = sqlx::query_as("SELECT * FROM alarms WHERE name = ANY($1) ORDER BY id FOR UPDATE");
     Ok(query.bind(names).fetch_all(db.connection()?).await?)
 }
@@ -70,6 +69,9 @@ pub async fn acting_on_any(db: &mut Session, groups: &[Name]) -> Result<Vec<Alar
 }
 
 pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Alarm>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
     let query = sqlx::query_as("SELECT * FROM alarms WHERE name = ANY($1)");
     Ok(query.bind(names).fetch_all(db.connection()?).await?)
 }
@@ -140,50 +142,33 @@ pub async fn set_aside(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Re
     Ok(())
 }
 
-/// Adds an alarm, unless the name is taken.
-pub async fn insert(
-    db: &mut Session,
-    name: &Name,
-    spec: &AlarmSpec,
-    status: &Status,
-) -> Result<Option<Alarm>> {
-    let query = sqlx::query_as(
-        "INSERT INTO alarms (name, spec, state, state_reason, state_since, due_at, attempt_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (name) DO NOTHING RETURNING *",
-    )
-    .bind(name)
-    .bind(Json(spec))
-    .bind(status.state)
-    .bind(&status.reason)
-    .bind(status.since)
-    .bind(status.due_at);
-    let alarm = query.fetch_optional(db.connection()?).await?;
-    if let Some(alarm) = &alarm {
-        index_groups(db, alarm).await?;
+/// The columns that an edit writes.
+pub(super) fn row(Alarm { id, name, revision, spec, status }: &Alarm) -> Value {
+    json!({
+        "id": id,
+        "name": name,
+        "revision": revision,
+        "spec": spec,
+        "state": status.state,
+        "state_reason": status.reason,
+        "state_since": status.since,
+        "due_at": status.due_at,
+        "attempt_at": status.due_at,
+    })
+}
+
+/// Makes `alarm_groups` agree with these alarms' actions.
+pub(super) async fn index_groups(db: &mut Session, alarms: &[&Alarm]) -> Result<()> {
+    if alarms.is_empty() {
+        return Ok(());
     }
-    Ok(alarm)
-}
-
-pub async fn update_spec(db: &mut Session, alarm: &Alarm) -> Result<()> {
-    let query = sqlx::query(
-        "UPDATE alarms SET (spec, revision, due_at, attempt_at) = ($2, $3, $4, $4) WHERE id = $1",
-    );
-    let query = query.bind(alarm.id).bind(Json(&alarm.spec)).bind(alarm.revision);
-    query.bind(alarm.status.due_at).execute(db.connection()?).await?;
-    index_groups(db, alarm).await
-}
-
-async fn index_groups(db: &mut Session, alarm: &Alarm) -> Result<()> {
-    let query = sqlx::query(
-        "WITH dropped AS (DELETE FROM alarm_groups WHERE alarm_id = $1 AND group_name <> ALL($2))
-         INSERT INTO alarm_groups SELECT $1, unnest($2) ON CONFLICT DO NOTHING",
-    );
-    query
-        .bind(alarm.id)
-        .bind(Vec::from_iter(alarm.spec.groups()))
-        .execute(db.connection()?)
-        .await?;
-    Ok(())
+    let delete = sqlx::query("DELETE FROM alarm_groups WHERE alarm_id = ANY($1)");
+    delete.bind(column(alarms, |alarm| alarm.id)).execute(db.connection()?).await?;
+    let pairs = alarms.iter().flat_map(|alarm| {
+        let groups = alarm.spec.groups().into_iter();
+        groups.map(|group| json!({"alarm_id": alarm.id, "group_name": group}))
+    });
+    rows::insert(db, "alarm_groups", pairs.collect()).await
 }
 
 pub async fn update_statuses(db: &mut Session, alarms: &[&Alarm]) -> Result<()> {
@@ -210,11 +195,6 @@ pub async fn update_statuses(db: &mut Session, alarms: &[&Alarm]) -> Result<()> 
     .bind(column(alarms, |alarm| alarm.status.due_at))
     .execute(db.connection()?)
     .await?;
-    Ok(())
-}
-
-pub async fn delete(db: &mut Session, id: AlarmId) -> Result<()> {
-    sqlx::query("DELETE FROM alarms WHERE id = $1").bind(id).execute(db.connection()?).await?;
     Ok(())
 }
 

@@ -1,30 +1,18 @@
 //! The table `annexes`.
 
-use serde::Serialize;
-use serde_json::Value;
-use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
+use std::collections::BTreeMap;
 
-use super::{Result, Session, columns::senseless};
+use serde_json::{Value, json};
+use sqlx::{FromRow, Row, postgres::PgRow};
+
+use super::{Result, Session, columns::senseless, rows};
 use crate::domain::{
     annex::{Anchor, Annex, Annexes},
     name::Name,
     page::Page,
 };
 
-macro_rules! upsert {
-    ($anchor:literal) => {
-        concat!(
-            "INSERT INTO annexes (",
-            $anchor,
-            ", document) VALUES ($1, $2) ",
-            "ON CONFLICT (",
-            $anchor,
-            ") DO UPDATE SET document = $2"
-        )
-    };
-}
-
-/// Waits for other writers of annexes to commit. It comes before every other lock.
+/// Waits for other writers of annexes to commit. It comes after every other lock.
 pub async fn take_turn(db: &mut Session) -> Result<()> {
     let query = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate annexes'))");
     query.execute(db.connection()?).await?;
@@ -51,18 +39,20 @@ pub async fn of(db: &mut Session, anchors: Vec<Anchor>) -> Result<Annexes> {
     Ok(Annexes(query.fetch_all(db.connection()?).await?.into_iter().collect()))
 }
 
-pub async fn put(
-    db: &mut Session,
-    anchor: Anchor,
-    document: &(impl Serialize + Sync),
-) -> Result<()> {
-    let (sql, id) = match anchor {
-        Anchor::Group(id) => (upsert!("group_id"), id.0),
-        Anchor::Policy(id) => (upsert!("policy_id"), id.0),
-        Anchor::Schedule(id) => (upsert!("schedule_id"), id),
-        Anchor::Alarm(id) => (upsert!("alarm_id"), id.0),
-    };
-    sqlx::query(sql).bind(id).bind(Json(document)).execute(db.connection()?).await?;
+pub(super) async fn put(db: &mut Session, documents: &[(Anchor, &Value)]) -> Result<()> {
+    let mut by_column = BTreeMap::<_, Vec<_>>::new();
+    for (anchor, document) in documents {
+        let (column, id) = match *anchor {
+            Anchor::Group(id) => ("group_id", id.0),
+            Anchor::Policy(id) => ("policy_id", id.0),
+            Anchor::Schedule(id) => ("schedule_id", id),
+            Anchor::Alarm(id) => ("alarm_id", id.0),
+        };
+        by_column.entry(column).or_default().push(json!({column: id, "document": document}));
+    }
+    for (column, documents) in by_column {
+        rows::upsert(db, "annexes", column, documents).await?;
+    }
     Ok(())
 }
 
@@ -84,17 +74,16 @@ pub async fn lone(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-pub async fn put_lone(
-    db: &mut Session,
-    name: &Name,
-    document: &(impl Serialize + Sync),
-) -> Result<()> {
-    sqlx::query(upsert!("name")).bind(name).bind(Json(document)).execute(db.connection()?).await?;
-    Ok(())
+pub(super) async fn put_lone(db: &mut Session, documents: &[(&str, &Value)]) -> Result<()> {
+    let row = |(name, document): &(_, _)| json!({"name": name, "document": document});
+    rows::upsert(db, "annexes", "name", documents.iter().map(row).collect()).await
 }
 
-pub async fn delete_lone(db: &mut Session, name: &Name) -> Result<()> {
-    sqlx::query("DELETE FROM annexes WHERE name = $1").bind(name).execute(db.connection()?).await?;
+pub(super) async fn delete_lone(db: &mut Session, names: &[&str]) -> Result<()> {
+    if !names.is_empty() {
+        let query = sqlx::query("DELETE FROM annexes WHERE name = ANY($1)");
+        query.bind(names).execute(db.connection()?).await?;
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Database faults, sorted by what a caller can do about them.
 
-use std::io::ErrorKind;
+use std::{borrow::Cow, io::ErrorKind};
 
 use sqlx::postgres::PgDatabaseError;
 
@@ -41,6 +41,21 @@ impl Error {
             Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
             Self::Unavailable(_) | Self::Locked | Self::Replan => true,
         }
+    }
+
+    /// Whether Postgres gave up on a statement or a transaction that took too long.
+    pub fn is_too_slow(&self) -> bool {
+        matches!(self.code().as_deref(), Some("57014" | "25P03"))
+    }
+
+    /// Whether another transaction has just taken a name, or whatever else must be unique.
+    pub fn is_lost_race(&self) -> bool {
+        self.code().as_deref() == Some("23505")
+    }
+
+    fn code(&self) -> Option<Cow<'_, str>> {
+        let (Self::Unavailable(error) | Self::Refused(error)) = self else { return None };
+        error.as_database_error()?.code()
     }
 
     /// Whether a stored row is at fault, rather than what was asked.

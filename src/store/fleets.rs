@@ -28,34 +28,6 @@ pub struct Claim {
     pub settled_on: Option<Digest>,
 }
 
-/// Gives a group a fresh start with a driver, or with none. Fails with the name of the group that
-/// already scales the service.
-pub async fn reset(
-    db: &mut Session,
-    group: GroupId,
-    driver: Option<&Name>,
-    service: Option<&str>,
-) -> Result<Result<(), Name>> {
-    sqlx::query("DELETE FROM fleets WHERE group_id = $1")
-        .bind(group)
-        .execute(db.connection()?)
-        .await?;
-    let Some(driver) = driver else { return Ok(Ok(())) };
-    // Updating nothing makes a conflict give back the row that is in the way.
-    let query = sqlx::query_as(
-        "INSERT INTO fleets (group_id, driver, service) VALUES ($1, $2, $3)
-         ON CONFLICT (service) DO UPDATE SET service = excluded.service
-         RETURNING group_id",
-    );
-    let (owner,): (GroupId,) =
-        query.bind(group).bind(driver).bind(service).fetch_one(db.connection()?).await?;
-    if owner == group {
-        return Ok(Ok(()));
-    }
-    let query = sqlx::query_scalar("SELECT name FROM groups WHERE id = $1").bind(owner);
-    Ok(Err(query.fetch_one(db.connection()?).await?))
-}
-
 /// Makes groups due at once, with any back-off forgotten, and tells the replicas at commit.
 pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
     if groups.is_empty() {
@@ -72,14 +44,6 @@ pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
     );
     query.bind(groups).execute(db.connection()?).await?;
     Ok(())
-}
-
-/// Whether a load balancer of the group may hold an outdated list.
-pub async fn owes_a_reload(db: &mut Session, group: GroupId) -> Result<bool> {
-    let query = sqlx::query_scalar(
-        "SELECT EXISTS (SELECT FROM fleets WHERE group_id = $1 AND published IS NULL AND attached <> '{}')",
-    );
-    Ok(query.bind(group).fetch_one(db.connection()?).await?)
 }
 
 /// When each group's next round is due, or its present lease ends.

@@ -2,12 +2,8 @@
 
 use std::time::Duration;
 
-use sqlx::{
-    FromRow, Postgres, Row,
-    postgres::{PgArguments, PgRow},
-    query::Query,
-    types::Json,
-};
+use serde_json::{Value, json};
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
 use super::{
     Result, Session,
@@ -25,7 +21,6 @@ use crate::domain::{
     name::Name,
     page::Page,
     schedule::Overlay,
-    size::Size,
 };
 
 /// Reads groups with the clock. The outer query reads it after the inner one has its lock, where
@@ -61,9 +56,20 @@ pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Res
     Ok(sqlx::query_as(lock_sql(if_locked)).bind(ids).fetch_all(db.connection()?).await?)
 }
 
-pub async fn lock_named(db: &mut Session, name: &Name) -> Result<Option<Found>> {
-    let query = sqlx::query_as(select!("WHERE name = $1 FOR NO KEY UPDATE"));
-    Ok(query.bind(name).fetch_optional(db.connection()?).await?)
+/// Locks those of the groups that exist, in the order that everyone does.
+pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+    by_names(db, select!("WHERE name = ANY($1) ORDER BY id FOR NO KEY UPDATE"), names).await
+}
+
+pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+    by_names(db, select!("WHERE name = ANY($1)"), names).await
+}
+
+async fn by_names(db: &mut Session, sql: &'static str, names: &[Name]) -> Result<Vec<Found>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(sqlx::query_as(sql).bind(names).fetch_all(db.connection()?).await?)
 }
 
 pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Found>> {
@@ -114,88 +120,63 @@ pub async fn put_off(db: &mut Session, ids: &[GroupId], delay: Duration) -> Resu
     Ok(())
 }
 
-/// Adds a group that has yet to be given its first size, unless the name is taken.
-pub async fn insert(db: &mut Session, name: &Name, spec: &GroupSpec) -> Result<Option<Found>> {
-    let query = sqlx::query(
-        "INSERT INTO groups (name, desired_capacity, min_size, max_size, on_limit, cooldown,
-                             scale_out_cooldown, scale_in_cooldown, paused, labels, driver, launch,
-                             load_balancers, settle_timeout, drain, scale_in_order, repair, hands_off)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-         ON CONFLICT (name) DO NOTHING
-         RETURNING *, clock_timestamp() AS now",
-    );
-    let row = bind(query, name, spec.limits.min(), spec).fetch_optional(db.connection()?).await?;
-    let found = row.as_ref().map(Found::from_row).transpose()?;
-    Ok(found.map(|Found { group, now }| Found {
-        group: Group { state: ScalingState::default(), ..group },
-        now,
-    }))
-}
-
-/// Writes the definition, and with it the size and the overlay, which must always agree with it.
-pub async fn update_spec(db: &mut Session, group: &Group) -> Result<()> {
-    let query = sqlx::query(
-        "UPDATE groups
-         SET (desired_capacity, min_size, max_size, on_limit, cooldown, scale_out_cooldown,
-              scale_in_cooldown, paused, labels, driver, launch, load_balancers, settle_timeout,
-              drain, scale_in_order, repair, hands_off, revision, overlay)
-           = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18,
-                $19, $20)
-         WHERE name = $1",
-    );
-    let query = bind(query, &group.name, group.state.desired, &group.spec).bind(group.revision);
-    query.bind(overlay(group)).execute(db.connection()?).await?;
-    Ok(())
-}
-
-fn bind<'q>(
-    query: Query<'q, Postgres, PgArguments>,
-    name: &'q Name,
-    desired: Size,
-    spec: &'q GroupSpec,
-) -> Query<'q, Postgres, PgArguments> {
-    query
-        .bind(name)
-        .bind(desired)
-        .bind(spec.limits.min())
-        .bind(spec.limits.max())
-        .bind(spec.on_limit)
-        .bind(spec.cooldowns.shared)
-        .bind(spec.cooldowns.scale_out)
-        .bind(spec.cooldowns.scale_in)
-        .bind(spec.paused.iter().collect::<Vec<_>>())
-        .bind(Json(&spec.labels))
-        .bind(&spec.provisioning.driver)
-        .bind(Json(&spec.provisioning.launch))
-        .bind(spec.provisioning.load_balancers.iter().collect::<Vec<_>>())
-        .bind(spec.provisioning.settle_timeout)
-        .bind(spec.provisioning.drain)
-        .bind(spec.provisioning.scale_in_order)
-        .bind(Some(&spec.provisioning.repair).filter(|it| **it != Repair::default()).map(Json))
-        .bind(spec.provisioning.hands_off)
+/// The columns that an edit writes: the definition, and with it the size and the overlay, which
+/// must always agree with it.
+pub(super) fn row(group: &Group) -> Value {
+    let GroupSpec { limits, on_limit, cooldowns, paused, labels, provisioning } = &group.spec;
+    json!({
+        "id": group.id,
+        "name": group.name,
+        "revision": group.revision,
+        "desired_capacity": group.state.desired,
+        "overlay": overlay(group),
+        "min_size": limits.min(),
+        "max_size": limits.max(),
+        "on_limit": on_limit,
+        "cooldown": cooldowns.shared,
+        "scale_out_cooldown": cooldowns.scale_out,
+        "scale_in_cooldown": cooldowns.scale_in,
+        "paused": paused,
+        "labels": labels,
+        "driver": provisioning.driver,
+        "launch": provisioning.launch,
+        "load_balancers": provisioning.load_balancers,
+        "settle_timeout": provisioning.settle_timeout,
+        "drain": provisioning.drain,
+        "scale_in_order": provisioning.scale_in_order,
+        "repair": Some(provisioning.repair).filter(|it| *it != Repair::default()),
+        "hands_off": provisioning.hands_off,
+    })
 }
 
 /// Decisions never change a status, so a batch does not pay for writing it.
-pub async fn update_status(db: &mut Session, group: &Group) -> Result<()> {
-    let GroupStatus { phase, observed, driver_error, trouble } = &group.status;
+pub async fn update_statuses(db: &mut Session, groups: &[&Group]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let statuses = column(groups, |group| &group.status);
     sqlx::query(
-        "WITH noted AS (
+        "WITH new (id, phase, observed, ready, error, trouble) AS (
+             SELECT * FROM unnest($1, $2, $3, $4, $5, $6)
+         ), noted AS (
              INSERT INTO ready_changes (group_id, at, from_size, to_size)
-             SELECT id, clock_timestamp(), ready_capacity, $4 FROM groups
-             WHERE id = $1 AND ready_capacity IS DISTINCT FROM $4
+             SELECT id, clock_timestamp(), ready_capacity, ready FROM groups JOIN new USING (id)
+             WHERE ready_capacity IS DISTINCT FROM ready
          )
-         UPDATE groups
-         SET (phase, observed_capacity, ready_capacity, driver_error, trouble) = ($2, $3, $4, $5, $6)
-         WHERE id = $1
-           AND (phase, observed_capacity, ready_capacity, driver_error, trouble)
-               IS DISTINCT FROM ($2, $3, $4, $5, $6)",
+         UPDATE groups AS old
+         SET (phase, observed_capacity, ready_capacity, driver_error, trouble)
+           = (new.phase, new.observed, new.ready, new.error, new.trouble)
+         FROM new
+         WHERE old.id = new.id
+           AND (old.phase, observed_capacity, ready_capacity, driver_error, old.trouble)
+               IS DISTINCT FROM (new.phase, new.observed, new.ready, new.error, new.trouble)",
     )
-    .bind(group.id)
-    .bind(phase)
-    .bind(observed.map(|observed| observed.total))
-    .bind(observed.map(|observed| observed.ready))
-    .bind(driver_error)
-    .bind(trouble.as_ref().map(Json))
+    .bind(column(groups, |group| group.id))
+    .bind(column(&statuses, |status| status.phase))
+    .bind(column(&statuses, |status| status.observed.map(|observed| observed.total)))
+    .bind(column(&statuses, |status| status.observed.map(|observed| observed.ready)))
+    .bind(column(&statuses, |status| status.driver_error.as_deref()))
+    .bind(column(&statuses, |status| status.trouble.as_ref().map(Json)))
     .execute(db.connection()?)
     .await?;
     Ok(())

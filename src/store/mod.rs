@@ -6,10 +6,12 @@
 pub mod activities;
 pub mod alarms;
 pub mod annexes;
+pub mod audit;
 pub mod clock;
 mod columns;
 mod connect;
 pub mod datapoints;
+pub mod edits;
 mod error;
 pub mod fleets;
 pub mod groups;
@@ -27,6 +29,7 @@ pub mod receipts;
 pub mod reconcile_states;
 pub mod retention;
 pub mod rewind;
+mod rows;
 pub mod sampled_queries;
 pub mod schedules;
 pub mod schema;
@@ -36,7 +39,6 @@ pub mod size_changes;
 pub mod tokens;
 mod transaction;
 pub mod transitions;
-mod turns;
 pub mod webhooks;
 mod writes;
 

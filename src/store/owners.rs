@@ -14,8 +14,8 @@ use crate::domain::{
     name::Name,
 };
 
-/// Waits for any other manifest. Owners change only under this lock, and two manifests that create
-/// the same names in different orders would deadlock without it.
+/// Waits for any other manifest to commit. Owners change only under this lock, and without it two
+/// manifests that each lock only what they change could both take effect in part.
 pub async fn lock(db: &mut Session) -> Result<()> {
     let query = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate manifests'))");
     query.execute(db.connection()?).await?;

@@ -1,5 +1,6 @@
 //! The table `policies`. Every writer holds the group's lock.
 
+use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
 use super::{
@@ -8,8 +9,7 @@ use super::{
     writes::Writes,
 };
 use crate::domain::{
-    id::{GroupId, PolicyId},
-    name::Name,
+    id::GroupId,
     policy::{Policy, PolicySpec, Sustain},
     size::Size,
 };
@@ -28,33 +28,21 @@ pub(super) async fn of_groups(db: &mut Session, groups: &[GroupId]) -> Result<Ve
     Ok(sqlx::query_as(OF_GROUPS).bind(groups).fetch_all(db.connection()?).await?)
 }
 
-/// Adds a policy, or redefines the one with that name, which keeps its id, stamps and webhooks.
-pub async fn put(
-    db: &mut Session,
-    group: GroupId,
-    name: &Name,
-    spec: &PolicySpec,
-) -> Result<Policy> {
-    let query = sqlx::query_as(
-        "INSERT INTO policies (group_id, name, rule, cooldown, enabled, honor_group_cooldown,
-                               sustain, sustain_max_changes, duplicate_window)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-         ON CONFLICT (group_id, name) DO UPDATE
-         SET (rule, cooldown, enabled, honor_group_cooldown, sustain, sustain_max_changes,
-              duplicate_window, revision)
-           = ($3, $4, $5, $6, $7, $8, $9, policies.revision + 1)
-         RETURNING *",
-    )
-    .bind(group)
-    .bind(name)
-    .bind(Json(&spec.rule))
-    .bind(spec.cooldown)
-    .bind(spec.enabled)
-    .bind(spec.honor_group_cooldown)
-    .bind(spec.sustain.map(|sustain| sustain.length))
-    .bind(spec.sustain.and_then(|sustain| sustain.max_changes).map(Size::saturating))
-    .bind(spec.duplicate_window);
-    Ok(query.fetch_one(db.connection()?).await?)
+/// The columns that an edit writes.
+pub(super) fn row(group: GroupId, Policy { id, name, revision, spec, .. }: &Policy) -> Value {
+    json!({
+        "id": id,
+        "group_id": group,
+        "name": name,
+        "revision": revision,
+        "rule": spec.rule,
+        "cooldown": spec.cooldown,
+        "enabled": spec.enabled,
+        "honor_group_cooldown": spec.honor_group_cooldown,
+        "sustain": spec.sustain.map(|sustain| sustain.length),
+        "sustain_max_changes": spec.sustain.and_then(|sustain| sustain.max_changes),
+        "duplicate_window": spec.duplicate_window,
+    })
 }
 
 pub(super) fn update_stamps(writes: &mut Writes, policies: &[&Policy]) {
@@ -79,11 +67,6 @@ pub(super) fn update_stamps(writes: &mut Writes, policies: &[&Policy]) {
             ") AS new (id, at, direction, cause, settled_at)
              WHERE policies.id = new.id",
         );
-}
-
-pub async fn delete(db: &mut Session, id: PolicyId) -> Result<()> {
-    sqlx::query("DELETE FROM policies WHERE id = $1").bind(id).execute(db.connection()?).await?;
-    Ok(())
 }
 
 impl FromRow<'_, PgRow> for Policy {

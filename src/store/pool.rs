@@ -23,14 +23,10 @@ use super::{
     Error, Result,
     connect::{connect, prepare},
     transaction::{BY_KEY_SESSION, Transaction},
-    turns::{Turn, Turns},
 };
-use crate::domain::name::Name;
 
 /// How long a caller waits for a connection, and so how soon it learns that Postgres is down.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
-
-const TURN_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// A connection that takes longer over a ping or a rollback is closed.
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
@@ -52,7 +48,6 @@ struct Pool {
     places: Arc<Semaphore>,
     /// The last to come back is the first to go out, since its caches are warm.
     idle: Mutex<Vec<Pooled>>,
-    turns: Turns,
 }
 
 #[derive(Debug)]
@@ -78,8 +73,8 @@ impl Store {
 
     fn with(options: PgConnectOptions, connections: u32, is_by_key: bool) -> Self {
         let places = Arc::new(Semaphore::new(connections as usize));
-        let (idle, turns) = Default::default();
-        Self(Arc::new(Pool { options: prepare(options), is_by_key, places, idle, turns }))
+        let idle = Mutex::default();
+        Self(Arc::new(Pool { options: prepare(options), is_by_key, places, idle }))
     }
 
     /// A session in which each statement commits by itself.
@@ -91,11 +86,7 @@ impl Store {
         };
         let loan = timeout(ACQUIRE_TIMEOUT, lend).await.unwrap_or(Err(sqlx::Error::PoolTimedOut));
         // Whatever stands in the way of a connection, a refused password too, is an outage.
-        Ok(Session {
-            loan: Some(loan.map_err(Error::Unavailable)?),
-            in_transaction: false,
-            turn: None,
-        })
+        Ok(Session { loan: Some(loan.map_err(Error::Unavailable)?), in_transaction: false })
     }
 
     pub async fn begin(&self, kind: Transaction) -> Result<Session> {
@@ -126,16 +117,6 @@ impl Store {
             }
             Err(error) => Err(error),
         }
-    }
-
-    /// Begins an edit that will lock a group, once this pool's earlier ones have ended. However
-    /// many wait for one locked group, they take one connection between them.
-    pub async fn begin_edit_of(&self, group: &Name) -> Result<Session> {
-        let turn = timeout(TURN_TIMEOUT, self.0.turns.take(group)).await;
-        let turn = turn.map_err(|_| Error::Locked)?;
-        let mut session = self.begin(Transaction::Edit).await?;
-        session.turn = Some(turn);
-        Ok(session)
     }
 
     /// A connection for notifications, over and above the pool's.
@@ -201,7 +182,6 @@ impl Loan {
 pub struct Session {
     loan: Option<Loan>,
     in_transaction: bool,
-    turn: Option<Turn>,
 }
 
 impl Session {

@@ -22,14 +22,26 @@ macro_rules! expired {
     };
 }
 
+/// How long to keep what has no time of expiry of its own.
+#[derive(Debug, Clone, Copy)]
+pub struct Retention {
+    pub history: Duration,
+    pub audit: Duration,
+}
+
 /// Deletes a chunk from each table, and says whether there may be more.
-pub async fn prune(db: &mut Session, history: Duration, now: Time) -> Result<bool> {
+pub async fn prune(
+    db: &mut Session,
+    Retention { history, audit }: Retention,
+    now: Time,
+) -> Result<bool> {
     // A series outlives its datapoints, and `seen_at` is up to an hour behind.
     let series = Duration::from(Resolution::Minute.kept()) + Duration::from_hours(1);
     let tables = [
         (expired!("activities", "at", "last_at"), history),
         (expired!("ready_changes", "at"), history),
         (expired!("alarm_transitions", "at"), history),
+        (expired!("audit", "at"), audit),
         (expired!("receipts", "at"), RETRY_HORIZON.into()),
         (expired!("known_alarms", "expires_at"), Duration::ZERO),
         (expired!("sign_ins", "expires_at"), Duration::ZERO),

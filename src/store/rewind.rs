@@ -171,6 +171,7 @@ pub async fn history(db: &mut Session, times: Range<Time>, step: Step) -> Result
             corrected!("at"),
             ", 'UTC') + interval '00:59:59.999999')"
         ),
+        restamp!("audit", "at"),
         restamp!("ready_changes", "at"),
         restamp!("alarm_transitions", "at"),
         restamp!("alarms", "state_since"),

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Result, Session, columns::column};
+use serde_json::json;
+
+use super::{Result, Session, columns::column, rows};
 use crate::domain::{
     Time,
     metric::{DueQuery, Metric, Query, Sampling, SeriesKey, Watcher},
@@ -10,32 +12,35 @@ use crate::domain::{
     seconds::Seconds,
 };
 
-/// Makes the table agree with what a watcher now watches, and with its period.
-pub async fn set(
-    db: &mut Session,
-    watcher: Watcher,
-    now: Option<(&Metric, Seconds)>,
-) -> Result<()> {
-    let (alarm, policy) = match watcher {
+/// A watcher, with what it now watches and its period.
+pub(super) type Watch<'a> = (Watcher, Option<(&'a Metric, Seconds)>);
+
+/// Makes the table agree with these watchers.
+pub(super) async fn set(db: &mut Session, watches: &[Watch<'_>]) -> Result<()> {
+    if watches.is_empty() {
+        return Ok(());
+    }
+    let ids = |watcher| match watcher {
         Watcher::Alarm(id) => (Some(id), None),
         Watcher::Policy(id) => (None, Some(id)),
     };
-    let delete = sqlx::query("DELETE FROM sampled_queries WHERE alarm_id = $1 OR policy_id = $2");
-    delete.bind(alarm).bind(policy).execute(db.connection()?).await?;
-    let Some((metric @ Metric::Query(query), period)) = now else { return Ok(()) };
-    sqlx::query(
-        "INSERT INTO sampled_queries (series, alarm_id, policy_id, source, query, every)
-         VALUES ($1, $2, $3, $4, $5, $6)",
-    )
-    .bind(metric.key(watcher))
-    .bind(alarm)
-    .bind(policy)
-    .bind(&query.source)
-    .bind(&query.text)
-    .bind(Query::interval(period))
-    .execute(db.connection()?)
-    .await?;
-    Ok(())
+    let (alarms, policies): (Vec<_>, Vec<_>) = watches.iter().map(|(it, _)| ids(*it)).unzip();
+    let delete =
+        sqlx::query("DELETE FROM sampled_queries WHERE alarm_id = ANY($1) OR policy_id = ANY($2)");
+    delete.bind(alarms).bind(policies).execute(db.connection()?).await?;
+    let row = |(watcher, now): &Watch<'_>| {
+        let ((metric, period), (alarm, policy)) = ((*now)?, ids(*watcher));
+        let query = metric.query()?;
+        Some(json!({
+            "series": rows::bytes(&metric.key(*watcher).0),
+            "alarm_id": alarm,
+            "policy_id": policy,
+            "source": query.source,
+            "query": query.text,
+            "every": Query::interval(period),
+        }))
+    };
+    rows::insert(db, "sampled_queries", watches.iter().filter_map(row).collect()).await
 }
 
 /// Takes up to `most` of a source's due queries. A sample that is then lost is missing data.

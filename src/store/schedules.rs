@@ -1,11 +1,12 @@
 //! The table `schedules`. Every writer holds the group's lock.
 
+use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow};
 
 use super::{Result, Session, columns::column};
 use crate::domain::{
     id::{GroupId, Version},
-    schedule::{CheckedSchedule, InForce, Progress, Schedule, ScheduleSpec, When},
+    schedule::{Cron, InForce, Progress, Schedule, ScheduleSpec, When},
 };
 
 pub(super) async fn of_groups(
@@ -21,33 +22,24 @@ pub(super) async fn of_groups(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-/// Adds a schedule, or redefines the one with that name. Its progress is the ledger's to write.
-pub async fn put(db: &mut Session, group: GroupId, schedule: &CheckedSchedule) -> Result<Version> {
-    let CheckedSchedule { name, spec } = schedule;
+/// The columns that an edit writes. Its progress is saved with its group's ledger.
+pub(super) fn row(group: GroupId, Schedule { name, version, spec, .. }: &Schedule) -> Value {
     let (at, cron, starts_at, ends_at) = spec.when.fields();
-    let query = sqlx::query_as(
-        "INSERT INTO schedules (group_id, name, at, cron, starts_at, ends_at, time_zone, duration,
-                                min_size, max_size, desired_capacity)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-         ON CONFLICT (group_id, name) DO UPDATE
-         SET (at, cron, starts_at, ends_at, time_zone, duration, min_size, max_size,
-              desired_capacity, revision)
-           = ($3, $4, $5, $6, $7, $8, $9, $10, $11, schedules.revision + 1)
-         RETURNING id, revision",
-    )
-    .bind(group)
-    .bind(name)
-    .bind(at)
-    .bind(cron)
-    .bind(starts_at)
-    .bind(ends_at)
-    .bind(spec.zone)
-    .bind(spec.duration)
-    .bind(spec.min)
-    .bind(spec.max)
-    .bind(spec.desired);
-    let (id, revision) = query.fetch_one(db.connection()?).await?;
-    Ok(Version { id, revision })
+    json!({
+        "id": version.id,
+        "group_id": group,
+        "name": name,
+        "revision": version.revision,
+        "at": at,
+        "cron": cron.map(Cron::as_str),
+        "starts_at": starts_at,
+        "ends_at": ends_at,
+        "time_zone": spec.zone.as_str(),
+        "duration": spec.duration,
+        "min_size": spec.min,
+        "max_size": spec.max,
+        "desired_capacity": spec.desired,
+    })
 }
 
 pub(super) async fn update_progress(db: &mut Session, schedules: &[&Schedule]) -> Result<()> {
@@ -71,12 +63,6 @@ pub(super) async fn update_progress(db: &mut Session, schedules: &[&Schedule]) -
     .bind(column(schedules, |schedule| schedule.progress.ran_through))
     .execute(db.connection()?)
     .await?;
-    Ok(())
-}
-
-pub async fn delete(db: &mut Session, schedule: &Schedule) -> Result<()> {
-    let query = sqlx::query("DELETE FROM schedules WHERE id = $1").bind(schedule.version.id);
-    query.execute(db.connection()?).await?;
     Ok(())
 }
 

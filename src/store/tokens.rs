@@ -1,17 +1,18 @@
 //! The table `tokens`.
 
+use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::{Result, Session};
+use super::{Result, Session, rows};
 use crate::domain::{
-    Time, access::Grant, id::TokenId, name::Name, page::Page, secret::SecretHash, token::Token,
+    access::Grant, id::TokenId, name::Name, page::Page, secret::SecretHash, token::Token,
 };
 
-/// The grants of the tokens that have not expired. Notes their use, to the minute.
+/// The tokens that have not expired. Notes their use, to the minute.
 pub async fn by_secret(
     db: &mut Session,
     hashes: &[SecretHash],
-) -> Result<Vec<(SecretHash, Grant)>> {
+) -> Result<Vec<(SecretHash, Token)>> {
     let query = sqlx::query(
         "WITH live AS (
              SELECT * FROM tokens
@@ -25,24 +26,34 @@ pub async fn by_secret(
          )
          SELECT * FROM live",
     );
-    let query =
-        query.bind(hashes).try_map(|row: PgRow| Ok((row.try_get("secret_hash")?, grant(&row)?)));
+    let query = query
+        .bind(hashes)
+        .try_map(|row: PgRow| Ok((row.try_get("secret_hash")?, Token::from_row(&row)?)));
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-pub async fn insert(
-    db: &mut Session,
-    hash: SecretHash,
-    grant: &Grant,
-    expires_at: Option<Time>,
-) -> Result<Token> {
-    let query = sqlx::query_as(
-        "INSERT INTO tokens (secret_hash, name, role, groups, expires_at)
-         VALUES ($1, $2, $3, $4, $5) RETURNING *",
-    );
-    let groups = grant.groups.as_ref().map(Vec::from_iter);
-    let query = query.bind(hash).bind(&grant.name).bind(grant.role).bind(groups).bind(expires_at);
-    Ok(query.fetch_one(db.connection()?).await?)
+pub async fn insert(db: &mut Session, token: &Token, secret: &SecretHash) -> Result<()> {
+    rows::insert(db, "tokens", vec![row(token, secret)]).await
+}
+
+pub(super) fn row(token: &Token, secret: &SecretHash) -> Value {
+    json!({
+        "id": token.id,
+        "secret_hash": rows::bytes(&secret.0),
+        "name": token.grant.name,
+        "role": token.grant.role,
+        "groups": token.grant.groups,
+        "created_at": token.created_at,
+        "expires_at": token.expires_at,
+    })
+}
+
+pub(super) async fn lock(db: &mut Session, ids: &[TokenId]) -> Result<Vec<Token>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sqlx::query_as("SELECT * FROM tokens WHERE id = ANY($1) ORDER BY id FOR UPDATE");
+    Ok(query.bind(ids).fetch_all(db.connection()?).await?)
 }
 
 pub async fn list(db: &mut Session, page: &Page<TokenId>) -> Result<Vec<Token>> {
@@ -54,12 +65,6 @@ pub async fn list(db: &mut Session, page: &Page<TokenId>) -> Result<Vec<Token>> 
 pub async fn find(db: &mut Session, id: TokenId) -> Result<Option<Token>> {
     let query = sqlx::query_as("SELECT * FROM tokens WHERE id = $1");
     Ok(query.bind(id).fetch_optional(db.connection()?).await?)
-}
-
-/// Says whether there was one.
-pub async fn delete(db: &mut Session, id: TokenId) -> Result<bool> {
-    let query = sqlx::query("DELETE FROM tokens WHERE id = $1");
-    Ok(query.bind(id).execute(db.connection()?).await?.rows_affected() > 0)
 }
 
 fn grant(row: &PgRow) -> sqlx::Result<Grant> {

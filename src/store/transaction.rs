@@ -1,5 +1,7 @@
 //! The kinds of transaction, and the settings that each begins with.
 
+use super::{Result, Session};
+
 /// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
 /// timeouts free the locks of a replica that has frozen or vanished.
 macro_rules! begin {
@@ -59,5 +61,23 @@ impl Transaction {
                  SET LOCAL statement_timeout = '8s'"
             }
         }
+    }
+}
+
+impl Session {
+    /// Sets a transaction up for a manifest of this many groups and alarms. Each gets a little
+    /// more time. No lock is waited for long, since others may be held meanwhile. No plan is used
+    /// again, since one that was made for a few rows can take quadratic time over many.
+    pub async fn expect_many(&mut self, resources: usize) -> Result<()> {
+        let query = sqlx::query(
+            "SELECT set_config('idle_in_transaction_session_timeout', (3000 + $1)::text, true),
+                    set_config('statement_timeout', (8000 + $1)::text, true),
+                    set_config('lock_timeout', '500ms', true),
+                    set_config('plan_cache_mode', 'force_custom_plan', true),
+                    set_config('jit', 'off', true)",
+        );
+        let extra_millis = i32::try_from(resources.min(10_000) * 2).unwrap_or_default();
+        query.bind(extra_millis).execute(self.connection()?).await?;
+        Ok(())
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::{Result, Session, writes::Writes};
+use super::{Result, Session, rows, writes::Writes};
 use crate::domain::{
-    id::{GroupId, PolicyId, WebhookId},
+    id::{PolicyId, WebhookId},
     page::Page,
     secret::SecretHash,
     webhook::{Webhook, WebhookSpec},
@@ -69,18 +70,16 @@ pub(super) fn touch(writes: &mut Writes, touches: &[&Touch]) {
         );
 }
 
-pub async fn insert(
-    db: &mut Session,
-    (group, policy): (GroupId, PolicyId),
-    hash: SecretHash,
-    spec: &WebhookSpec,
-) -> Result<Webhook> {
-    let query = sqlx::query_as(
-        "INSERT INTO webhooks (group_id, policy_id, secret_hash, format, value_from)
-         VALUES ($1, $2, $3, $4, $5) RETURNING *",
-    );
-    let query = query.bind(group).bind(policy).bind(hash).bind(spec.format).bind(&spec.value_from);
-    Ok(query.fetch_one(db.connection()?).await?)
+pub(super) fn row(webhook: &Webhook, secret: &SecretHash) -> Value {
+    json!({
+        "id": webhook.id,
+        "secret_hash": rows::bytes(&secret.0),
+        "group_id": webhook.group,
+        "policy_id": webhook.policy,
+        "format": webhook.spec.format,
+        "value_from": webhook.spec.value_from,
+        "created_at": webhook.created_at,
+    })
 }
 
 pub async fn list(
@@ -94,22 +93,14 @@ pub async fn list(
     Ok(query.bind(policy).bind(page.after).bind(page.fetch()).fetch_all(db.connection()?).await?)
 }
 
-/// Those of the policies that have a webhook.
-pub async fn policies_with(db: &mut Session, policies: &[PolicyId]) -> Result<Vec<PolicyId>> {
-    let query =
-        sqlx::query_scalar("SELECT DISTINCT policy_id FROM webhooks WHERE policy_id = ANY($1)");
+pub(super) async fn of_policies(db: &mut Session, policies: &[PolicyId]) -> Result<Vec<Webhook>> {
+    let query = sqlx::query_as("SELECT * FROM webhooks WHERE policy_id = ANY($1)");
     Ok(query.bind(policies).fetch_all(db.connection()?).await?)
 }
 
 pub async fn find(db: &mut Session, policy: PolicyId, id: WebhookId) -> Result<Option<Webhook>> {
     let query = sqlx::query_as("SELECT * FROM webhooks WHERE policy_id = $1 AND id = $2");
     Ok(query.bind(policy).bind(id).fetch_optional(db.connection()?).await?)
-}
-
-/// Says whether there was one.
-pub async fn delete(db: &mut Session, policy: PolicyId, id: WebhookId) -> Result<bool> {
-    let query = sqlx::query("DELETE FROM webhooks WHERE policy_id = $1 AND id = $2");
-    Ok(query.bind(policy).bind(id).execute(db.connection()?).await?.rows_affected() > 0)
 }
 
 impl FromRow<'_, PgRow> for Webhook {

@@ -60,7 +60,7 @@ impl Shape for ActivityQueryDraft {
     }
 }
 
-fn cursor<C>(value: &Value, parse: impl Fn(&str) -> Option<C>) -> Result<C, Faults> {
+pub(super) fn cursor<C>(value: &Value, parse: impl Fn(&str) -> Option<C>) -> Result<C, Faults> {
     Ok(value.as_str().and_then(parse).ok_or("must be the \"next\" of the page before")?)
 }
 

@@ -4,8 +4,10 @@
 //! OpenAPI schema. What goes out is plain structs.
 
 mod alarm;
+mod audit;
 pub mod aws;
 mod decision;
+mod describe;
 mod group;
 mod list;
 mod manifest;
@@ -21,14 +23,17 @@ mod webhook;
 
 pub use self::{
     alarm::{Alarm, AlarmInput, AlarmPatch, AlarmStateInput, Transition},
+    audit::AuditEntry,
     decision::{Activity, AdjustInput, Decision, Decisions, ExecuteInput, HeldAlarm},
+    describe::describe,
     group::{
         CooldownUntil, Group, GroupInput, GroupPatch, GroupState, LastAdjustment, Repair, Trouble,
         Warning,
     },
     list::List,
     manifest::{
-        Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, Resize, Review,
+        Applied, ApplyInput, Change, ChangeAction, Definition, FieldChange, MANIFEST_BYTES, Needs,
+        Resize, Review,
     },
     member::{Member, MemberPatch},
     metric::{DatapointsInput, Metric, Periods, PushResult},
@@ -39,3 +44,6 @@ pub use self::{
     token::{Token, TokenInput},
     webhook::{Webhook, WebhookInput},
 };
+
+/// How many objects and lists a body may have: more than one full of the smallest datapoints has.
+pub const MOST_BRANCHES: usize = 250_000;

@@ -15,9 +15,10 @@ use utoipa::{
 use super::Input;
 use crate::domain::{
     Time,
-    access::Role,
+    access::{Role, Via},
     adjustment::AdjustmentType,
     alarm::{ActionValue, AlarmState, MissingData},
+    audit::{AuditAction, ResourceKind},
     comparison::Comparison,
     cooldown::CooldownDraft,
     decision::{Outcome, Reason},
@@ -90,6 +91,7 @@ words!(AdjustmentType, Bounds, Comparison, Direction, Format, OnLimit, Outcome);
 words!(PolicyType, Reason, Role, WarningCode);
 words!(Disposal, Kind, MemberState, ScaleInOrder, TroubleCode);
 words!(ActionValue, AlarmState, MissingData, Statistic);
+words!(AuditAction, ResourceKind, Via);
 output!(Labels, Name, Number, Portion, Size);
 
 input!(i64, of_type(Type::Integer), |value| Ok(whole(value).ok_or("must be a whole number")?));

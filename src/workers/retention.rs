@@ -1,15 +1,15 @@
-//! Deletes old history, and the records of deliveries that can no longer be retried.
+//! Deletes old history and audit rows, and the records of deliveries that can no longer be retried.
 
 use std::time::Duration;
 
 use super::Round;
-use crate::app::{self, App};
+use crate::app::{self, App, Retention};
 
-/// How often to look, for a history that is kept for `retention`.
-pub fn interval(retention: Duration) -> Duration {
-    retention.min(Duration::from_mins(1))
+/// How often to look.
+pub fn interval(retention: Retention) -> Duration {
+    retention.history.min(retention.audit).min(Duration::from_mins(1))
 }
 
-pub async fn run_once(app: &App, retention: Duration) -> app::Result<Round> {
+pub async fn run_once(app: &App, retention: Retention) -> app::Result<Round> {
     Ok(if app.prune(retention).await? { Round::MoreToDo } else { Round::Finished })
 }

@@ -28,7 +28,7 @@ impl Rig {
         let store = |size| Store::new(server.db.url.parse().unwrap(), size);
         let alarms = store(Stores::ALARM_CONNECTIONS);
         let stores = Stores { alarms, general: store(1), background: store(1), metrics: store(1) };
-        let app = App::start(&stores, None, Catalogue::default());
+        let app = App::start(&stores, None, Catalogue::default(), wire::describe);
         Self { server, app }
     }
 

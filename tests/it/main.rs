@@ -5,6 +5,7 @@
 mod alerts;
 mod api;
 mod architecture;
+mod audit;
 mod aws;
 mod batching;
 mod cli;
@@ -12,6 +13,7 @@ mod clocks;
 mod closed_loop;
 mod dashboard;
 mod drivers;
+mod edits;
 mod faults;
 mod first_alarm;
 mod guards;

@@ -1,6 +1,7 @@
 //! What the scenarios share: one Postgres, servers on it, groups, load and the report.
 
 mod baseline;
+mod distance;
 mod fleet;
 mod load;
 mod report;
@@ -63,6 +64,13 @@ impl Bench {
     pub async fn server_with(&self, name: &str, env: &[(&str, &str)]) -> Result<Server> {
         self.execute(&format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await?;
         Server::start(self.database(name).await?, env, self.scratch.path()).await
+    }
+
+    /// As [`Self::server`], with Postgres this far away in each direction.
+    pub async fn distant_server(&self, name: &str, delay: Duration) -> Result<Server> {
+        self.execute(&format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await?;
+        let url = distance::far_away(&self.database(name).await?, delay)?;
+        Server::start(url, &[], self.scratch.path()).await
     }
 
     /// A server on what an earlier run with `--keep` left, if anything.

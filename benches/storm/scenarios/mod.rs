@@ -4,6 +4,7 @@ mod alarms;
 mod hot;
 mod large;
 mod latency;
+mod manifests;
 mod memory;
 mod reconciler;
 mod simulate;
@@ -24,5 +25,6 @@ pub const ALL: &[(&str, Run)] = &[
     ("reconciler", |bench| Box::pin(reconciler::run(bench))),
     ("simulate", |bench| Box::pin(simulate::run(bench))),
     ("alarms", |bench| Box::pin(alarms::run(bench))),
+    ("manifests", |bench| Box::pin(manifests::run(bench))),
     ("large", |bench| Box::pin(large::run(bench))),
 ];

@@ -7,18 +7,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     cli::{
         client::{Client, Connection},
-        output,
+        manifest_file, output, yaml,
     },
     domain::{manifest::Kind, name::Name},
     wire::{self, Definition, GroupState},
 };
+
+/// How many groups are read at a time.
+const AT_ONCE: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,12 +52,13 @@ struct Export<'a> {
 pub async fn run(args: &Args, connection: &Connection) -> anyhow::Result<()> {
     let export = fetch(args, &connection.connect()?).await?;
     let text = if args.json {
-        serde_json::to_string_pretty(&export)? + "\n"
+        escape_for_yaml(&serde_json::to_string_pretty(&export)?) + "\n"
     } else {
         let options =
             serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
         serde_saphyr::to_string_with_options(&export, options)?
     };
+    check(&export, &text).context("this does not fit in one manifest; name some of the groups")?;
     match args.file.as_deref().filter(|path| *path != Path::new("-")) {
         Some(path) => save(path, &text),
         None => output::print_verbatim(&text).map(drop),
@@ -67,15 +72,24 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
         found.push(client.get(&["groups", name.as_str()]).await?);
     }
 
-    let (mut groups, mut fireable) = (Vec::new(), BTreeSet::new());
+    let mut kept = Vec::new();
     for answer in found {
         let wire::Group { name, state, .. } = Deserialize::deserialize(&answer)?;
         if state == GroupState::Deleting {
             output::remark(&format!("left out the group {name}: it is being deleted"));
-            continue;
+        } else {
+            kept.push((name, answer));
         }
+    }
+    let with_parts = async |(name, answer): (Name, Value)| {
         let policies = client.all(&["groups", name.as_str(), "policies"]).await?;
         let schedules = client.all(&["groups", name.as_str(), "schedules"]).await?;
+        anyhow::Ok((name, answer, policies, schedules))
+    };
+    let mut found = stream::iter(kept).map(with_parts).buffered(AT_ONCE);
+
+    let (mut groups, mut fireable) = (Vec::new(), BTreeSet::new());
+    while let Some((name, answer, policies, schedules)) = found.try_next().await? {
         for policy in &policies {
             fireable.insert((name.clone(), wire::Policy::deserialize(policy)?.name));
         }
@@ -105,6 +119,34 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
 
 fn brief(kind: Kind, answers: &[Value]) -> Vec<Definition> {
     answers.iter().map(|answer| Definition::of(kind, answer).brief()).collect()
+}
+
+/// Manifests are read as YAML, which refuses some characters that JSON allows, and takes others
+/// for the end of a line. In JSON they can only be inside strings.
+fn escape_for_yaml(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{a0}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
+                text.extend(format!("\\u{:04x}", u32::from(c)).chars());
+            }
+            _ => text.push(c),
+        }
+    }
+    text
+}
+
+/// Reads the text back as `plan` would, so that nothing is printed that it would refuse.
+fn check(export: &Export<'_>, text: &str) -> anyhow::Result<()> {
+    ensure!(text.len() <= yaml::MOST_BYTES, "it is over {} MiB", yaml::MOST_BYTES >> 20);
+    let read = manifest_file::parse(text)?.json;
+    ensure!(read == json!(export), "it does not read back as it was written; try --json");
+    Ok(())
 }
 
 /// `-f` is what the other commands read, so a slip of the verb must not cost anyone their file.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     cli::yaml::Source,
     domain::manifest::{Kind, Manifest},
-    wire::{Applied, Change, ChangeAction, FieldChange, Resize, Review},
+    wire::{Applied, Change, ChangeAction, FieldChange, Needs, Resize, Review},
 };
 
 pub struct Validation<'a> {
@@ -43,7 +43,7 @@ impl Display for Validation<'_> {
 
 impl Display for Application<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Applied { applied, changes, resizes, unpruned, foreign, reviews } = self.applied;
+        let Applied { applied, needs, changes, resizes, unpruned, foreign, reviews } = self.applied;
         changes.iter().try_for_each(|change| write_change(f, change))?;
         for Resize { group, from, to, message } in resizes {
             writeln!(f, "! resize {group}: {from} -> {to}\n    history: {message}")?;
@@ -59,6 +59,12 @@ impl Display for Application<'_> {
         }
         write_reviews(f, reviews, self.source)?;
 
+        if let Some(Needs { role, reason, held: false }) =
+            needs.as_ref().filter(|_| !changes.is_empty())
+        {
+            let reason = reason.as_ref().map(|it| format!(", since {it}")).unwrap_or_default();
+            writeln!(f, "Applying it needs a token with the role {role}{reason}.")?;
+        }
         let warnings = counted(count_warnings(reviews), "warning", "warnings");
         let [create, update, delete] =
             [ChangeAction::Create, ChangeAction::Update, ChangeAction::Delete]

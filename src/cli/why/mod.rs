@@ -13,6 +13,7 @@ use serde_json::json;
 
 use self::present::Present;
 use super::{
+    audit,
     client::Client,
     history::{Filter, Period},
     output::{self, Format},
@@ -64,6 +65,7 @@ enum Topic {
     HeldAlarm,
     Target,
     Change,
+    Edit,
     Failure,
     Unchanged,
     Unrouted,
@@ -92,7 +94,7 @@ impl Topic {
             | Self::SustainMaxChanges
             | Self::Free => "What is holding it:",
             Self::Alarm | Self::HeldAlarm | Self::Target => "What is watching it:",
-            Self::Change => "What changed it:",
+            Self::Change | Self::Edit => "What changed it:",
             Self::Failure => "What went wrong:",
             Self::Unchanged => "What changed nothing:",
             Self::Unrouted => "What reached no group:",
@@ -144,7 +146,9 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
     let group = if let Some(name) = group {
         let group: wire::Group = client.get(&["groups", name.as_str()]).await?;
         findings.0.splice(..0, open(client, &group, period.until, &entries).await?.0);
-        past::sum_up(&mut findings, &entries);
+        let edits = audit::Filter { group: Some(name.clone()), actor: None, period: recent.period };
+        let edits = edits.newest(client, past::MOST_LINES + 1).await?;
+        past::sum_up(&mut findings, &entries, &edits);
         if period.until.is_some() {
             alarms::during(client, &mut findings, &name, since..end).await?;
         }

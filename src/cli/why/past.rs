@@ -9,11 +9,11 @@ use crate::{
         Time,
         decision::{Outcome, Reason},
     },
-    wire::{Activity, Decision, Group},
+    wire::{Activity, AuditEntry, Decision, Group},
 };
 
-/// How many changes, and how many failures, get a line of their own.
-const MOST_LINES: usize = 20;
+/// How many changes, how many edits and how many failures get a line of their own.
+pub const MOST_LINES: usize = 20;
 
 pub fn size_at(findings: &mut Findings, group: &Group, at: Time, change: Option<&Activity>) {
     let (name, at) = (&group.name, time(at));
@@ -88,23 +88,16 @@ pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut
     findings.add(Topic::Period, format!("{period}, {story}.{cut}"));
 }
 
-/// `entries` run from old to new.
-pub fn sum_up(findings: &mut Findings, entries: &[Activity]) {
+/// `entries` and `edits` run from old to new.
+pub fn sum_up(findings: &mut Findings, entries: &[Activity], edits: &[AuditEntry]) {
     let Parts { changes, incidents, others } = Parts::of(entries);
-    for (topic, noun, entries) in
-        [(Topic::Change, "earlier change", changes), (Topic::Failure, "earlier row", incidents)]
-    {
-        let hidden = entries.len().saturating_sub(MOST_LINES);
-        if hidden > 0 {
-            findings
-                .add(topic, format!("{}, which `tidegate history` lists", counted(hidden, noun)));
-        }
-        for Activity { last_at, decision, actor, count, .. } in entries.into_iter().skip(hidden) {
-            let repeats = if *count > 1 { format!(", {count} times") } else { String::new() };
-            let (at, message) = (time(*last_at), &decision.message);
-            findings.add(topic, format!("{at}: {message} [{actor}{repeats}]"));
-        }
-    }
+    // An edit has the time of the change that it causes, and stays before it.
+    let mut story = edit_lines(findings, edits);
+    story.extend(entry_lines(findings, Topic::Change, "earlier change", &changes));
+    story.sort_by_key(|(at, ..)| *at);
+    add_lines(findings, story);
+    let failures = entry_lines(findings, Topic::Failure, "earlier row", &incidents);
+    add_lines(findings, failures);
 
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for entry in others {
@@ -125,4 +118,42 @@ pub fn sum_up(findings: &mut Findings, entries: &[Activity]) {
         );
         findings.add(Topic::Unchanged, text);
     }
+}
+
+type Line = (Time, Topic, String);
+
+fn add_lines(findings: &mut Findings, lines: Vec<Line>) {
+    for (at, topic, text) in lines {
+        findings.add(topic, format!("{}: {text}", time(at)));
+    }
+}
+
+/// Lines for the newest entries. A finding tells of the rest.
+fn entry_lines(
+    findings: &mut Findings,
+    topic: Topic,
+    noun: &str,
+    entries: &[&Activity],
+) -> Vec<Line> {
+    let hidden = entries.len().saturating_sub(MOST_LINES);
+    if hidden > 0 {
+        findings.add(topic, format!("{}, which `tidegate history` lists", counted(hidden, noun)));
+    }
+    let line = |Activity { last_at, decision, actor, count, .. }: &Activity| {
+        let repeats = if *count > 1 { format!(", {count} times") } else { String::new() };
+        (*last_at, topic, format!("{} [{actor}{repeats}]", decision.message))
+    };
+    entries.iter().copied().skip(hidden).map(line).collect()
+}
+
+/// The same for edits.
+fn edit_lines(findings: &mut Findings, edits: &[AuditEntry]) -> Vec<Line> {
+    let hidden = edits.len().saturating_sub(MOST_LINES);
+    if hidden > 0 {
+        findings.add(Topic::Edit, "earlier edits, which `tidegate audit` lists");
+    }
+    let line = |edit: &AuditEntry| {
+        (edit.at, Topic::Edit, format!("{} [{} via {}]", edit.sentence(), edit.actor, edit.via))
+    };
+    edits.iter().skip(hidden).map(line).collect()
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter};
 
 use self::outline::Outline;
+pub use self::text::MOST_BYTES;
 use crate::domain::fault::{Fault, excerpt};
 
 /// What to make of a tag such as `!Ref`.
@@ -87,6 +88,13 @@ fn options() -> Options {
     serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_total_scalar_bytes: text::MOST_BYTES,
+            // Room for a manifest of the most groups, each as deep as the API lets it be.
+            max_nodes: 1_000_000,
+            max_events: 2_000_000,
+            max_merge_keys: 50_000,
+            max_depth: 66,
+            // JSON has no limit on a key, and the body of a group has this one.
+            simple_key_max_lookahead: 256 << 10,
             // One anchor may well serve every group. What aliases expand to is bounded all the same.
             enforce_alias_anchor_ratio: false,
         },

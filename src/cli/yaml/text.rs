@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, anyhow, ensure};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-pub const MOST_BYTES: usize = 4 << 20;
+pub const MOST_BYTES: usize = 16 << 20;
 
 /// Gives what to call the file, and its text.
 pub fn read(path: &Path) -> anyhow::Result<(String, String)> {

@@ -5,6 +5,7 @@ mod growth;
 mod provisioning;
 mod repair;
 mod status;
+mod storable;
 mod trouble;
 
 use std::collections::BTreeSet;

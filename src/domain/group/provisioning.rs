@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
-use super::{Repair, RepairDraft};
+use super::{Repair, RepairDraft, storable};
 use crate::domain::{
     access::{Forbidden, Grant, Permission},
     driver::{Catalogue, Launch, Mode},
@@ -166,7 +164,7 @@ impl ProvisioningDraft {
         let stored = kept.map(|base| base.repair).unwrap_or_default();
         let repair = repair.and_then(|draft| faults.keep("repair", draft.check(stored)));
         let hands_off = self.hands_off.over(base.map(|base| base.hands_off));
-        let checked = Provisioning {
+        let mut checked = Provisioning {
             driver: driver.optional("driver", faults),
             launch: launch.optional("launch", faults).unwrap_or_default(),
             load_balancers: balancers.into_iter().flatten().collect(),
@@ -181,9 +179,7 @@ impl ProvisioningDraft {
         if checked.settle_timeout.is_zero() {
             faults.add("settle_timeout", "must be at least 1 second: members need time to start");
         }
-        if checked.launch.iter().any(|(key, value)| key.contains('\0') || holds_nul(value)) {
-            faults.add("launch", "must not hold a NUL character");
-        }
+        faults.keep("launch", storable::prepare(&mut checked.launch));
         let needs_driver = [
             ("launch", !checked.launch.is_empty()),
             ("load_balancers", !checked.load_balancers.is_empty()),
@@ -194,14 +190,5 @@ impl ProvisioningDraft {
             faults.add(*field, "does nothing without a driver: set one, or remove this");
         }
         checked
-    }
-}
-
-fn holds_nul(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains('\0'),
-        Value::Array(items) => items.iter().any(holds_nul),
-        Value::Object(map) => map.iter().any(|(key, item)| key.contains('\0') || holds_nul(item)),
-        Value::Null | Value::Bool(_) | Value::Number(_) => false,
     }
 }

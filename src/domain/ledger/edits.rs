@@ -65,6 +65,11 @@ impl Ledger {
         self.policies.remove(&id);
     }
 
+    /// Brings the size into line with the schedules, after the last edit of them.
+    pub fn follow_edits(&mut self) {
+        self.follow_schedules();
+    }
+
     /// Sets a size that no cooldown or pause can hold back.
     pub(super) fn impose(&mut self, to: Size, reason: Reason, why: &str, actor: Actor) {
         let (name, from) = (&self.group.name, self.group.state.desired);

@@ -1,9 +1,9 @@
 //! A request to apply a manifest, and what it may touch.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::{Address, Change, Inventory, Manifest, ManifestDraft, Owned, Part, Resource, Review};
-use crate::domain::{decision::Decision, fault::Faults, field::Field, group::Phase};
+use super::{Address, Inventory, Manifest, ManifestDraft, Part, Review};
+use crate::domain::{fault::Faults, field::Field, group::GroupDraft, name::Name};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ApplyDraft {
@@ -19,33 +19,22 @@ pub struct ApplyDraft {
 #[expect(clippy::struct_excessive_bools, reason = "they are switches that combine freely")]
 pub struct Apply {
     pub manifest: Manifest,
-    /// The same before it was checked, since a write lays a draft over what is stored.
-    pub written: ManifestDraft,
+    /// Its groups before they were checked, since a write lays a draft over what is stored.
+    pub written_groups: Vec<GroupDraft>,
     pub prune: bool,
     pub take_over: bool,
     pub strict: bool,
     pub dry_run: bool,
 }
 
-/// What applying a manifest did, or would do.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Applied {
-    pub committed: bool,
-    pub changes: BTreeMap<Address, Change>,
-    pub resizes: Vec<Decision>,
-    /// What pruning would have deleted, had it been asked for.
-    pub unpruned: BTreeSet<Address>,
-    /// Parts of its groups that it does not list, and will never prune.
-    pub foreign: BTreeSet<Address>,
-    pub reviews: Vec<Review>,
-}
-
 impl ApplyDraft {
     pub fn check(self) -> Result<Apply, Faults> {
         let mut faults = self.faults;
         let written = self.manifest.required("manifest", "{\"groups\": [...]}", &mut faults);
-        let manifest = written.clone().and_then(|draft| faults.keep("manifest", draft.check()));
         let ownerless = written.as_ref().is_some_and(|draft| !draft.owner.is_set());
+        let groups = written.iter().flat_map(|draft| draft.groups.items());
+        let written_groups = groups.map(|draft| draft.group.clone()).collect();
+        let manifest = written.and_then(|draft| faults.keep("manifest", draft.check()));
 
         let mut switch = |field: Field<bool>, name| field.optional(name, &mut faults) == Some(true);
         let (prune, take_over) = (switch(self.prune, "prune"), switch(self.take_over, "take_over"));
@@ -55,9 +44,9 @@ impl ApplyDraft {
                            as \"web-team\"";
             faults.add("manifest.owner", message);
         }
-        faults.finish(manifest.zip(written).map(|(manifest, written)| Apply {
+        faults.finish(manifest.map(|manifest| Apply {
             manifest,
-            written,
+            written_groups,
             prune,
             take_over,
             strict,
@@ -73,7 +62,7 @@ impl Apply {
         let Some(owner) = &self.manifest.owner else { return Ok(Vec::new()) };
         let mut claims = Vec::new();
         for address in self.manifest.addresses() {
-            match stored.0.get(&address).and_then(|stored| stored.owner.as_ref()) {
+            match stored.owners.get(&address).and_then(Option::as_ref) {
                 Some(holder) if holder == owner => {}
                 Some(holder) if !self.take_over => {
                     return Err(format!(
@@ -94,12 +83,8 @@ impl Apply {
         let listed: BTreeSet<_> = self.manifest.addresses().collect();
         let whole =
             |address: &Address| Some(Address::Group(address.group()?.clone(), Part::Itself));
-        let is_going = |address: &Address| {
-            let group = whole(address).and_then(|group| stored.0.get(&group));
-            matches!(group.map(|it| &it.resource),
-                Some(Resource::Group(group)) if group.status.phase == Phase::Deleting)
-        };
-        let own = stored.0.iter().filter(|(_, it)| it.owner.as_ref() == Some(owner));
+        let is_going = |it: &Address| it.group().is_some_and(|group| stored.going.contains(group));
+        let own = stored.owners.iter().filter(|(_, it)| it.as_ref() == Some(owner));
         let own = own.map(|(address, _)| address);
         let leftovers: BTreeSet<_> =
             own.filter(|it| !listed.contains(it) && !is_going(it)).cloned().collect();
@@ -107,7 +92,7 @@ impl Apply {
         let is_caught = |address: &&Address| {
             !leftovers.contains(address) && whole(address).is_some_and(|it| leftovers.contains(&it))
         };
-        match stored.0.keys().find(is_caught).filter(|_| self.prune) {
+        match stored.owners.keys().find(is_caught).filter(|_| self.prune) {
             Some(caught) => Err(format!(
                 "pruning the group {} would delete the {caught}, which {owner} did not apply; \
                  delete that first, or keep the group in the manifest",
@@ -120,13 +105,13 @@ impl Apply {
     /// The policies and schedules of its groups that are neither listed nor its owner's.
     pub fn foreign(&self, stored: &Inventory) -> BTreeSet<Address> {
         let listed: BTreeSet<_> = self.manifest.addresses().collect();
-        let is_foreign = |(address, stored): &(&Address, &Owned)| {
+        let is_foreign = |(address, owner): &(&Address, &Option<Name>)| {
             let group = address.group().map(|name| Address::Group(name.clone(), Part::Itself));
             group.is_some_and(|group| listed.contains(&group))
                 && !listed.contains(address)
-                && (stored.owner.is_none() || stored.owner != self.manifest.owner)
+                && (owner.is_none() || **owner != self.manifest.owner)
         };
-        stored.0.iter().filter(is_foreign).map(|(address, _)| address.clone()).collect()
+        stored.owners.iter().filter(is_foreign).map(|(address, _)| address.clone()).collect()
     }
 
     pub fn commits(&self, reviews: &[Review]) -> bool {

@@ -13,9 +13,8 @@ use crate::domain::{
     schedule::{Schedule, ScheduleDraft},
 };
 
-/// A manifest's groups stay locked while it is applied, so it must be soon done.
-pub const MOST_GROUPS: usize = 250;
-pub const MOST_ALARMS: usize = 1000;
+pub const MOST_GROUPS: usize = 5000;
+pub const MOST_ALARMS: usize = 20_000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ManifestDraft {

@@ -1,7 +1,6 @@
 //! Groups and alarms, defined together in one file.
 //!
-//! Applying one is a series of ordinary writes. What it changed is the difference between an
-//! [`Inventory`] from before them and one from after, so a plan cannot differ from the real thing.
+//! This module checks and reviews one, and says what is whose. `edit` applies it.
 
 mod address;
 mod apply;
@@ -11,9 +10,9 @@ mod review;
 
 pub use self::{
     address::{Address, Kind, Part},
-    apply::{Applied, Apply, ApplyDraft},
+    apply::{Apply, ApplyDraft},
     draft::{MOST_ALARMS, MOST_GROUPS, ManifestDraft, ManifestGroupDraft},
-    inventory::{Change, Inventory, Owned, Resource},
+    inventory::Inventory,
     review::Review,
 };
 use super::{

@@ -7,9 +7,9 @@ use utoipa_axum::routes;
 
 use super::definition;
 use crate::{
-    app::{Saved, Write},
     domain::{
         alarm::{AlarmDraft, AlarmView, SetStateDraft},
+        edit::{Saved, Write},
         id::TransitionId,
         name::Name,
         page::PageDraft,

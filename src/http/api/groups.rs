@@ -5,9 +5,13 @@ use utoipa_axum::routes;
 
 use super::{GroupPath, definition};
 use crate::{
-    app::{Deleted, Saved, Write},
     domain::{
-        group::GroupDraft, member::DisposalDraft, name::Name, page::PageDraft, view::GroupView,
+        edit::{Deleted, Saved, Write},
+        group::GroupDraft,
+        member::DisposalDraft,
+        name::Name,
+        page::PageDraft,
+        view::GroupView,
     },
     http::{
         Context, Routes,

@@ -3,17 +3,15 @@
 use axum::{
     Json,
     extract::{Request, State},
+    response::{IntoResponse, Response},
 };
 use utoipa_axum::routes;
 
 use crate::{
+    app::compute,
     domain::access::Permission,
     http::{
-        Context, Routes,
-        auth::Caller,
-        body::{ALARM_LIMIT, Body},
-        extract::refuse_unread_query,
-        problem::Result,
+        Context, Routes, auth::Caller, body::Body, extract::refuse_unread_query, problem::Result,
     },
     wire,
 };
@@ -25,6 +23,7 @@ pub fn routes() -> Routes {
 /// Apply a manifest, or plan it
 ///
 /// It takes effect whole or not at all. Webhook URLs, cooldowns, pauses and running sizes are kept.
+/// A dry run takes no lock, and a viewer may ask for one.
 #[utoipa::path(post, path = "/v1/apply", tag = "manifests",
     request_body(content = wire::ApplyInput, example = json!({"dry_run": true,
         "manifest": {"groups": [{"name": "web", "min_size": 1, "max_size": 10}]}})),
@@ -38,11 +37,12 @@ async fn apply_manifest(
     State(context): State<Context>,
     Caller(caller): Caller,
     request: Request,
-) -> Result<Json<wire::Applied>> {
+) -> Result<Response> {
     // `?dry_run=true` must not pass for a dry run.
     refuse_unread_query(&request)?;
     // Only those who may use a large body get to send one.
-    caller.may(Permission::Operate)?;
-    let body = Body::read(request, ALARM_LIMIT, &context).await?;
-    Ok(Json(Box::pin(context.app.apply(&caller, body.draft()?)).await?.into()))
+    caller.may(Permission::Read)?;
+    let body = Body::read_manifest(request, &context).await?;
+    let applied = Box::pin(context.app.apply(&caller, compute(true, || body.draft())?)).await?;
+    Ok(compute(true, || Json(wire::Applied::from(applied)).into_response()))
 }

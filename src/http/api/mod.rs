@@ -2,6 +2,7 @@
 
 mod activities;
 mod alarms;
+mod audit;
 mod datapoints;
 mod decisions;
 mod groups;
@@ -33,6 +34,7 @@ pub fn routes() -> Routes {
         .merge(webhooks::routes())
         .merge(decisions::routes())
         .merge(activities::routes())
+        .merge(audit::routes())
         .merge(held_alarms::routes())
         .merge(alarms::routes())
         .merge(datapoints::routes())

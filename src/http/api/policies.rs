@@ -5,8 +5,13 @@ use utoipa_axum::routes;
 
 use super::{GroupPath, PolicyPath, definition};
 use crate::{
-    app::{Saved, Write},
-    domain::{name::Name, page::PageDraft, policy::PolicyDraft, view::PolicyView},
+    domain::{
+        edit::{Saved, Write},
+        name::Name,
+        page::PageDraft,
+        policy::PolicyDraft,
+        view::PolicyView,
+    },
     http::{
         Context, Routes,
         auth::Caller,

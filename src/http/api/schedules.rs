@@ -7,8 +7,8 @@ use utoipa_axum::routes;
 
 use super::{GroupPath, definition};
 use crate::{
-    app::{Saved, Write},
     domain::{
+        edit::{Saved, Write},
         name::Name,
         page::PageDraft,
         schedule::{ScheduleDraft, ScheduleView},

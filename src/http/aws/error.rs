@@ -7,7 +7,10 @@ use axum::http::StatusCode;
 use super::Service;
 use crate::{
     app,
-    domain::fault::{Faults, excerpt},
+    domain::{
+        aws::Objection,
+        fault::{Faults, excerpt},
+    },
     http::Problem,
 };
 
@@ -89,11 +92,6 @@ impl Code {
 }
 
 impl Error {
-    /// Terraform takes the words "not found" to mean "already gone", so nothing else uses them.
-    pub fn not_found(what: &str, name: &str) -> Self {
-        Code::NotFound.because(format!("{what} not found: {}", excerpt(name, 256)))
-    }
-
     pub fn invalid(field: &str, message: impl Display) -> Self {
         Code::Validation.because(format!("{field}: {message}"))
     }
@@ -111,16 +109,31 @@ impl From<Faults> for Error {
     }
 }
 
+impl From<Objection> for Error {
+    fn from(objection: Objection) -> Self {
+        let code = match objection {
+            Objection::NotFound(..) => Code::NotFound,
+            Objection::UnknownArn(_) => Code::UnknownArn,
+            Objection::AlreadyExists(_) => Code::AlreadyExists,
+            Objection::Invalid(_) => Code::Validation,
+        };
+        code.because(objection.to_string())
+    }
+}
+
 impl From<app::Error> for Error {
     fn from(error: app::Error) -> Self {
         let code = match &error {
             app::Error::Invalid(faults) => return translate(faults).into(),
+            app::Error::Aws(objection) => return objection.clone().into(),
             app::Error::Unauthenticated | app::Error::Forbidden(_) => Code::AccessDenied,
             app::Error::NotFound(what) => {
                 return Code::NotFound.because(format!("not found: {what}"));
             }
             app::Error::Conflict(_) | app::Error::Stale => Code::InUse,
-            app::Error::Unavailable | app::Error::Busy(_) => Code::Unavailable,
+            app::Error::Unavailable | app::Error::Busy(_) | app::Error::TooSlow => {
+                Code::Unavailable
+            }
             app::Error::Internal => Code::Internal,
         };
         code.because(error.to_string())

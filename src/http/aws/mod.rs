@@ -1,10 +1,10 @@
 //! EC2 Auto Scaling, Application Auto Scaling and CloudWatch, as AWS's clients speak them.
 //!
 //! A call is authenticated, decoded into [`Params`] and handed to its service, which translates
-//! it into use cases and answers with a [`Doc`]. So no operation knows its encoding.
+//! it into a read or a `Command`, and answers with a [`Doc`]. So no operation knows its encoding.
 //!
 //! Whatever a native field can say is read back from that field, and an edit over the REST API
-//! shows as drift. The rest is in `notes`, which are written in the same transaction.
+//! shows as drift. The rest is in `domain::aws::notes`, which are written in the same transaction.
 
 mod application;
 mod autoscaling;
@@ -14,12 +14,10 @@ mod encoding;
 mod error;
 mod metrics;
 mod names;
-mod notes;
 mod paging;
 mod params;
 mod policy;
 mod signature;
-mod tags;
 
 use axum::{
     Router,
@@ -42,8 +40,8 @@ use super::{
     body::{ALARM_LIMIT, Body, DEFINITION_LIMIT},
 };
 use crate::{
-    app::{App, Changeset},
-    domain::{access::Grant, fault::excerpt, notification::DeliveryKey},
+    app::App,
+    domain::{access::Principal, aws::Command, fault::excerpt, notification::DeliveryKey},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,7 +70,7 @@ impl Service {
 /// An authenticated call.
 struct Call<'a> {
     app: &'a App,
-    caller: Grant,
+    caller: Principal,
     /// Only echoed in ARNs: every region sees the same resources.
     region: &'a str,
     /// The same for an SDK's retries of one call.
@@ -80,8 +78,10 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    async fn changeset(&self) -> Result<Changeset<'_>> {
-        Ok(self.app.changeset(&self.caller).await?)
+    /// Carries out a command that has no result to tell.
+    async fn run(&self, command: &impl Command<Output = ()>) -> Result<Doc> {
+        self.app.run_aws(&self.caller, command).await?;
+        Ok(Doc::Structure(Vec::new()))
     }
 }
 
@@ -135,7 +135,7 @@ async fn answer(
     let retry_key =
         header(&headers, "amz-sdk-invocation-id").map(|id| DeliveryKey::new(&["aws", id]));
     let call =
-        Call { app: &context.app, caller: key.grant(), region: &claim.region, key: retry_key };
+        Call { app: &context.app, caller: key.principal(), region: &claim.region, key: retry_key };
     let doc = match service {
         Service::AutoScaling => autoscaling::dispatch(&call, &action, params).await,
         Service::Application => application::dispatch(&call, &action, params).await,

@@ -5,9 +5,11 @@
 
 use serde_json::{Map, Value};
 
+pub use crate::domain::aws::{at, required};
 use crate::{
     domain::{
         Time,
+        aws::notes::Settings,
         fault::{Faults, excerpt},
         field::Field,
         keyword::Keyword,
@@ -16,9 +18,6 @@ use crate::{
 };
 
 pub type Read<T> = Result<T, Faults>;
-
-/// Descriptive parameters, as they were written.
-pub type Settings = Map<String, Value>;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Params(pub Map<String, Value>);
@@ -90,15 +89,12 @@ impl Params {
         self.0.get(name).filter(|value| !is_blank(value))
     }
 
-    /// Moves descriptive parameters into `settings`. One that is sent empty clears its setting.
-    pub fn keep(&mut self, names: &[&str], settings: &mut Settings) {
-        for (name, value) in names.iter().filter_map(|name| self.0.remove_entry(*name)) {
-            if is_blank(&value) {
-                settings.remove(&name);
-            } else {
-                settings.insert(name, value);
-            }
-        }
+    /// Takes descriptive parameters. One that is sent empty becomes null, which clears its setting.
+    pub fn settings(&mut self, names: &[&str]) -> Settings {
+        let taken = names.iter().filter_map(|name| self.0.remove_entry(*name));
+        taken
+            .map(|(name, value)| (name, if is_blank(&value) { Value::Null } else { value }))
+            .collect()
     }
 
     /// Refuses a parameter that we cannot honour, unless it is empty or has its `harmless` value.
@@ -141,16 +137,6 @@ impl Params {
         let read = read(&mut params)?;
         params.finish().map(|()| read)
     }
-}
-
-pub fn required<T>(name: &str, value: Option<T>) -> Read<T> {
-    value.ok_or_else(|| Faults::one(name, "is required"))
-}
-
-/// Places the faults of a value at the parameter that gave it.
-pub fn at<T>(name: &str, result: Result<T, impl Into<Faults>>) -> Read<T> {
-    let mut faults = Faults::default();
-    faults.keep(name, result).ok_or(faults)
 }
 
 pub fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {

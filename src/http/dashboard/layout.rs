@@ -3,28 +3,22 @@
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
-use super::{assets, visitor::Visitor};
+use super::assets;
 
 pub struct Page<'a> {
     title: &'a str,
     content: Markup,
-    live: Option<Live<'a>>,
-}
-
-/// The script fetches `source` now and then, and swaps in the parts marked `data-live`.
-struct Live<'a> {
-    visitor: &'a Visitor,
-    source: String,
-    seconds: u32,
+    /// The rest of the top bar, for somebody who is signed in.
+    account: Option<Markup>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(title: &'a str, content: Markup) -> Self {
-        Self { title, content, live: None }
+        Self { title, content, account: None }
     }
 
-    pub fn live(self, visitor: &'a Visitor, source: String, seconds: u32) -> Self {
-        Self { live: Some(Live { visitor, source, seconds }), ..self }
+    pub fn with_account(self, account: Markup) -> Self {
+        Self { account: Some(account), ..self }
     }
 }
 
@@ -48,24 +42,12 @@ impl IntoResponse for Page<'_> {
                             img src=(assets::address("icon.svg")) alt="" width="24" height="24";
                             "tidegate"
                         }
-                        @if let Some(live) = &self.live { (account(live)) }
+                        @if let Some(account) = &self.account { (account) }
                     }
                     main #main { (self.content) }
                 }
             }
         };
         Html(page.into_string()).into_response()
-    }
-}
-
-fn account(Live { visitor, source, seconds }: &Live<'_>) -> Markup {
-    html! {
-        nav aria-label="Site" { a href="/" { "Groups" } a href="/docs/" { "API" } }
-        button.plain #live type="button" hidden data-source=(source) data-seconds=(seconds) {}
-        span.who { (visitor.grant.name) " " span.tag { (visitor.grant.role) } }
-        form method="post" action="/sign-out" {
-            (visitor.cookie.proof_field())
-            button.plain #sign-out { "Sign out" }
-        }
     }
 }

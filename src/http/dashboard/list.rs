@@ -57,7 +57,7 @@ pub async fn show(
             }
         }
     };
-    Ok(Page::new("Groups", main).live(&visitor, params.link("/"), REFRESH_SECONDS).into_response())
+    Ok(visitor.live(Page::new("Groups", main), &params.link("/"), REFRESH_SECONDS).into_response())
 }
 
 fn place(text: &str) -> Result<Place, &'static str> {

@@ -8,11 +8,12 @@ use maud::{Markup, html};
 
 use super::{
     failure::{Failure, Result},
+    layout::Page,
     params::Params,
 };
 use crate::{
     app,
-    domain::{access::Grant, name::Name, secret::Secret},
+    domain::{access::Principal, name::Name, secret::Secret},
     http::{
         Context, Problem,
         body::Body,
@@ -61,8 +62,24 @@ impl Cookie {
 
 /// Somebody who is signed in.
 pub struct Visitor {
-    pub grant: Grant,
+    pub grant: Principal,
     pub cookie: Cookie,
+}
+
+impl Visitor {
+    /// Shows who they are on a page, whose script then fetches `source` now and then, and swaps in
+    /// the parts marked `data-live`.
+    pub fn live<'a>(&self, page: Page<'a>, source: &str, seconds: u32) -> Page<'a> {
+        page.with_account(html! {
+            nav aria-label="Site" { a href="/" { "Groups" } a href="/docs/" { "API" } }
+            button.plain #live type="button" hidden data-source=(source) data-seconds=(seconds) {}
+            span.who { (self.grant.name) " " span.tag { (self.grant.role) } }
+            form method="post" action="/sign-out" {
+                (self.cookie.proof_field())
+                button.plain #sign-out { "Sign out" }
+            }
+        })
+    }
 }
 
 impl FromRequestParts<Context> for Visitor {

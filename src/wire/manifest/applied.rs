@@ -9,22 +9,22 @@ use utoipa::ToSchema;
 use super::Definition;
 use crate::{
     domain::{
-        Time,
-        alarm::AlarmView,
+        access::Role,
         decision::Decision,
-        manifest::{self, Address, Kind, Owned, Resource},
+        edit::{self, Record},
+        manifest::{self, Address, Kind},
         name::Name,
-        schedule::ScheduleView,
         size::Size,
-        view::{GroupView, PolicyView, Restraints},
     },
-    wire::{Alarm, Group, Policy, Schedule, Warning, policy::Explanation},
+    wire::{Warning, describe::answer, policy::Explanation},
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Applied {
     /// False for a dry run, and when `strict` met a warning.
     pub applied: bool,
+    /// Null from a server of release 0.1.
+    pub needs: Option<Needs>,
     pub changes: Vec<Change>,
     pub resizes: Vec<Resize>,
     /// What the owner no longer lists, and `prune` would delete.
@@ -32,6 +32,16 @@ pub struct Applied {
     /// Policies and schedules of its groups that are neither in it nor its owner's. They are kept.
     pub foreign: Vec<ResourceName>,
     pub reviews: Vec<Review>,
+}
+
+/// The least role that may apply the manifest.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Needs {
+    pub role: Role,
+    /// Why an operator may not.
+    pub reason: Option<String>,
+    /// Whether the caller's token would do.
+    pub held: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -87,69 +97,47 @@ pub struct Review {
     pub warnings: Vec<Warning>,
 }
 
-impl From<manifest::Applied> for Applied {
-    fn from(applied: manifest::Applied) -> Self {
+impl From<edit::Applied> for Applied {
+    fn from(edit::Applied { changes, resizes, report }: edit::Applied) -> Self {
         let resize = |Decision { subject, message, .. }| {
             subject.map(|it| Resize { group: it.group, from: it.from, to: it.to, message })
         };
+        let edit::Needs { role, reason, is_held } = report.needs;
         Self {
-            applied: applied.committed,
-            changes: applied.changes.into_iter().map(Into::into).collect(),
-            resizes: applied.resizes.into_iter().filter_map(resize).collect(),
-            unpruned: applied.unpruned.iter().map(Into::into).collect(),
-            foreign: applied.foreign.iter().map(Into::into).collect(),
-            reviews: applied.reviews.into_iter().map(Into::into).collect(),
+            applied: report.commits,
+            needs: Some(Needs { role, reason, held: is_held }),
+            changes: changes.into_iter().map(Into::into).collect(),
+            resizes: resizes.into_iter().filter_map(resize).collect(),
+            unpruned: report.unpruned.iter().map(Into::into).collect(),
+            foreign: report.foreign.iter().map(Into::into).collect(),
+            reviews: report.reviews.into_iter().map(Into::into).collect(),
         }
     }
 }
 
-impl From<(Address, manifest::Change)> for Change {
-    fn from((address, change): (Address, manifest::Change)) -> Self {
-        let fields = |Owned { resource, owner }, trim: fn(Definition) -> Definition| {
+impl From<(Address, edit::Change)> for Change {
+    fn from((address, change): (Address, edit::Change)) -> Self {
+        let fields = |Record { resource, owner, .. }, trim: fn(Definition) -> Definition| {
             let definition = trim(Definition::of(address.kind(), &answer(resource)));
             definition.without("name").fields.into_iter().chain([("owner", json!(owner))])
         };
         let differing = |field: &str, from, to| {
             (from != to).then(|| FieldChange { field: field.to_owned(), from, to })
         };
-        let (action, fields) = match change {
-            manifest::Change::Create(new) => {
+        let (action, fields) = match (change.before, change.after) {
+            (None, Some(new)) => {
                 let set = fields(new, Definition::brief);
                 let set = set.filter_map(|(field, to)| differing(field, Value::Null, to));
                 (ChangeAction::Create, set.collect())
             }
-            manifest::Change::Update { from, to } => {
+            (Some(from), Some(to)) => {
                 let pairs = fields(from, |whole| whole).zip(fields(to, |whole| whole));
                 let pairs = pairs.filter_map(|((field, from), (_, to))| differing(field, from, to));
                 (ChangeAction::Update, pairs.collect())
             }
-            manifest::Change::Delete => (ChangeAction::Delete, Vec::new()),
+            (_, None) => (ChangeAction::Delete, Vec::new()),
         };
         Self { action, resource: (&address).into(), fields }
-    }
-}
-
-/// A resource as the API gives it, for the sake of its definition alone.
-fn answer(resource: Resource) -> Value {
-    let warnings = Vec::new();
-    match resource {
-        Resource::Group(it) => {
-            json!(Group::from(GroupView { group: *it, now: Time::UNIX_EPOCH, warnings }))
-        }
-        Resource::Policy(it) => {
-            json!(Policy::from(PolicyView {
-                policy: *it,
-                threshold: None,
-                comparison: None,
-                explanation: Vec::new(),
-                restraints: Restraints::default(),
-                warnings
-            }))
-        }
-        Resource::Schedule(it) => {
-            json!(Schedule::from(ScheduleView { schedule: *it, next_runs: Vec::new(), warnings }))
-        }
-        Resource::Alarm(it) => json!(Alarm::from(AlarmView { alarm: *it, warnings })),
     }
 }
 

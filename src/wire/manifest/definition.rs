@@ -1,7 +1,9 @@
 //! Resources as a manifest writes them.
 
+use std::sync::LazyLock;
+
 use serde::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{
     domain::{
@@ -15,21 +17,30 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Definition {
     kind: Kind,
-    pub(super) fields: Vec<(&'static str, Value)>,
+    pub(in crate::wire) fields: Vec<(&'static str, Value)>,
     lists: Vec<(&'static str, Vec<Definition>)>,
 }
 
 impl Definition {
     /// Takes it from the resource as the API gives it.
     pub fn of(kind: Kind, answer: &Value) -> Self {
+        static NAMES: LazyLock<[Vec<&str>; 4]> = LazyLock::new(|| {
+            [
+                field_names::<GroupDraft>(),
+                field_names::<PolicyDraft>(),
+                field_names::<ScheduleDraft>(),
+                field_names::<AlarmDraft>(),
+            ]
+        });
+        let [group, policy, schedule, alarm] = &*NAMES;
         let names = match kind {
-            Kind::Group => field_names::<GroupDraft>(),
-            Kind::Policy => field_names::<PolicyDraft>(),
-            Kind::Schedule => field_names::<ScheduleDraft>(),
-            Kind::Alarm => field_names::<AlarmDraft>(),
+            Kind::Group => group,
+            Kind::Policy => policy,
+            Kind::Schedule => schedule,
+            Kind::Alarm => alarm,
         };
-        let field = |name| (name, answer.get(name).cloned().unwrap_or_default());
-        let whole = Self { kind, fields: names.into_iter().map(field).collect(), lists: vec![] };
+        let field = |name: &&'static str| (*name, answer.get(name).cloned().unwrap_or_default());
+        let whole = Self { kind, fields: names.iter().map(field).collect(), lists: vec![] };
         // In an answer it is the running size.
         if kind == Kind::Group { whole.without("desired_capacity") } else { whole }
     }
@@ -59,15 +70,13 @@ impl Definition {
 
     fn trim<T: PartialEq>(mut self, meaning: impl Fn(&Value) -> Option<T>) -> Self {
         self.fields.retain(|(_, value)| !value.is_null());
-        let fields = self.fields.iter().map(|(name, value)| ((*name).to_owned(), value.clone()));
-        let mut kept: Map<_, _> = fields.collect();
-        let Some(meant) = meaning(&kept.clone().into()) else { return self };
+        let mut kept: Value = self.fields.iter().cloned().collect();
+        let Some(meant) = meaning(&kept) else { return self };
         self.fields.retain(|(name, _)| {
-            let mut fewer = kept.clone();
-            fewer.remove(*name);
-            let is_needed = meaning(&fewer.into()).as_ref() != Some(&meant);
-            if !is_needed {
-                kept.remove(*name);
+            let taken = kept.as_object_mut().and_then(|kept| kept.remove_entry(*name));
+            let is_needed = meaning(&kept).as_ref() != Some(&meant);
+            if let Some(kept) = kept.as_object_mut().filter(|_| is_needed) {
+                kept.extend(taken);
             }
             is_needed
         });

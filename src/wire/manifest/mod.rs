@@ -4,7 +4,7 @@ mod applied;
 mod definition;
 
 pub use self::{
-    applied::{Applied, Change, ChangeAction, FieldChange, Resize, Review},
+    applied::{Applied, Change, ChangeAction, FieldChange, Needs, Resize, Review},
     definition::Definition,
 };
 use super::{
@@ -18,6 +18,9 @@ use crate::domain::{
     policy::{Policy, PolicyDraft},
 };
 
+/// The largest request to apply a manifest.
+pub const MANIFEST_BYTES: usize = 8 << 20;
+
 schemas!(ApplyDraft: ApplyInput);
 nested!(ManifestDraft, ManifestGroupDraft: MOST_GROUPS, AlarmDraft: MOST_ALARMS);
 nested!(PolicyDraft: Policy::MOST_PER_GROUP);
@@ -28,7 +31,7 @@ impl Shape for ApplyDraft {
         v.optional("prune", &mut self.prune, "Delete what the owner applied and no longer lists.");
         v.optional("take_over", &mut self.take_over, "Take what another owner has applied.");
         v.optional("strict", &mut self.strict, "Change nothing if there is a warning.");
-        v.optional("dry_run", &mut self.dry_run, "Only tell what would change.");
+        v.optional("dry_run", &mut self.dry_run, "Only tell what would change. A viewer may.");
     }
 
     fn faults(&mut self) -> &mut Faults {
@@ -39,8 +42,8 @@ impl Shape for ApplyDraft {
 impl Shape for ManifestDraft {
     fn fields(&mut self, v: &mut impl Visitor) {
         v.optional("owner", &mut self.owner, "Marks what it applies, so that it can be pruned.");
-        v.required("groups", &mut self.groups, "Up to 250.");
-        v.optional("alarms", &mut self.alarms, "Up to 1000, which act on the manifest's groups.");
+        v.required("groups", &mut self.groups, "Up to 5000.");
+        v.optional("alarms", &mut self.alarms, "Up to 20000, which act on the manifest's groups.");
     }
 
     fn faults(&mut self) -> &mut Faults {

@@ -119,6 +119,16 @@ impl Deref for Aws {
 }
 
 impl Call {
+    /// An action that is written as `autoscaling DescribePolicies`.
+    pub fn spelled(action: &str, params: &Value) -> Self {
+        let (service, encoding, action) = match action.split_once(' ').unwrap() {
+            ("autoscaling", action) => ("autoscaling", Encoding::Query, action),
+            ("cloudwatch", action) => ("monitoring", Encoding::Json, action),
+            (_, action) => ("application-autoscaling", Encoding::Json, action),
+        };
+        Self::new(service, encoding, action, params)
+    }
+
     pub fn new(service: &'static str, encoding: Encoding, action: &str, params: &Value) -> Self {
         let (mut path, mut headers, mut body) = ("/aws".to_owned(), Vec::new(), Vec::new());
         match encoding {

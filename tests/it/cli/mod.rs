@@ -27,14 +27,14 @@ fn client(api: &Api, line: &str) -> Command {
     command
 }
 
-fn run(api: &Api, line: &str) -> Ran {
+pub fn run(api: &Api, line: &str) -> Ran {
     Ran::from(client(api, line))
 }
 
 #[derive(Debug)]
-struct Ran {
+pub struct Ran {
     code: Option<i32>,
-    out: String,
+    pub out: String,
     err: String,
 }
 
@@ -49,7 +49,7 @@ impl From<Command> for Ran {
 impl Ran {
     /// Asserts the exit code, and that it said each of `parts` on either stream.
     #[track_caller]
-    fn ends(self, code: i32, parts: &[&str]) -> Self {
+    pub fn ends(self, code: i32, parts: &[&str]) -> Self {
         assert_eq!(self.code, Some(code), "{}{}", self.out, self.err);
         for part in parts {
             let said = self.out.contains(part) || self.err.contains(part);

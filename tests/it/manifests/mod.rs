@@ -3,7 +3,10 @@
 mod applying;
 mod exporting;
 mod files;
+mod large;
+mod locking;
 mod owners;
+mod round_trip;
 
 use std::{fs, process::Output};
 

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 
 use super::{EXAMPLE, alarm, group, names, policy, run, with};
 use crate::{
-    reconciler::{provider::Provider, reaches},
+    reconciler::{
+        provider::{Fault, Provider},
+        reaches,
+    },
     support::TestApp,
 };
 
@@ -74,7 +77,7 @@ async fn a_confined_token_applies_and_prunes_only_within_its_groups() {
     run(&app, "apply -f -", &whole).await.gives(0, &[]);
 
     let viewer = app.as_token(json!({"name": "eyes", "role": "viewer"})).await;
-    run(&viewer, "plan -f -", &whole).await.gives(1, &["the role operator"]);
+    run(&viewer, "apply -f -", &whole).await.gives(1, &["the role operator"]);
     let confined = app.as_token(json!({"name": "ci", "role": "operator", "groups": ["web"]})).await;
     run(&confined, "plan -f -", &whole).await.gives(1, &["confined to other groups than db"]);
     let seizing = with(owned("me", &both[1..]), "alarms", json!([alarm("busy", "web", "up")]));
@@ -118,4 +121,23 @@ async fn pruning_warns_of_the_webhooks_that_it_would_revoke() {
         run(&app, "apply -f - --prune --strict", rest).await.gives(1, &[warning]);
     }
     assert_eq!(app.alarm(&hook, json!({})).await["outcome"], "applied");
+}
+
+#[tokio::test]
+async fn a_group_that_a_load_balancer_still_lists_is_not_pruned() {
+    let provider = Provider::start().await;
+    let app = TestApp::start_with(|launch| launch.config(&provider.config(""))).await;
+    let web =
+        with(with(group("web", 0, 0), "driver", json!("fleet")), "load_balancers", json!(["edge"]));
+    run(&app, "apply -f -", owned("me", &[web])).await.gives(0, &[]);
+    reaches(&app, "web", 0).await;
+    // This is how a group stands once its members have vanished and its balancer has not been told.
+    provider.inject("web", "reload", Fault::Fail);
+    app.db.execute("UPDATE fleets SET published = NULL, attached = '{edge}', nudged = true, due_at = now()").await;
+
+    let nothing = owned("me", &[]);
+    run(&app, "apply -f - --prune", &nothing).await.gives(1, &["addresses in a load balancer"]);
+    assert_eq!(app.delete("/v1/groups/web").await.status, 202);
+    provider.mend("web");
+    app.wait_for("/v1/groups", |page| page["items"] == json!([])).await;
 }

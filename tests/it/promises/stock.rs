@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    aws::client::{Aws, Call, Encoding, KEY_ID, SECRET},
+    aws::client::{Aws, Call, KEY_ID, SECRET},
     dashboard::tab::Tab,
     drivers::server::Server,
     reconciler::{provider::Provider, reaches},
@@ -97,12 +97,7 @@ async fn fill_as_aws(app: &Aws) {
 }
 
 async fn aws(app: &Aws, action: &str, params: &Value) -> Value {
-    let (service, encoding, action) = match action.split_once(' ').unwrap() {
-        ("autoscaling", action) => ("autoscaling", Encoding::Query, action),
-        ("cloudwatch", action) => ("monitoring", Encoding::Json, action),
-        (_, action) => ("application-autoscaling", Encoding::Json, action),
-    };
-    app.send(Call::new(service, encoding, action, params)).await.ok()
+    app.send(Call::spelled(action, params)).await.ok()
 }
 
 /// A question is a path to GET, or an AWS service and its action.
@@ -122,6 +117,7 @@ pub async fn survey(app: &Aws) -> BTreeMap<String, Value> {
         [
             "/v1/activities",
             "/v1/alarms",
+            "/v1/audit",
             "/v1/groups",
             "/v1/tokens",
             "application DescribeScalableTargets",

@@ -7,13 +7,19 @@ mod targets;
 use super::{
     Call, Doc, Error, Params, Result,
     doc::structure,
-    names::AwsName,
-    notes::{GroupNotes, TargetId},
-    params::{Read, at, wanted},
+    params::{Read, wanted},
 };
 use crate::{
-    app::{Changeset, Dossier, GroupChangeset},
-    domain::{annex::Anchor, fault::Faults, name::Name},
+    app::Dossier,
+    domain::{
+        annex::Anchor,
+        aws::{
+            TargetAddress,
+            name::AwsName,
+            notes::{GroupNotes, TargetId},
+        },
+        name::Name,
+    },
 };
 
 pub(super) async fn dispatch(call: &Call<'_>, action: &str, params: Params) -> Result<Doc> {
@@ -31,38 +37,13 @@ pub(super) async fn dispatch(call: &Call<'_>, action: &str, params: Params) -> R
     }
 }
 
-/// A target as a call names it, with the name of its group.
-struct Address {
-    id: TargetId,
-    group: Name,
-}
-
-impl Address {
-    fn read(params: &mut Params) -> Read<Self> {
-        let (namespace, resource) = (params.need("ServiceNamespace")?, params.need("ResourceId")?);
-        Self::new(TargetId { namespace, resource, dimension: params.need("ScalableDimension")? })
-    }
-
-    fn new(id: TargetId) -> Read<Self> {
-        if id.dimension.split_once(':').is_none_or(|(start, _)| start != id.namespace) {
-            return Err(Faults::one(
-                "ScalableDimension",
-                "must start with the ServiceNamespace and a colon",
-            ));
-        }
-        let name = at("ResourceId", AwsName::qualified(id.resource.clone(), &[&id.dimension]))?;
-        Ok(Self { id, group: name.native })
-    }
-
-    /// Takes the target's lock.
-    async fn open<'a>(&self, changeset: Changeset<'a>) -> Result<(GroupChangeset<'a>, GroupNotes)> {
-        let open = changeset.open(&self.group).await?.map(|open| {
-            let notes: GroupNotes = open.annexes().read(open.anchor());
-            (open, notes)
-        });
-        let open = open.filter(|(_, notes)| notes.target.as_ref() == Some(&self.id));
-        open.ok_or_else(|| Error::not_found("Scalable target", &self.id.resource))
-    }
+fn read_address(params: &mut Params) -> Read<TargetAddress> {
+    let (namespace, resource) = (params.need("ServiceNamespace")?, params.need("ResourceId")?);
+    TargetAddress::new(TargetId {
+        namespace,
+        resource,
+        dimension: params.need("ScalableDimension")?,
+    })
 }
 
 /// Which targets a list is about.

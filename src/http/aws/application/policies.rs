@@ -1,9 +1,14 @@
 //! The policies of scalable targets.
 
-use super::{Address, Selection, identify};
+use super::{Selection, identify, read_address};
 use crate::{
     domain::{
         annex::Anchor,
+        aws::{
+            Subject, TargetAddress,
+            name::AwsName,
+            policies::{Delete, Put, Wanted},
+        },
         fault::Faults,
         field::Field,
         policy::{PolicyType, Rule},
@@ -11,10 +16,9 @@ use crate::{
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,
-        names::AwsName,
         paging::Pager,
         params::{Read, required, wanted},
-        policy::{Stored, Wanted, aggregation, step, target},
+        policy::{self, Stored, step, target},
     },
     wire::aws::{DEFAULT_COOLDOWN, POLICY_TYPES},
 };
@@ -23,18 +27,12 @@ const STEP: &str = "StepScalingPolicyConfiguration";
 const TARGET: &str = "TargetTrackingScalingPolicyConfiguration";
 
 pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let address = Address::read(&mut params)?;
+    let address = read_address(&mut params)?;
     let name = AwsName::need(&mut params, "PolicyName")?;
-    let wanted = read(params, &address)?;
-
-    let mut changeset = call.changeset().await?;
-    aggregation::follow(&mut changeset, &address.group, &name.native, wanted.notes.aggregation)
-        .await?;
-    let (open, _) = address.open(changeset).await?;
-    wanted.put(call, open, name).await
+    policy::put(call, &read(params, address, name)?).await
 }
 
-fn read(mut params: Params, address: &Address) -> Read<Wanted> {
+fn read(mut params: Params, address: TargetAddress, name: AwsName) -> Read<Put> {
     let implied = if params.peek(TARGET).is_some() { PolicyType::Target } else { PolicyType::Step };
     let kind = params.choice("PolicyType", &POLICY_TYPES)?.unwrap_or(implied);
     let mut wanted = Wanted::default();
@@ -62,18 +60,16 @@ fn read(mut params: Params, address: &Address) -> Read<Wanted> {
             required(TARGET, read?)?
         }
     };
-    wanted.pace(cooldown, DEFAULT_COOLDOWN);
-    params.finish().map(|()| wanted)
+    params.finish()?;
+    let (subject, default_cooldown) = (Subject::Target(address), Some(DEFAULT_COOLDOWN));
+    Ok(Put { subject, name, wanted, cooldown, default_cooldown })
 }
 
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let address = Address::read(&mut params)?;
+    let address = read_address(&mut params)?;
     let name = AwsName::need(&mut params, "PolicyName")?;
     params.finish()?;
-    let (mut open, _) = address.open(call.changeset().await?).await?;
-    open.delete_policy(&name.native).await?;
-    open.commit().await?;
-    Ok(structure! {})
+    call.run(&Delete { subject: Subject::Target(address), name: name.native }).await
 }
 
 pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {

@@ -3,14 +3,21 @@
 use serde_json::Value;
 
 use crate::{
-    domain::{annex::Anchor, fault::excerpt, group::GroupDraft, name::Name},
+    domain::{
+        annex::Anchor,
+        aws::{
+            notes::GroupNotes,
+            tags::{self, TagEdit, Tags},
+            targets::{EditTags, UNKNOWN_ARN},
+        },
+        fault::excerpt,
+        name::Name,
+    },
     http::aws::{
-        Call, Code, Doc, Error, Params, Result,
+        Call, Doc, Params, Result,
         doc::structure,
         names::resource,
-        notes::GroupNotes,
         params::{Read, at},
-        tags::{self, Tags},
     },
     wire::Input,
 };
@@ -35,43 +42,31 @@ pub(super) fn read(params: &mut Params) -> Read<Tags> {
 pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = addressed(&mut params)?;
     params.finish()?;
-    let dossier = call.dossier(&name).await?.ok_or_else(unknown)?;
+    let dossier = call.dossier(&name).await?.ok_or(UNKNOWN_ARN)?;
     let group = dossier.ledger.group();
-    dossier.annexes.read::<GroupNotes>(Anchor::Group(group.id)).target.ok_or_else(unknown)?;
+    dossier.annexes.read::<GroupNotes>(Anchor::Group(group.id)).target.ok_or(UNKNOWN_ARN)?;
     let tags = tags::of(&group.spec).into_iter().map(|(key, value)| (key, value.into()));
     Ok(structure! { "Tags": Doc::Structure(tags.collect()) })
 }
 
 pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let added = read(&mut params)?;
-    edit(call, params, |tags| tags.extend(added)).await
+    let added = TagEdit::Add(read(&mut params)?);
+    edit(call, params, added).await
 }
 
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let keys: Vec<String> = params.list("TagKeys")?;
-    edit(call, params, |tags| tags.retain(|key, _| !keys.contains(key))).await
+    let removed = TagEdit::Remove(params.list("TagKeys")?);
+    edit(call, params, removed).await
 }
 
-async fn edit(call: &Call<'_>, mut params: Params, change: impl FnOnce(&mut Tags)) -> Result<Doc> {
-    let name = addressed(&mut params)?;
+async fn edit(call: &Call<'_>, mut params: Params, edit: TagEdit) -> Result<Doc> {
+    let group = addressed(&mut params)?;
     params.finish()?;
-    let mut open = call.changeset().await?.open(&name).await?.ok_or_else(unknown)?;
-    open.annexes().read::<GroupNotes>(open.anchor()).target.ok_or_else(unknown)?;
-    let spec = &open.ledger().group().spec;
-    let (mut all, mut draft) = (tags::of(spec), GroupDraft::default());
-    change(&mut all);
-    tags::write(all, Some(spec), &mut draft)?;
-    open.patch(draft).await?;
-    open.commit().await?;
-    Ok(structure! {})
+    call.run(&EditTags { group, edit }).await
 }
 
 fn addressed(params: &mut Params) -> Result<Name> {
     let arn: String = params.need("ResourceARN")?;
     let name = resource(&arn, SERVICE).and_then(|it| it.strip_prefix(KIND)?.parse().ok());
-    name.ok_or_else(unknown)
-}
-
-fn unknown() -> Error {
-    Code::UnknownArn.because("ResourceARN is not that of a scalable target")
+    Ok(name.ok_or(UNKNOWN_ARN)?)
 }

@@ -4,6 +4,7 @@ use super::{Asg, GROUP};
 use crate::{
     domain::{
         activity::{Activity, ActivityCursor, ActivityQueryDraft},
+        aws::name::AwsName,
         decision::Outcome,
         field::Field,
         page::{Page, PageDraft},
@@ -11,7 +12,7 @@ use crate::{
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,
-        names::{AwsName, uuid},
+        names::uuid,
         paging::{self, bad_token},
         params::wanted,
     },

@@ -3,17 +3,26 @@
 use super::{
     Asg,
     groups::{TERMINATION_POLICIES, scale_in_order},
-    instances, processes, tagging,
+    instances, tagging,
 };
 use crate::{
-    domain::{Time, annex::Anchor, fault::Faults, group::Phase, page::Paged},
+    domain::{
+        Time,
+        annex::Anchor,
+        aws::{
+            name::AwsName,
+            processes,
+            tags::{self, Tags},
+        },
+        fault::Faults,
+        group::Phase,
+        page::Paged,
+    },
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,
-        names::AwsName,
         paging::{Cursor, Listing, Pager},
         params::{Read, spell, wanted},
-        tags::{self, Tags},
     },
 };
 
@@ -80,7 +89,7 @@ fn group(call: &Call<'_>, asg: &Asg, created: Option<Time>) -> Doc {
         "DefaultInstanceWarmup": notes.warmup,
         "TerminationPolicies": termination,
         "SuspendedProcesses": suspended.collect::<Doc>(),
-        "Tags": tagging::of(asg).map(|tag| tag.describe()).collect::<Doc>(),
+        "Tags": tagging::of(asg).map(|tag| tagging::show(&tag)).collect::<Doc>(),
         "CreatedTime": created,
         "Status": (group.status.phase == Phase::Deleting).then_some("Delete in progress"),
     })

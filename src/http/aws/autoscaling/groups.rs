@@ -1,29 +1,28 @@
-//! Creating, updating and deleting groups.
+//! Creating, updating, suspending and deleting groups.
 
 use serde_json::Value;
 
-use super::{GROUP, done, launch, open, policies, save, tagging};
+use super::{GROUP, read_subject, tagging};
 use crate::{
     domain::{
+        aws::{
+            groups::{Create, Delete, GroupParameters, LAUNCH_SOURCES, Update},
+            launch,
+            name::AwsName,
+            notes::Settings,
+            processes,
+        },
         cooldown::CooldownDraft,
         fault::Faults,
         field::Field,
         group::{GroupDraft, ScaleInOrder},
-        limits::Limits,
-        member::Disposal,
     },
     http::aws::{
-        Call, Code, Doc, Error, Params, Result,
-        names::AwsName,
-        notes::GroupNotes,
-        params::{Read, Settings, at, choose},
-        tags,
+        Call, Doc, Params, Result,
+        params::{Read, at, choose},
     },
     wire::aws::DEFAULT_COOLDOWN,
 };
-
-/// A group has one of these at a time.
-const LAUNCH_SOURCES: [&str; 3] = [launch::NAME, "LaunchTemplate", "MixedInstancesPolicy"];
 
 /// These say where and how AWS would run the members, which here is the driver's business.
 const DESCRIPTIVE: [&str; 16] = [
@@ -64,65 +63,32 @@ pub const TERMINATION_POLICIES: [(&str, ScaleInOrder); 3] = [
 
 pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = AwsName::need(&mut params, GROUP)?;
-    let launch = launch::named_in(&params)?;
-    let mut notes = GroupNotes { name: Some(name.text.clone()), ..GroupNotes::default() };
-    let mut tags = tags::Tags::new();
-    for tag in params.parts("Tags", tagging::Tag::read)? {
-        tag.set(&mut tags, &mut notes);
-    }
-    let mut draft = read(params, &mut notes)?;
-    draft.name = Field::Given(name.native.clone());
-    draft.cooldown = draft.cooldown.over(Some(CooldownDraft::Length(DEFAULT_COOLDOWN)));
-    tags::write(tags, None, &mut draft)?;
-
-    let mut changeset = call.changeset().await?;
-    if changeset.dossier(&name.native).await?.is_some() {
-        return Err(
-            Code::AlreadyExists.because(format!("the group {} already exists", name.native))
-        );
-    }
-    launch::expect(&mut changeset, launch).await?;
-    save(changeset.create_group(draft).await?, &notes).await
+    let tags = params.parts("Tags", tagging::read)?;
+    let mut parameters = read(params)?;
+    let cooldown = &mut parameters.draft.cooldown;
+    *cooldown = cooldown.clone().over(Some(CooldownDraft::Length(DEFAULT_COOLDOWN)));
+    call.run(&Create { name, parameters, tags }).await
 }
 
 pub(super) async fn update(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = AwsName::need(&mut params, GROUP)?;
-    let mut changeset = call.changeset().await?;
-    launch::expect(&mut changeset, launch::named_in(&params)?).await?;
-    let (mut open, mut notes) = open(changeset, &name).await?;
-    let before = open.ledger().group().spec.limits;
-    open.patch(read(params, &mut notes)?).await?;
-    let group = open.ledger().group();
-    for (field, limit) in [("MinSize", Limits::min as fn(_) -> _), ("MaxSize", Limits::max)] {
-        let wanted = limit(group.spec.limits);
-        if wanted != limit(before) && wanted != limit(group.limits()) {
-            let mend = "is overridden by a scheduled action: change or delete that first";
-            return Err(Error::invalid(field, mend));
-        }
-    }
-    policies::follow_defaults(&mut open, &notes).await?;
-    save(open, &notes).await
+    call.run(&Update { name, parameters: read(params)? }).await
 }
 
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let name = AwsName::need(&mut params, GROUP)?;
-    let force = params.flag("ForceDelete")?;
+    let (name, force) = (AwsName::need(&mut params, GROUP)?, params.flag("ForceDelete")?);
     params.finish()?;
-    let (open, _) = open(call.changeset().await?, &name).await?;
-    let group = open.ledger().group();
-    let running =
-        group.capacity().map_or(group.state.desired, |it| it.total.max(group.state.desired));
-    if running.get() > 0 && !force {
-        let message =
-            format!("{} still has instances; scale it to 0, or set ForceDelete", name.native);
-        return Err(Code::InUse.because(message));
-    }
-    open.delete(Disposal::Delete).await?;
-    Ok(done())
+    call.run(&Delete { name, force }).await
 }
 
-/// Reads what creating and updating share.
-fn read(mut params: Params, notes: &mut GroupNotes) -> Read<GroupDraft> {
+pub(super) async fn suspend(call: &Call<'_>, mut params: Params, suspend: bool) -> Result<Doc> {
+    let subject = read_subject(&mut params)?;
+    let named = params.list(processes::NAME)?.into_iter().collect();
+    params.finish()?;
+    call.run(&processes::Change { subject, named, suspend }).await
+}
+
+fn read(mut params: Params) -> Read<GroupParameters> {
     let mut draft = GroupDraft {
         min_size: params.field("MinSize")?,
         max_size: params.field("MaxSize")?,
@@ -130,23 +96,24 @@ fn read(mut params: Params, notes: &mut GroupNotes) -> Read<GroupDraft> {
         cooldown: params.get("DefaultCooldown")?.map(CooldownDraft::Length).into(),
         ..GroupDraft::default()
     };
-    if let Some(warmup) = params.get::<i64>("DefaultInstanceWarmup")? {
-        let warmup = (warmup != -1).then(|| at("DefaultInstanceWarmup", warmup.try_into()));
-        notes.warmup = warmup.transpose()?;
+    let warmup = match params.get::<i64>("DefaultInstanceWarmup")? {
+        None => Field::Absent,
+        Some(-1) => Field::Null,
+        Some(seconds) => Field::Given(at("DefaultInstanceWarmup", seconds.try_into())?),
+    };
+    let termination_policies: Vec<String> = params.list("TerminationPolicies")?;
+    if !termination_policies.is_empty() {
+        draft.provisioning.scale_in_order = Field::Given(scale_in_order(&termination_policies)?);
     }
-    let termination: Vec<String> = params.list("TerminationPolicies")?;
-    if !termination.is_empty() {
-        draft.provisioning.scale_in_order = Field::Given(scale_in_order(&termination)?);
-        notes.termination_policies = termination;
-    }
-    read_settings(&mut params, &mut notes.settings)?;
-    params.finish().map(|()| draft)
+    let settings = read_settings(&mut params)?;
+    params.finish()?;
+    let launch_configuration = AwsName::get(&mut Params(settings.clone()), launch::NAME)?;
+    Ok(GroupParameters { draft, warmup, termination_policies, settings, launch_configuration })
 }
 
-fn read_settings(params: &mut Params, settings: &mut Settings) -> Read<()> {
+fn read_settings(params: &mut Params) -> Read<Settings> {
     for (name, harmless, mend) in REFUSED {
         params.refuse(name, harmless, mend)?;
-        params.keep(&[name], settings);
     }
     let overrides =
         params.peek("MixedInstancesPolicy").and_then(|it| it.pointer("/LaunchTemplate/Overrides"));
@@ -158,12 +125,9 @@ fn read_settings(params: &mut Params, settings: &mut Settings) -> Read<()> {
             message,
         ));
     }
-    if LAUNCH_SOURCES.iter().any(|name| params.peek(name).is_some()) {
-        settings.retain(|name, _| !LAUNCH_SOURCES.contains(&name.as_str()));
-    }
-    params.keep(&LAUNCH_SOURCES, settings);
-    params.keep(&DESCRIPTIVE, settings);
-    params.flag("SkipZonalShiftValidation").map(drop)
+    params.flag("SkipZonalShiftValidation")?;
+    Ok(params
+        .settings(&[&REFUSED.map(|(name, ..)| name)[..], &LAUNCH_SOURCES, &DESCRIPTIVE].concat()))
 }
 
 /// No two members are of one age, so the first policy leaves no tie for the others to break.

@@ -1,18 +1,17 @@
-//! Launch configurations. They are only descriptions: what a member runs is up to its driver.
+//! Launch configurations.
 
-use serde_json::json;
-
-use super::done;
 use crate::{
-    app::Changeset,
-    domain::{annex::Annex, name::Name},
-    http::aws::{
-        Call, Code, Doc, Error, Params, Result, doc::structure, names::AwsName, notes::LaunchNotes,
-        paging::Pager, params::Read,
+    domain::{
+        annex::Annex,
+        aws::{
+            launch::{Create, Delete, NAME},
+            name::AwsName,
+            notes::LaunchNotes,
+        },
+        name::Name,
     },
+    http::aws::{Call, Doc, Params, Result, doc::structure, paging::Pager},
 };
-
-pub const NAME: &str = "LaunchConfigurationName";
 
 const SETTINGS: [&str; 17] = [
     "AssociatePublicIpAddress",
@@ -35,35 +34,16 @@ const SETTINGS: [&str; 17] = [
 ];
 
 pub(super) async fn create(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let AwsName { text, native } = AwsName::need(&mut params, NAME)?;
-    let mut notes = LaunchNotes { name: text, ..LaunchNotes::default() };
-    params.keep(&SETTINGS, &mut notes.settings);
+    let (name, mut settings) = (AwsName::need(&mut params, NAME)?, params.settings(&SETTINGS));
     params.finish()?;
-
-    let mut changeset = call.changeset().await?;
-    if changeset.lone_annex(&native).await?.is_some() {
-        let message = format!("the launch configuration {} already exists", notes.name);
-        return Err(Code::AlreadyExists.because(message));
-    }
-    changeset.put_lone_annex(&native, &notes).await?;
-    changeset.commit().await?;
-    Ok(done())
+    settings.retain(|_, value| !value.is_null());
+    call.run(&Create { name, settings }).await
 }
 
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let AwsName { text, native } = AwsName::need(&mut params, NAME)?;
+    let name = AwsName::need(&mut params, NAME)?;
     params.finish()?;
-
-    let mut changeset = call.changeset().await?;
-    if changeset.lone_annex(&native).await?.is_none() {
-        return Err(Error::not_found("Launch configuration name", &text));
-    }
-    if let Some(group) = changeset.group_annexed_with(&json!({"settings": {NAME: text}})).await? {
-        return Err(Code::InUse.because(format!("the group {group} still uses {text}")));
-    }
-    changeset.delete_lone_annex(&native).await?;
-    changeset.commit().await?;
-    Ok(done())
+    call.run(&Delete(name)).await
 }
 
 pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {
@@ -84,19 +64,4 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
         Some((name, doc.and(&notes.settings)))
     });
     Ok(listing.await?.answer("LaunchConfigurations"))
-}
-
-/// The one that a group's parameters refer to.
-pub(super) fn named_in(params: &Params) -> Read<Option<AwsName>> {
-    let copy = params.peek(NAME).map(|name| (NAME.to_owned(), name.clone()));
-    AwsName::get(&mut Params(copy.into_iter().collect()), NAME)
-}
-
-pub(super) async fn expect(changeset: &mut Changeset<'_>, name: Option<AwsName>) -> Result<()> {
-    match name {
-        Some(name) if changeset.lone_annex(&name.native).await?.is_none() => {
-            Err(Error::invalid(NAME, "names no launch configuration: create it first"))
-        }
-        _ => Ok(()),
-    }
 }

@@ -7,18 +7,21 @@ mod groups;
 mod instances;
 mod launch;
 mod policies;
-mod processes;
 mod schedules;
 mod tagging;
 
-use super::{
-    Call, Doc, Error, Params, Result,
-    names::AwsName,
-    notes::{GroupNotes, shown},
-};
+use super::{Call, Doc, Error, Params, Result, params::Read};
 use crate::{
-    app::{Changeset, Dossier, GroupChangeset},
-    domain::{annex::Anchor, group::Group},
+    app::Dossier,
+    domain::{
+        annex::Anchor,
+        aws::{
+            Subject,
+            name::AwsName,
+            notes::{GroupNotes, shown},
+        },
+        group::Group,
+    },
 };
 
 const GROUP: &str = "AutoScalingGroupName";
@@ -37,8 +40,8 @@ pub(super) async fn dispatch(call: &Call<'_>, action: &str, mut params: Params) 
         "DescribeScalingActivities" => activities::describe(call, params).await,
         "SetDesiredCapacity" => capacity::set(call, params).await,
         "ExecutePolicy" => capacity::execute(call, params).await,
-        "SuspendProcesses" => processes::change(call, params, true).await,
-        "ResumeProcesses" => processes::change(call, params, false).await,
+        "SuspendProcesses" => groups::suspend(call, params, true).await,
+        "ResumeProcesses" => groups::suspend(call, params, false).await,
         "CreateOrUpdateTags" => tagging::put(call, params).await,
         "DeleteTags" => tagging::delete(call, params).await,
         "DescribeTags" => tagging::describe(call, params).await,
@@ -73,29 +76,6 @@ impl Asg {
     }
 }
 
-/// Takes an Auto Scaling group's lock.
-async fn open<'a>(
-    changeset: Changeset<'a>,
-    name: &AwsName,
-) -> Result<(GroupChangeset<'a>, GroupNotes)> {
-    let open = changeset.open(&name.native).await?.map(|open| {
-        let notes: GroupNotes = open.annexes().read(open.anchor());
-        (open, notes)
-    });
-    open.filter(|(_, notes)| notes.target.is_none()).ok_or_else(|| no_group(name))
-}
-
-/// Commits a group with its notes, for the many actions that have no result.
-async fn save(mut open: GroupChangeset<'_>, notes: &GroupNotes) -> Result<Doc> {
-    open.attach(open.anchor(), notes).await?;
-    open.commit().await?;
-    Ok(done())
-}
-
-fn done() -> Doc {
-    Doc::Structure(Vec::new())
-}
-
-fn no_group(name: &AwsName) -> Error {
-    Error::not_found("AutoScalingGroup name", &name.text)
+fn read_subject(params: &mut Params) -> Read<Subject> {
+    AwsName::need(params, GROUP).map(Subject::Group)
 }

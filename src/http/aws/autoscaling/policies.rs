@@ -1,24 +1,25 @@
 //! The policies of Auto Scaling groups.
 
-use super::{Asg, GROUP, done, open};
+use super::{Asg, GROUP};
 use crate::{
-    app::{GroupChangeset, Write},
     domain::{
-        annex::Anchor,
+        aws::{
+            Subject,
+            name::AwsName,
+            policies::{Delete, Put, Wanted},
+        },
         field::Field,
-        id::Precondition,
         name::Name,
-        policy::{PolicyDraft, PolicyType, Rule},
+        policy::{PolicyType, Rule},
         seconds::Seconds,
     },
     http::aws::{
-        Call, Doc, Error, Params, Result,
+        Call, Doc, Params, Result,
         doc::structure,
-        names::{AwsName, policy_in},
-        notes::{GroupNotes, PolicyNotes},
+        names::policy_in,
         paging::Pager,
         params::{Read, at, required, wanted},
-        policy::{Stored, Wanted, aggregation, step, target},
+        policy::{self, Stored, step, target},
     },
     wire::aws::POLICY_TYPES,
 };
@@ -36,16 +37,8 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     wanted.draft.enabled = params.field("Enabled")?;
     let cooldown = read_rule(&mut params, kind, &group, &mut wanted)?;
     params.finish()?;
-
-    let mut changeset = call.changeset().await?;
-    aggregation::follow(&mut changeset, &group.native, &name.native, wanted.notes.aggregation)
-        .await?;
-    let (open, notes) = open(changeset, &group).await?;
-    // Only a simple policy with no cooldown of its own is held by the group's.
-    if kind != PolicyType::Simple || cooldown.is_some() {
-        wanted.pace(cooldown, default_warmup(&open, &notes));
-    }
-    wanted.put(call, open, name).await
+    let subject = Subject::Group(group);
+    policy::put(call, &Put { subject, name, wanted, cooldown, default_cooldown: None }).await
 }
 
 /// Gives the policy's cooldown or warm-up.
@@ -79,28 +72,6 @@ fn read_rule(
     params.get(pace)
 }
 
-fn default_warmup(open: &GroupChangeset<'_>, notes: &GroupNotes) -> Seconds {
-    notes.warmup.unwrap_or(open.ledger().group().spec.cooldowns.shared)
-}
-
-/// Gives the group's warm-up to the policies that have none of their own.
-pub(super) async fn follow_defaults(
-    open: &mut GroupChangeset<'_>,
-    group: &GroupNotes,
-) -> Result<()> {
-    let warmup = default_warmup(open, group);
-    for policy in open.ledger().policies().cloned().collect::<Vec<_>>() {
-        let notes: PolicyNotes = open.annexes().read(Anchor::Policy(policy.id));
-        if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
-            let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
-            wanted.pace(None, warmup);
-            open.write_policy(&Write::Patch(policy.name, Precondition::None), wanted.draft).await?;
-            open.attach(Anchor::Policy(policy.id), &wanted.notes).await?;
-        }
-    }
-    Ok(())
-}
-
 /// The native names of the group and the policy, from an ARN or from both names.
 pub(super) fn read_address(params: &mut Params) -> Read<(Name, Name)> {
     let (group, policy) = (AwsName::get(params, GROUP)?, params.need::<String>(POLICY)?);
@@ -110,18 +81,11 @@ pub(super) fn read_address(params: &mut Params) -> Read<(Name, Name)> {
     }
 }
 
-pub(super) fn no_policy(group: &Name, policy: &Name) -> Error {
-    Error::not_found("Policy", &format!("{policy} of {group}"))
-}
-
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let (group, name) = read_address(&mut params)?;
     params.finish()?;
-    let group = AwsName { text: group.to_string(), native: group };
-    let (mut open, _) = open(call.changeset().await?, &group).await?;
-    open.delete_policy(&name).await?;
-    open.commit().await?;
-    Ok(done())
+    let subject = Subject::Group(AwsName { text: group.to_string(), native: group });
+    call.run(&Delete { subject, name }).await
 }
 
 pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {

@@ -1,19 +1,20 @@
-//! Scheduled actions, as schedules whose limits stand until the next one runs.
+//! Scheduled actions.
 
-use super::{Asg, GROUP, done, open};
+use super::{Asg, GROUP, read_subject};
 use crate::{
-    app::Write,
     domain::{
         annex::Anchor,
+        aws::{
+            name::AwsName,
+            notes::{ScheduleNotes, shown},
+            schedules::{Delete, Put},
+        },
         field::Field,
-        id::Precondition,
-        schedule::{Cron, Progress, Schedule, ScheduleDraft, Zone},
+        schedule::{Cron, Schedule, ScheduleDraft, Zone},
     },
     http::aws::{
-        Call, Doc, Error, Params, Result,
+        Call, Doc, Params, Result,
         doc::structure,
-        names::AwsName,
-        notes::{ScheduleNotes, shown},
         paging::Pager,
         params::{Read, wanted},
     },
@@ -22,23 +23,11 @@ use crate::{
 const NAME: &str = "ScheduledActionName";
 
 pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let group = AwsName::need(&mut params, GROUP)?;
+    let subject = read_subject(&mut params)?;
     let AwsName { text, native: name } = AwsName::need(&mut params, NAME)?;
     let mut notes = ScheduleNotes { name: Some(text), ..ScheduleNotes::default() };
     let draft = read(params, &mut notes)?;
-
-    let (mut open, _) = open(call.changeset().await?, &group).await?;
-    let schedule = open.write_schedule(&Write::Put(name, Precondition::None), draft).await?;
-    // The native API only warns of this, and here a warning would reach nobody.
-    if schedule.progress == Progress::default() {
-        return Err(Error::invalid(
-            "StartTime",
-            "leaves no run in the future: move it, or EndTime",
-        ));
-    }
-    open.attach(Anchor::Schedule(schedule.version.id), &notes).await?;
-    open.commit().await?;
-    Ok(done())
+    call.run(&Put { subject, name, draft, notes }).await
 }
 
 fn read(mut params: Params, notes: &mut ScheduleNotes) -> Read<ScheduleDraft> {
@@ -62,12 +51,9 @@ fn read(mut params: Params, notes: &mut ScheduleNotes) -> Read<ScheduleDraft> {
 }
 
 pub(super) async fn delete(call: &Call<'_>, mut params: Params) -> Result<Doc> {
-    let (group, name) = (AwsName::need(&mut params, GROUP)?, AwsName::need(&mut params, NAME)?);
+    let (subject, name) = (read_subject(&mut params)?, AwsName::need(&mut params, NAME)?.native);
     params.finish()?;
-    let (mut open, _) = open(call.changeset().await?, &group).await?;
-    open.delete_schedule(&name.native).await?;
-    open.commit().await?;
-    Ok(done())
+    call.run(&Delete { subject, name }).await
 }
 
 pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc> {

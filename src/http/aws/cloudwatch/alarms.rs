@@ -4,26 +4,25 @@ use serde_json::Value;
 
 use super::{COMPARISONS, MISSING_DATA, STATES, tagging};
 use crate::{
-    app::{Changeset, Write},
     domain::{
         alarm::{Action, AlarmDraft, MOST_ACTIONS, SetStateDraft},
-        annex::Anchor,
+        aws::{
+            alarms::{AlarmChange, EditEach, Put},
+            name::AwsName,
+            notes::AlarmNotes,
+        },
         fault::Faults,
         field::Field,
-        id::Precondition,
         labels::Labels,
         metric::Metric,
-        name::Name,
         number::Number,
     },
     http::aws::{
         Call, Doc, Error, Params, Result,
         doc::structure,
         metrics,
-        names::{AwsName, policy_in},
-        notes::AlarmNotes,
+        names::policy_in,
         params::{Read, at, required},
-        policy::aggregation,
     },
 };
 
@@ -34,8 +33,8 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let AwsName { text, native: name } = AwsName::need(&mut params, "AlarmName")?;
     let actions = read_actions(&mut params)?;
     let periods = params.need("EvaluationPeriods")?;
-    let labels = at("Tags", Labels::new(tagging::read(&mut params)?))?;
-    let mut draft = read(&mut params)?;
+    let tags = at("Tags", Labels::new(tagging::read(&mut params)?))?;
+    let draft = read(&mut params)?;
     let notes = AlarmNotes {
         name: Some(text),
         description: params.text("AlarmDescription")?,
@@ -44,19 +43,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
         names_datapoints: draft.datapoints_to_alarm.is_set(),
     };
     params.finish()?;
-
-    let mut changeset = call.changeset().await?;
-    // As on AWS, the tags in this call count only for a new alarm.
-    let stored = changeset.alarm(&name).await?;
-    draft.labels = Field::Given(stored.map_or(labels, |alarm| alarm.spec.labels));
-    draft.action_value =
-        aggregation::choose(&mut changeset, &name, periods, &actions, None).await?.into();
-    draft.actions = Field::Given(actions.iter().map(Into::into).collect());
-    draft.evaluation_periods = Field::Given(periods);
-    let alarm = changeset.write_alarm(&Write::Put(name, Precondition::None), draft).await?;
-    changeset.attach(Anchor::Alarm(alarm.id), &notes).await?;
-    changeset.commit().await?;
-    Ok(structure! {})
+    call.run(&Put { name, draft, periods, actions, tags, notes }).await
 }
 
 fn read(params: &mut Params) -> Read<AlarmDraft> {
@@ -101,43 +88,17 @@ fn read_actions(params: &mut Params) -> Read<Vec<Action>> {
     arns.iter().enumerate().map(action).collect()
 }
 
-pub(super) async fn delete(call: &Call<'_>, params: Params) -> Result<Doc> {
-    let (mut changeset, names) = lock_named(call, params).await?;
-    for name in names {
-        changeset.delete_alarm(&name).await?;
-    }
-    changeset.commit().await?;
-    Ok(structure! {})
-}
-
-pub(super) async fn enable_actions(call: &Call<'_>, params: Params, enabled: bool) -> Result<Doc> {
-    let (mut changeset, names) = lock_named(call, params).await?;
-    for name in names {
-        let draft = AlarmDraft { actions_enabled: Field::Given(enabled), ..AlarmDraft::default() };
-        changeset.write_alarm(&Write::Patch(name, Precondition::None), draft).await?;
-    }
-    changeset.commit().await?;
-    Ok(structure! {})
-}
-
-/// Locks all of `AlarmNames` before any change takes a group's lock. As on AWS, it passes over
-/// those that do not exist.
-async fn lock_named<'a>(
-    call: &'a Call<'_>,
+pub(super) async fn edit_each(
+    call: &Call<'_>,
     mut params: Params,
-) -> Result<(Changeset<'a>, Vec<Name>)> {
-    let mut names = required("AlarmNames", AwsName::only(&mut params, "AlarmNames")?)?;
+    change: AlarmChange,
+) -> Result<Doc> {
+    let names = required("AlarmNames", AwsName::only(&mut params, "AlarmNames")?)?;
     params.finish()?;
     if names.len() > MOST_NAMES {
         return Err(Error::invalid("AlarmNames", format!("must be at most {MOST_NAMES}")));
     }
-    names.sort();
-    names.dedup();
-    let (mut changeset, mut found) = (call.changeset().await?, Vec::new());
-    for name in names {
-        found.extend(changeset.alarm(&name).await?.map(|alarm| alarm.name));
-    }
-    Ok((changeset, found))
+    call.run(&EditEach { names, change }).await
 }
 
 pub(super) async fn set_state(call: &Call<'_>, mut params: Params) -> Result<Doc> {

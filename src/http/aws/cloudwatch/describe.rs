@@ -2,13 +2,19 @@
 
 use super::{COMPARISONS, MISSING_DATA, STATES};
 use crate::{
-    domain::{alarm::Alarm, annex::Annex, keyword::Keyword},
+    domain::{
+        alarm::Alarm,
+        annex::Annex,
+        aws::{
+            name::AwsName,
+            notes::{AlarmNotes, shown},
+        },
+        keyword::Keyword,
+    },
     http::aws::{
         Call, Doc, Params, Result,
         doc::structure,
         metrics,
-        names::AwsName,
-        notes::{AlarmNotes, shown},
         paging::Pager,
         params::{spell, wanted},
     },

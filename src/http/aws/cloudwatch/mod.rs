@@ -7,7 +7,10 @@ mod tagging;
 
 use super::{Call, Doc, Error, Params, Result};
 use crate::{
-    domain::alarm::{AlarmState, MissingData},
+    domain::{
+        alarm::{AlarmState, MissingData},
+        aws::alarms::AlarmChange::{Delete, EnableActions},
+    },
     wire::aws::COMPARISONS,
 };
 
@@ -27,9 +30,9 @@ const STATES: [(&str, AlarmState); 3] = [
 pub(super) async fn dispatch(call: &Call<'_>, action: &str, params: Params) -> Result<Doc> {
     match action {
         "PutMetricAlarm" => alarms::put(call, params).await,
-        "DeleteAlarms" => alarms::delete(call, params).await,
-        "EnableAlarmActions" => alarms::enable_actions(call, params, true).await,
-        "DisableAlarmActions" => alarms::enable_actions(call, params, false).await,
+        "DeleteAlarms" => alarms::edit_each(call, params, Delete).await,
+        "EnableAlarmActions" => alarms::edit_each(call, params, EnableActions(true)).await,
+        "DisableAlarmActions" => alarms::edit_each(call, params, EnableActions(false)).await,
         "SetAlarmState" => alarms::set_state(call, params).await,
         "DescribeAlarms" => describe::alarms(call, params).await,
         "PutMetricData" => data::put(call, params).await,

@@ -1,59 +1,29 @@
 //! What the two scaling services' policies share.
 
-pub mod aggregation;
+mod aggregation;
 pub mod step;
 pub mod target;
 
-use super::{
-    Call, Doc, Result,
-    doc::structure,
-    names::AwsName,
-    notes::{AlarmNotes, PolicyNotes, shown},
-    params::spell,
-};
+use super::{Call, Doc, Result, doc::structure, params::spell};
 use crate::{
-    app::{Dossier, GroupChangeset, Write},
+    app::Dossier,
     domain::{
         annex::Anchor,
-        cooldown::CooldownDraft,
-        field::Field,
-        id::Precondition,
-        policy::{Policy, PolicyDraft},
+        aws::{
+            notes::{AlarmNotes, PolicyNotes, shown},
+            policies::Put,
+        },
+        policy::Policy,
         seconds::Seconds,
     },
     wire::aws::POLICY_TYPES,
 };
 
-/// A policy on its way in.
-#[derive(Default)]
-pub struct Wanted {
-    pub draft: PolicyDraft,
-    pub notes: PolicyNotes,
-}
-
-impl Wanted {
-    /// Paces it by a cooldown of its own, in place of the group's.
-    pub fn pace(&mut self, written: Option<Seconds>, default: Seconds) {
-        self.draft.cooldown = Field::Given(CooldownDraft::Length(written.unwrap_or(default)));
-        self.draft.honor_group_cooldown = Field::Given(false);
-        self.notes.default_cooldown = written.is_none().then_some(default);
-    }
-
-    /// Commits it, and gives the answer to `PutScalingPolicy`.
-    pub(super) async fn put(
-        mut self,
-        call: &Call<'_>,
-        mut open: GroupChangeset<'_>,
-        name: AwsName,
-    ) -> Result<Doc> {
-        let arn = call.policy_arn(&open.ledger().group().name, &name.native);
-        self.notes.name = Some(name.text);
-        let id =
-            open.write_policy(&Write::Put(name.native, Precondition::None), self.draft).await?;
-        open.attach(Anchor::Policy(id), &self.notes).await?;
-        open.commit().await?;
-        Ok(structure! { "PolicyARN": arn, "Alarms": Doc::List(Vec::new()) })
-    }
+/// Carries out `PutScalingPolicy`, and gives its answer.
+pub(super) async fn put(call: &Call<'_>, command: &Put) -> Result<Doc> {
+    call.run(command).await?;
+    let arn = call.policy_arn(command.subject.group(), &command.name.native);
+    Ok(structure! { "PolicyARN": arn, "Alarms": Doc::List(Vec::new()) })
 }
 
 /// A policy on its way out.

@@ -1,9 +1,10 @@
 //! Step policies. AWS's bounds are always offsets from the alarm's threshold.
 
-use super::{Stored, Wanted, aggregation};
+use super::{Stored, aggregation};
 use crate::{
     domain::{
         adjustment::Method,
+        aws::policies::Wanted,
         field::Field,
         keyword::Keyword,
         number::Number,

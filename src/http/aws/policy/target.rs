@@ -1,8 +1,12 @@
 //! Target tracking policies, and the series that AWS's predefined metrics stand for.
 
-use super::{Stored, Wanted};
+use super::Stored;
 use crate::{
     domain::{
+        aws::{
+            notes::{MetricNotes, Settings, TargetId, Watched},
+            policies::Wanted,
+        },
         fault::{Faults, excerpt},
         field::Field,
         keyword::Keyword,
@@ -14,8 +18,7 @@ use crate::{
         Doc, Params,
         doc::structure,
         metrics,
-        notes::{MetricNotes, TargetId, Watched},
-        params::{Read, Settings, at, required},
+        params::{Read, at, required},
     },
     wire::aws::{DEFAULT_PERIOD, GROUP_DIMENSION, GROUP_METRICS, GROUP_NAMESPACE, metric_name},
 };

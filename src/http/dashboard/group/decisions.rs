@@ -1,8 +1,14 @@
-//! The newest decisions, with their reasons.
+//! The newest decisions, with their reasons, and the edits among them.
+
+use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::{Scene, first};
+use super::{
+    Scene,
+    edits::{self, Edits},
+    first,
+};
 use crate::{
     domain::{
         Time,
@@ -17,7 +23,12 @@ use crate::{
     },
 };
 
-type History = Paged<Activity, ActivityCursor>;
+/// A page of the card.
+pub struct History {
+    pub decisions: Paged<Activity, ActivityCursor>,
+    /// Those of the time that the decisions span.
+    edits: Edits,
+}
 
 pub async fn read(scene: &Scene<'_>) -> Result<History> {
     let query = ActivityQueryDraft {
@@ -25,34 +36,61 @@ pub async fn read(scene: &Scene<'_>) -> Result<History> {
         page: PageDraft { after: scene.params.field("after"), ..first(20) },
         ..ActivityQueryDraft::default()
     };
-    Ok(scene.app.activities(scene.caller, Some(scene.name()), query).await?)
+    let mut history = History { decisions: Paged::default(), edits: Paged::default() };
+    let (until, is_filtered) = (query.page.after.given().map(|it| it.at), query.outcome.is_set());
+    if !shows_only_edits(scene) {
+        history.decisions = scene.app.activities(scene.caller, Some(scene.name()), query).await?;
+    }
+    if !is_filtered {
+        history.edits = edits::read(scene, history.decisions.next.map(|it| it.at), until).await?;
+    }
+    Ok(history)
 }
 
-pub fn card(scene: &Scene<'_>, history: &History) -> Markup {
+fn shows_only_edits(scene: &Scene<'_>) -> bool {
+    scene.params.text("show") == Some("edits")
+}
+
+pub fn card(scene: &Scene<'_>, History { decisions, edits }: &History) -> Markup {
     let link = |params| scene.link(&params, "decisions");
-    let (chosen, newest) = (scene.params.text("outcome"), scene.params.without("after"));
+    let (chosen, only_edits) = (scene.params.text("outcome"), shows_only_edits(scene));
+    let newest = scene.params.without("after").without("edits_after");
+    let all = newest.without("outcome").without("show");
+    let is_older = ["after", "edits_after"].iter().any(|name| scene.params.text(name).is_some());
+
+    // An edit has the time of the decision that it causes, and stays below it.
+    let now = scene.view.now;
+    let mut items: Vec<_> =
+        decisions.items.iter().map(|it| (it.entry.first_at, item(it, now))).collect();
+    items.extend(edits.items.iter().map(|it| (it.at, edits::item(it, now))));
+    items.sort_by_key(|(at, _)| Reverse(*at));
     html! {
         section.card #decisions data-live {
             div.heading {
                 h2 { "Decisions" }
                 nav.tabs aria-label="Outcome" {
-                    (tab(&link(newest.without("outcome")), chosen.is_none(), "All"))
+                    (tab(&link(all.clone()), chosen.is_none() && !only_edits, "All"))
                     @for outcome in Outcome::ALL.iter().map(|outcome| outcome.as_str()) {
-                        (tab(&link(newest.with("outcome", outcome)), chosen == Some(outcome), sentence(outcome)))
+                        (tab(&link(all.with("outcome", outcome)), chosen == Some(outcome), sentence(outcome)))
                     }
+                    (tab(&link(all.with("show", "edits")), only_edits, "Edits"))
                 }
             }
-            @if history.items.is_empty() {
+            @if decisions.items.is_empty() && !only_edits {
                 p.quiet {
                     "No decision to show. Old ones are pruned, and a request that was rejected makes none: "
                     code { "tidegate why " (scene.name()) } " tells what its webhooks rejected."
                 }
-            } @else {
-                ol.items { @for activity in &history.items { (item(activity, scene.view.now)) } }
+            } @else if items.is_empty() {
+                p.quiet { "No edit to show." }
             }
+            @if !items.is_empty() { ol.items { @for (_, item) in &items { (item) } } }
             nav.pages aria-label="Pages of decisions" {
-                @if scene.params.text("after").is_some() { a href=(link(newest.clone())) { "Newest" } }
-                @if let Some(next) = history.next { a href=(link(newest.with("after", &next))) { "Older" } }
+                @if is_older { a href=(link(newest.clone())) { "Newest" } }
+                @if let Some(next) = decisions.next { a href=(link(newest.with("after", &next))) { "Older" } }
+                @if let Some(next) = edits.next {
+                    a href=(link(all.with("show", "edits").with("edits_after", &next))) { "Older edits" }
+                }
             }
         }
     }

@@ -2,7 +2,9 @@
 
 mod axis;
 mod chart;
+mod controls;
 mod decisions;
+mod edits;
 mod members;
 mod policies;
 mod triggers;
@@ -14,7 +16,6 @@ use axum::{
 use maud::{Markup, html};
 
 use super::{
-    controls,
     failure::Result,
     layout::Page,
     params::Params,
@@ -91,8 +92,11 @@ pub async fn page(
     let view = app.group(&visitor.grant, name).await?;
     let scene = Scene { app, caller: &visitor.grant, view: &view, params };
     let history = decisions::read(&scene).await?;
-    let decided =
-        history.items.iter().find(|it| params.text("decided") == Some(&it.id.to_string()));
+    let decided = history
+        .decisions
+        .items
+        .iter()
+        .find(|it| params.text("decided") == Some(&it.id.to_string()));
     let listed = app.policies(&visitor.grant, name, first(1000)).await?.items;
     let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene, &listed).await);
     let (members, held) = (members::card(&scene).await?, triggers::held_alarms(&scene).await?);
@@ -110,7 +114,7 @@ pub async fn page(
         }
     };
     let page = Page::new(name.as_str(), content);
-    Ok(page.live(visitor, params.link(&group_path(name)), REFRESH_SECONDS).into_response())
+    Ok(visitor.live(page, &params.link(&group_path(name)), REFRESH_SECONDS).into_response())
 }
 
 fn summary(view: &GroupView, policies: &[PolicyView]) -> Markup {

@@ -57,7 +57,7 @@ fn yaml_that_is_large_deep_or_full_of_aliases() {
     // Both commands share one reader, so the second is given only the first few.
     for (line, inputs) in [(VALIDATE, &inputs[..]), (IMPORT, &inputs[..3])] {
         let cases = inputs.iter().map(|(name, it)| (*name, line, &**it, "too large or too deep"));
-        assert_refused(256, &cases.collect::<Vec<_>>());
+        assert_refused(512, &cases.collect::<Vec<_>>());
     }
 }
 
@@ -66,8 +66,8 @@ fn files_without_an_end() {
     assert_refused(
         256,
         &[
-            ("manifest", "validate -f /dev/zero", "", "is over 4 MiB"),
-            ("template", "import /dev/zero", "", "is over 4 MiB"),
+            ("manifest", "validate -f /dev/zero", "", "is over 16 MiB"),
+            ("template", "import /dev/zero", "", "is over 16 MiB"),
         ],
     );
     let line = "simulate -f manifest --trace /dev/zero";
@@ -77,7 +77,7 @@ fn files_without_an_end() {
 #[test]
 fn a_manifest_of_nothing_but_empty_groups() {
     let groups = format!("groups: [{}]", "{},".repeat(240_000));
-    assert_refused(256, &[("groups", VALIDATE, &groups, "at most 250, and has 240000")]);
+    assert_refused(256, &[("groups", VALIDATE, &groups, "at most 5000, and has 240000")]);
 }
 
 #[test]

@@ -84,7 +84,7 @@ async fn bodies_past_their_size() {
     let past = |limit: usize| vec![b' '; limit + 1];
     assert_refused([
         ("definition", To::Api("/v1/groups"), past(SMALL), 413, "at most 256 KiB"),
-        ("manifest", To::Api("/v1/apply"), past(LARGE), 413, "at most 4096 KiB"),
+        ("manifest", To::Api("/v1/apply"), past(2 * LARGE), 413, "at most 8192 KiB"),
         ("datapoints", To::Api("/v1/datapoints"), past(LARGE), 413, "at most 4096 KiB"),
         ("alerts", To::Api("/v1/alerts"), past(LARGE), 413, "at most 4096 KiB"),
         ("alarm", To::Webhook, past(LARGE), 413, "at most 4096 KiB"),
@@ -143,7 +143,7 @@ async fn json_made_of_tiny_parts() {
             apply(),
             most(groups, r#"{"a":0}"#, "}}"),
             422,
-            "at most 250, and has 240000",
+            "at most 5000, and has 240000",
         ),
         ("many policies", apply(), policies.into(), 422, "at most 100, and has 960"),
         ("fewer datapoints", push(), most(items, r#"{"a":0}"#, "}"), 422, "not a known field"),

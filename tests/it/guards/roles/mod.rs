@@ -10,10 +10,10 @@ use std::collections::BTreeSet;
 
 use self::{
     call::{Answer, call},
-    row::{Caller, Outsider, Reach, Row, Verdict},
+    row::{Caller, Door, Need, Outsider, Reach, Row, Verdict},
     world::{GROUP, OTHER, World},
 };
-use crate::support::TestApp;
+use crate::{audit::Trail, support::TestApp};
 
 #[tokio::test]
 async fn every_route_has_a_row() {
@@ -53,6 +53,43 @@ async fn every_route_serves_those_that_the_manual_says_and_no_others() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// The routes that change something and no definition. `audit::aws` goes through `/aws`'s actions.
+const UNAUDITED: [&str; 11] = [
+    // Decisions, which are in the history.
+    "POST /v1/groups/{group}/adjust",
+    "POST /v1/groups/{group}/policies/{policy}/execute",
+    "POST /v1/hooks",
+    "POST /v1/hooks/{token}",
+    "POST /v1/alerts",
+    "POST /groups/{group}/scale",
+    "POST /aws",
+    "POST /aws/",
+    // Datapoints and sign-ins.
+    "POST /v1/datapoints",
+    "POST /sign-in",
+    "POST /sign-out",
+];
+
+#[tokio::test]
+async fn every_route_that_changes_a_definition_leaves_a_row_in_the_audit_trail() {
+    let mut world = World::start().await;
+    for row in table::rows().into_iter().filter(|row| !row.route.starts_with("GET ")) {
+        let caller = Caller::all().into_iter().find(|it| row.verdict(*it) == Verdict::Allowed);
+        let mut trail = Trail::from_now(&world.app).await;
+        assert_eq!(call(&world, &row, caller.unwrap()).await.status, row.success, "{}", row.route);
+        let via = match (row.route, row.need, row.door) {
+            ("POST /v1/apply", ..) => "manifest",
+            (_, Need::Signature, _) => "aws",
+            (.., Door::Bearer) => "api",
+            _ => "dashboard",
+        };
+        let rows = trail.news().await;
+        assert_eq!(rows.is_empty(), UNAUDITED.contains(&row.route), "{}: {rows:?}", row.route);
+        assert!(rows.iter().all(|it| it["via"] == via), "{}: {rows:?}", row.route);
+        world.reset().await;
+    }
 }
 
 fn fault(row: &Row, caller: Caller, answer: &Answer) -> Option<String> {

@@ -31,7 +31,7 @@ fn paths(database_url: &str) -> BTreeSet<String> {
     let store = || Store::new(database_url.parse().unwrap(), 1);
     let stores =
         Stores { alarms: store(), general: store(), background: store(), metrics: store() };
-    let app = App::start(&stores, None, Catalogue::default());
+    let app = App::start(&stores, None, Catalogue::default(), tidegate::wire::describe);
     let metrics = PrometheusBuilder::new().build_recorder().handle();
     let printed = format!("{:?}", http::router(Context::new(app, metrics, None, Vec::new())));
     let (routes, _) = printed.split_once("fallback_router").unwrap();

@@ -48,6 +48,7 @@ fn groups() -> Vec<Row> {
             .at(member)
             .with(json!({"protected": true})),
         row("GET /v1/activities", Read, 200).at("/v1/activities?limit=1000").outsider(OwnItems),
+        row("GET /v1/audit", Read, 200).at("/v1/audit?limit=1000").outsider(OwnItems),
         row("GET /v1/groups/{group}/activities", Read, 200),
         row("GET /v1/groups/{group}/held-alarms", Read, 200),
         row("GET /v1/groups/{group}/held-alarms/{id}", Read, 200),
@@ -126,7 +127,7 @@ fn dashboard() -> Vec<Row> {
         row("POST /groups/{group}/scale", Operate, 303).by(Cookie).with(json!({"size": "5"})),
         row("POST /groups/{group}/hands-off", Operate, 303)
             .by(Cookie)
-            .with(json!({"hands_off": "false"})),
+            .with(json!({"hands_off": "true"})),
         row("POST /groups/{group}/pause", Operate, 303)
             .by(Cookie)
             .with(json!({"direction": "scale_in", "paused": "true"})),

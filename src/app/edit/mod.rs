@@ -1,0 +1,140 @@
+//! The one transaction that changes definitions, whichever front end asks.
+//!
+//! It waits for its groups, locks and loads them, changes them in memory (`domain::edit`), and has
+//! one commit that saves, audits and announces. A plan is the same change on a snapshot.
+
+mod turns;
+
+use std::time::{Duration, Instant};
+
+use tokio::time::timeout;
+
+use self::turns::Turn;
+pub(super) use self::turns::Turns;
+use super::{App, Error, Result, announce::announce, compute};
+use crate::{
+    domain::{
+        access::{Permission, Principal, Via},
+        edit::{Outcome, Resources, Root, Scope, Workspace},
+        ledger::Ledger,
+    },
+    store::{self, Session, Transaction, audit, edits},
+};
+
+/// How long an edit waits for other edits of the same groups.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+/// An edit is run again when it needs a wider scope, or loses a race. Twice is already rare.
+const MOST_ATTEMPTS: usize = 20;
+
+/// Any viewer may ask for a plan, and a large one takes much memory and a whole processor.
+pub(super) const PLANS_AT_ONCE: usize = 2;
+
+impl App {
+    /// Makes a change and commits it. Gives what `change` gave, and all that came of it.
+    /// `change` may be run more than once, each time on a fresh workspace.
+    pub(super) async fn edit<T, E: Into<Error>>(
+        &self,
+        caller: &Principal,
+        mut scope: Scope,
+        change: impl Fn(&mut Workspace<'_>) -> Result<T, E> + Sync,
+    ) -> Result<(T, Outcome)> {
+        // The workspace checks this too, but only those who may edit get to take a lock.
+        caller.may(Permission::Operate)?;
+        for root in &scope.locks {
+            if let Root::Group(name) = root {
+                caller.may_on(Permission::Operate, name)?;
+            }
+        }
+        let started = Instant::now();
+        for _ in 0..MOST_ATTEMPTS {
+            let (mut edit, resources) = match Edit::begin(self, caller, &scope).await {
+                // A manifest soon lets go of what it has locked, so that alarms get through.
+                Err(store::Error::Locked) if started.elapsed() < PATIENCE => continue,
+                begun => begun?,
+            };
+            let (value, mut outcome) = self.change(caller, resources, &change)?;
+            if outcome.changes_nothing() {
+                return Ok((value, outcome));
+            }
+            if scope.widen(outcome.needs()) {
+                continue;
+            }
+            let holders = edits::holders(&mut edit.db, &outcome.claimed_services()).await?;
+            outcome.check_services(caller, holders)?;
+            match edit.commit(&mut outcome).await {
+                Err(error) if error.is_lost_race() => {}
+                committed => return Ok(committed.map(|()| (value, outcome))?),
+            }
+        }
+        Err(Error::Busy("other edits keep changing the same things"))
+    }
+
+    /// What a change would do. It takes no lock, and holds no connection while it works.
+    pub(super) async fn plan<T, E: Into<Error>>(
+        &self,
+        caller: &Principal,
+        scope: &Scope,
+        change: impl Fn(&mut Workspace<'_>) -> Result<T, E> + Sync,
+    ) -> Result<(T, Outcome)> {
+        let _place = self.0.plans.acquire().await.map_err(|_| Error::Internal)?;
+        let mut db = self.store().begin(Transaction::Read).await?;
+        db.expect_many(scope.reads.len()).await?;
+        let resources = edits::snapshot(&mut db, scope).await?;
+        db.finish().await?;
+        let (value, outcome) = self.change(caller, resources, &change)?;
+        let services = outcome.claimed_services();
+        if !services.is_empty() {
+            let mut db = self.store().session().await?;
+            outcome.check_services(caller, edits::holders(&mut db, &services).await?)?;
+        }
+        Ok((value, outcome))
+    }
+
+    fn change<T, E: Into<Error>>(
+        &self,
+        caller: &Principal,
+        resources: Resources,
+        change: impl Fn(&mut Workspace<'_>) -> Result<T, E>,
+    ) -> Result<(T, Outcome)> {
+        let mut workspace = Workspace::new(caller, &self.0.catalogue, resources);
+        compute(caller.via == Via::Manifest, || {
+            Ok((change(&mut workspace).map_err(Into::into)?, workspace.finish()))
+        })
+    }
+}
+
+/// One attempt at an edit. Dropping it rolls back.
+struct Edit<'a> {
+    app: &'a App,
+    caller: &'a Principal,
+    db: Session,
+    _turns: Vec<Turn>,
+}
+
+impl<'a> Edit<'a> {
+    async fn begin(
+        app: &'a App,
+        caller: &'a Principal,
+        scope: &Scope,
+    ) -> store::Result<(Self, Resources)> {
+        let turns = timeout(PATIENCE, app.0.turns.take(&scope.locks)).await;
+        let turns = turns.map_err(|_| store::Error::Locked)?;
+        let mut db = app.store().begin(Transaction::Edit).await?;
+        if scope.extras.manifest.is_some() {
+            db.expect_many(scope.reads.len() + scope.locks.len()).await?;
+        }
+        let resources = edits::load(&mut db, scope).await?;
+        Ok((Self { app, caller, db, _turns: turns }, resources))
+    }
+
+    async fn commit(mut self, outcome: &mut Outcome) -> store::Result<()> {
+        let entries =
+            compute(self.caller.via == Via::Manifest, || outcome.audit(self.app.0.describe));
+        edits::save(&mut self.db, outcome).await?;
+        audit::record(&mut self.db, self.caller, outcome.resources.now, entries).await?;
+        self.db.finish().await?;
+        announce(outcome.groups().flat_map(Ledger::entries));
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! What AWS's clients wrote that no native field holds. A resource made natively has the defaults.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::domain::{
+    Time,
+    alarm::ActionValue,
+    metric::{Metric, Statistic},
+    name::Name,
+    seconds::Seconds,
+};
+
+/// Descriptive parameters, as they were written.
+pub type Settings = Map<String, Value>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GroupNotes {
+    pub name: Option<String>,
+    pub settings: Settings,
+    /// Set for a scalable target, which is then no Auto Scaling group.
+    pub target: Option<TargetId>,
+    pub warmup: Option<Seconds>,
+    /// The keys of the tags with `PropagateAtLaunch`.
+    pub propagated: BTreeSet<String>,
+    pub suspended: BTreeSet<String>,
+    pub termination_policies: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TargetId {
+    pub namespace: String,
+    pub resource: String,
+    pub dimension: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PolicyNotes {
+    pub name: Option<String>,
+    /// The cooldown that it was given because the caller named none.
+    pub default_cooldown: Option<Seconds>,
+    /// The same, for `scale_in_after`.
+    pub default_scale_in: Option<Seconds>,
+    /// For the alarms that will fire it.
+    pub aggregation: Option<ActionValue>,
+    pub metric: Option<MetricNotes>,
+}
+
+/// A target policy's metric as it was written, which holds for as long as it `means` the same.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct MetricNotes {
+    pub written: Settings,
+    pub means: Watched,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    pub metric: Metric,
+    pub statistic: Statistic,
+    pub period: Seconds,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScheduleNotes {
+    pub name: Option<String>,
+    pub names_zone: bool,
+    /// AWS takes one for a single run too, where it means nothing.
+    pub end_time: Option<Time>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AlarmNotes {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub unit: Option<String>,
+    pub low_sample_count: Option<String>,
+    pub names_datapoints: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaunchNotes {
+    pub name: String,
+    pub settings: Settings,
+}
+
+/// The name that AWS's clients know a resource by.
+pub fn shown<'a>(written: Option<&'a String>, native: &'a Name) -> &'a str {
+    written.map_or(native.as_str(), String::as_str)
+}

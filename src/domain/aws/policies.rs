@@ -1,0 +1,145 @@
+//! The scaling policies of both services.
+
+use super::{
+    Command, Refusal, Result, Subject, alarms,
+    name::AwsName,
+    notes::{GroupNotes, PolicyNotes},
+};
+use crate::domain::{
+    annex::{Anchor, Annexes},
+    audit::ResourceKind,
+    cooldown::CooldownDraft,
+    edit::{Root, Scope, Workspace, Write},
+    field::Field,
+    group::Group,
+    id::Precondition,
+    ledger::Ledger,
+    name::Name,
+    policy::{PolicyDraft, PolicyType},
+    request::ExecuteDraft,
+    seconds::Seconds,
+};
+
+/// A policy on its way in.
+#[derive(Debug, Clone, Default)]
+pub struct Wanted {
+    pub draft: PolicyDraft,
+    pub notes: PolicyNotes,
+}
+
+impl Wanted {
+    /// Paces it by a cooldown of its own, in place of the group's.
+    fn pace(&mut self, written: Option<Seconds>, default: Seconds) {
+        self.draft.cooldown = Field::Given(CooldownDraft::Length(written.unwrap_or(default)));
+        self.draft.honor_group_cooldown = Field::Given(false);
+        self.notes.default_cooldown = written.is_none().then_some(default);
+    }
+
+    fn save(self, workspace: &mut Workspace<'_>, group: &Name, write: &Write) -> Result<()> {
+        let name = workspace.write_policy(group, write, self.draft)?.0.value;
+        let id = workspace.resources().policy(group, &name)?.id;
+        workspace.attach(Root::Group(group.clone()), Anchor::Policy(id), &self.notes);
+        Ok(())
+    }
+}
+
+pub struct Put {
+    pub subject: Subject,
+    pub name: AwsName,
+    pub wanted: Wanted,
+    /// Its cooldown or warm-up, if the call names one.
+    pub cooldown: Option<Seconds>,
+    /// What stands for that otherwise. By default it is the group's warm-up.
+    pub default_cooldown: Option<Seconds>,
+}
+
+impl Command for Put {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        let mut scope = self.subject.scope().creating(ResourceKind::Policy);
+        scope.extras.acting_alarms = self.wanted.notes.aggregation.is_some();
+        scope
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let (group, notes) = self.subject.find(workspace.resources())?;
+        let mut wanted = self.wanted.clone();
+        wanted.notes.name = Some(self.name.text.clone());
+        // Only a simple policy with no cooldown of its own is held by the group's.
+        if wanted.draft.rule.kind != Field::Given(PolicyType::Simple) || self.cooldown.is_some() {
+            wanted.pace(self.cooldown, self.default_cooldown.unwrap_or(warmup(&group, &notes)));
+        }
+        let aggregates = wanted.notes.aggregation.is_some();
+        wanted.save(workspace, &group.name, &Write::put(&self.name.native))?;
+        if aggregates {
+            alarms::follow_aggregation(workspace, &group.name, &self.name.native)?;
+        }
+        Ok(())
+    }
+}
+
+pub struct Delete {
+    pub subject: Subject,
+    pub name: Name,
+}
+
+impl Command for Delete {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        self.subject.scope().with_webhooks()
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let (group, _) = self.subject.find(workspace.resources())?;
+        Ok(workspace.delete_policy(&group.name, &self.name, &Precondition::None)?)
+    }
+}
+
+/// What `ExecutePolicy` asks of a policy, given its group if that exists.
+pub fn execution(
+    found: Option<(&Ledger, &Annexes)>,
+    (group, name): (&Name, &Name),
+    mut draft: ExecuteDraft,
+) -> Result<ExecuteDraft> {
+    let found = found.filter(|(ledger, annexes)| {
+        annexes.read::<GroupNotes>(Anchor::Group(ledger.group().id)).target.is_none()
+    });
+    match found.and_then(|(ledger, _)| ledger.policy(name.as_str())).map(|it| it.spec.rule.kind()) {
+        None => return Err(Refusal::not_found("Policy", &format!("{name} of {group}"))),
+        Some(PolicyType::Target) => {
+            return Err(Refusal::invalid(
+                "PolicyName",
+                "a target tracking policy cannot be executed",
+            ));
+        }
+        // Here the cooldown stands for the warm-up, which no caller can skip.
+        Some(PolicyType::Step) => draft.honor_cooldown = Field::Given(true),
+        Some(PolicyType::Simple) => {}
+    }
+    Ok(draft)
+}
+
+fn warmup(group: &Group, notes: &GroupNotes) -> Seconds {
+    notes.warmup.unwrap_or(group.spec.cooldowns.shared)
+}
+
+/// Gives the group's warm-up to the policies that have none of their own.
+pub(super) fn follow_default_warmup(
+    workspace: &mut Workspace<'_>,
+    group: &Group,
+    notes: &GroupNotes,
+) -> Result<()> {
+    let warmup = warmup(group, notes);
+    let policies: Vec<_> = workspace.resources().group(&group.name)?.policies().cloned().collect();
+    for policy in policies {
+        let notes: PolicyNotes = workspace.resources().annexes.read(Anchor::Policy(policy.id));
+        if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
+            let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
+            wanted.pace(None, warmup);
+            wanted.save(workspace, &group.name, &Write::patch(&policy.name))?;
+        }
+    }
+    Ok(())
+}

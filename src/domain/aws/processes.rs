@@ -1,0 +1,112 @@
+//! Suspended processes, as a group's pause.
+
+use std::collections::BTreeSet;
+
+use super::{Command, Refusal, Result, Subject, notes::GroupNotes, subject::save};
+use crate::domain::{
+    edit::{Scope, Workspace, Write},
+    fault::excerpt,
+    field::Field,
+    group::{Group, GroupDraft},
+    limits::Direction::{self, In, Out},
+};
+
+pub const NAME: &str = "ScalingProcesses";
+
+#[derive(Clone, Copy)]
+enum Process {
+    Pauses(&'static [Direction]),
+    /// Only a pause of both directions holds schedules.
+    Schedules,
+    /// The reconciler's work, which cannot be held. Without a driver there is none.
+    Upkeep,
+    /// tidegate never does it.
+    Absent,
+}
+
+const PROCESSES: [(&str, Process); 9] = [
+    ("Launch", Process::Pauses(&[Out])),
+    ("Terminate", Process::Pauses(&[In])),
+    ("AlarmNotification", Process::Pauses(&[Out, In])),
+    ("ScheduledActions", Process::Schedules),
+    ("HealthCheck", Process::Upkeep),
+    ("ReplaceUnhealthy", Process::Upkeep),
+    ("AddToLoadBalancer", Process::Upkeep),
+    ("AZRebalance", Process::Absent),
+    ("InstanceRefresh", Process::Absent),
+];
+
+impl Process {
+    fn is_held(self, group: &Group) -> bool {
+        let paused = |ways: &[Direction]| ways.iter().all(|way| group.spec.paused.contains(way));
+        match self {
+            Self::Pauses(directions) => paused(directions),
+            Self::Schedules => paused(&[Out, In]),
+            Self::Upkeep => !group.has_driver(),
+            Self::Absent => true,
+        }
+    }
+}
+
+/// Suspends or resumes the named processes, or with none named all.
+pub struct Change {
+    pub subject: Subject,
+    pub named: BTreeSet<String>,
+    pub suspend: bool,
+}
+
+impl Command for Change {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        self.subject.scope()
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let all = PROCESSES.map(|(name, _)| name);
+        if let Some(unknown) = self.named.iter().find(|name| !all.contains(&name.as_str())) {
+            let message = format!("{} is none of {}", excerpt(unknown, 64), all.join(", "));
+            return Err(Refusal::invalid(NAME, message));
+        }
+        let named =
+            if self.named.is_empty() { &all.map(str::to_owned).into() } else { &self.named };
+
+        let (group, mut notes) = self.subject.find(workspace.resources())?;
+        let before = suspended(&group, &notes);
+        notes.suspended = if self.suspend { &before | named } else { &before - named };
+        let paused = Field::Given(pause_for(&notes.suspended).into_iter().collect());
+        let draft = GroupDraft { paused, ..GroupDraft::default() };
+        expect_held(&save(workspace, &Write::patch(&group.name), draft, &notes)?, &notes.suspended)
+    }
+}
+
+/// Fails if the group would go on with one of the processes that are said to be suspended.
+pub(super) fn expect_held(group: &Group, suspended: &BTreeSet<String>) -> Result<()> {
+    let Some((name, process)) = among(suspended).find(|(_, it)| !it.is_held(group)) else {
+        return Ok(());
+    };
+    let mend = match process {
+        Process::Schedules => "alone: suspend and resume it together with AlarmNotification",
+        _ => "in a group with a driver: name the other processes that you want",
+    };
+    Err(Refusal::invalid(NAME, format!("{name} cannot be suspended {mend}")))
+}
+
+/// Those that were suspended and still are held, and those that a pause made natively amounts to.
+pub fn suspended(group: &Group, notes: &GroupNotes) -> BTreeSet<String> {
+    let held = among(&notes.suspended).filter(|(_, process)| process.is_held(group));
+    let mut names: BTreeSet<_> = held.map(|(name, _)| name.to_owned()).collect();
+    for direction in &group.spec.paused - &pause_for(&names) {
+        names.insert(if direction == Out { "Launch" } else { "Terminate" }.to_owned());
+    }
+    names
+}
+
+fn among(names: &BTreeSet<String>) -> impl Iterator<Item = (&'static str, Process)> {
+    PROCESSES.into_iter().filter(|(name, _)| names.contains(*name))
+}
+
+fn pause_for(names: &BTreeSet<String>) -> BTreeSet<Direction> {
+    let directions = |(_, process)| if let Process::Pauses(it) = process { it } else { &[] };
+    among(names).flat_map(directions).copied().collect()
+}

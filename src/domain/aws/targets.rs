@@ -1,0 +1,138 @@
+//! Registering, tagging and deregistering scalable targets.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Command, Objection, Refusal, Result, Subject, TargetAddress,
+    notes::GroupNotes,
+    required,
+    subject::{save, with_notes},
+    tags::{self, TagEdit, Tags},
+};
+use crate::domain::{
+    audit::ResourceKind,
+    edit::{Scope, Workspace, Write},
+    field::Field,
+    group::GroupDraft,
+    id::Precondition,
+    keyword::Keyword,
+    limits::Direction,
+    member::Disposal,
+    name::Name,
+    size::Size,
+};
+
+/// Only kept, since this service's scheduled actions are not supported.
+pub const SCHEDULED: &str = "ScheduledScalingSuspended";
+
+pub const UNKNOWN_ARN: Objection = Objection::UnknownArn("a scalable target");
+
+/// Creates the target, or changes what the call names.
+pub struct Register {
+    pub address: TargetAddress,
+    pub min_size: Field<Size>,
+    pub max_size: Field<Size>,
+    /// The directions that the call names, and whether each is to be paused.
+    pub paused: Vec<(Direction, bool)>,
+    pub suspends_schedules: Option<bool>,
+    pub role: Option<String>,
+    pub tags: Tags,
+}
+
+impl Command for Register {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        Scope::group(&self.address.group).creating(ResourceKind::Group)
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let TargetAddress { id, group: name } = &self.address;
+        let (stored, mut notes) = match with_notes(workspace.resources(), name) {
+            Some((group, notes)) if notes.target.as_ref() == Some(id) => (Some(group.spec), notes),
+            Some(_) => {
+                let message = format!("is the name of another group, {name}");
+                return Err(Refusal::invalid("ResourceId", message));
+            }
+            None => (None, GroupNotes { target: Some(id.clone()), ..GroupNotes::default() }),
+        };
+        let mut paused = stored.as_ref().map(|spec| spec.paused.clone()).unwrap_or_default();
+        for (direction, is_paused) in &self.paused {
+            set(&mut paused, *direction, *is_paused);
+        }
+        if let Some(is_suspended) = self.suspends_schedules {
+            set(&mut notes.suspended, SCHEDULED.to_owned(), is_suspended);
+        }
+        if notes.suspended.contains(SCHEDULED) && paused.len() < Direction::ALL.len() {
+            let mend =
+                "needs both dynamic directions suspended too: only a full pause holds schedules";
+            return Err(Refusal::invalid(&format!("SuspendedState.{SCHEDULED}"), mend));
+        }
+        notes.settings.extend(self.role.clone().map(|role| ("RoleARN".to_owned(), role.into())));
+
+        let write = if stored.is_some() {
+            Write::patch(name)
+        } else {
+            required("MinCapacity", self.min_size.given())?;
+            required("MaxCapacity", self.max_size.given())?;
+            Write::put(name)
+        };
+        let mut draft = GroupDraft {
+            min_size: self.min_size.clone(),
+            max_size: self.max_size.clone(),
+            paused: Field::Given(paused.into_iter().collect()),
+            ..GroupDraft::default()
+        };
+        let mut all = stored.as_ref().map(tags::of).unwrap_or_default();
+        all.extend(self.tags.clone());
+        tags::write(all, stored.as_ref(), &mut draft)?;
+        save(workspace, &write, draft, &notes).map(drop)
+    }
+}
+
+fn set<T: Ord>(members: &mut BTreeSet<T>, member: T, is_present: bool) {
+    if is_present {
+        members.insert(member);
+    } else {
+        members.remove(&member);
+    }
+}
+
+/// As on AWS, what was being scaled is left running.
+pub struct Deregister(pub TargetAddress);
+
+impl Command for Deregister {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        Scope::group(&self.0.group).with_webhooks()
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let (group, _) = Subject::Target(self.0.clone()).find(workspace.resources())?;
+        workspace.delete_group(&group.name, Some(Disposal::Keep), &Precondition::None)?;
+        Ok(())
+    }
+}
+
+pub struct EditTags {
+    pub group: Name,
+    pub edit: TagEdit,
+}
+
+impl Command for EditTags {
+    type Output = ();
+
+    fn scope(&self) -> Scope {
+        Scope::group(&self.group)
+    }
+
+    fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
+        let found = with_notes(workspace.resources(), &self.group);
+        let (group, notes) =
+            found.filter(|(_, notes)| notes.target.is_some()).ok_or(UNKNOWN_ARN)?;
+        let mut draft = GroupDraft::default();
+        tags::write(self.edit.apply(tags::of(&group.spec)), Some(&group.spec), &mut draft)?;
+        save(workspace, &Write::patch(&group.name), draft, &notes).map(drop)
+    }
+}

@@ -1,0 +1,183 @@
+//! One resource before and after an edit.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::domain::{
+    alarm::Alarm,
+    audit::{AuditAction, AuditEntry, FieldChange, Fields, ResourceKind},
+    group::Group,
+    id::GroupId,
+    manifest::{Address, Kind},
+    member::{Member, MemberView},
+    name::Name,
+    policy::Policy,
+    schedule::Schedule,
+    token::Token,
+    webhook::Webhook,
+};
+
+/// Gives the fields that define a resource, as the API spells them.
+pub type Describe = fn(&Resource) -> Fields;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Resource {
+    Group(Box<Group>),
+    Policy(GroupId, Box<Policy>),
+    Schedule(GroupId, Box<Schedule>),
+    Alarm(Box<Alarm>),
+    /// With the name of its policy.
+    Webhook(Name, Webhook),
+    Member(GroupId, Member, MemberView),
+    Token(Token),
+    /// It is nothing but AWS metadata.
+    LaunchConfiguration,
+}
+
+/// A resource, with what is kept beside it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    pub resource: Resource,
+    /// The owner of the manifest that applied it.
+    pub owner: Option<Name>,
+    pub aws: Option<Value>,
+}
+
+/// Names a resource. A group sorts before its parts.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub kind: ResourceKind,
+    pub group: Option<Name>,
+    pub name: String,
+}
+
+/// At least one of `before` and `after` is there.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub key: Key,
+    pub before: Option<Record>,
+    pub after: Option<Record>,
+}
+
+impl Resource {
+    /// Sizes, cooldowns and states are no part of a definition.
+    pub fn is_defined_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Group(a), Self::Group(b)) => a.spec == b.spec,
+            (Self::Policy(_, a), Self::Policy(_, b)) => a.spec == b.spec,
+            (Self::Schedule(_, a), Self::Schedule(_, b)) => a.spec == b.spec,
+            (Self::Alarm(a), Self::Alarm(b)) => a.spec == b.spec,
+            _ => self == other,
+        }
+    }
+}
+
+impl Record {
+    fn is_defined_as(&self, other: &Self) -> bool {
+        self.resource.is_defined_as(&other.resource)
+            && (&self.owner, &self.aws) == (&other.owner, &other.aws)
+    }
+
+    fn fields(&self, describe: Describe) -> Fields {
+        let mut fields = describe(&self.resource);
+        fields.push("owner", json!(self.owner));
+        fields.push_aws(self.aws.as_ref());
+        fields
+    }
+}
+
+impl From<Resource> for Record {
+    fn from(resource: Resource) -> Self {
+        Self { resource, owner: None, aws: None }
+    }
+}
+
+impl Key {
+    pub(super) fn new(kind: ResourceKind, group: Option<&Name>, name: &impl ToString) -> Self {
+        Self { kind, group: group.cloned(), name: name.to_string() }
+    }
+
+    /// `None` for what no manifest can define.
+    pub fn address(&self) -> Option<Address> {
+        let kind = match self.kind {
+            ResourceKind::Group => Kind::Group,
+            ResourceKind::Policy => Kind::Policy,
+            ResourceKind::Schedule => Kind::Schedule,
+            ResourceKind::Alarm => Kind::Alarm,
+            _ => return None,
+        };
+        let name: Name = self.name.parse().ok()?;
+        Some(Address::new(kind, self.group.as_ref().unwrap_or(&name).clone(), name))
+    }
+}
+
+impl From<&Address> for Key {
+    fn from(address: &Address) -> Self {
+        let kind = match address.kind() {
+            Kind::Group => ResourceKind::Group,
+            Kind::Policy => ResourceKind::Policy,
+            Kind::Schedule => ResourceKind::Schedule,
+            Kind::Alarm => ResourceKind::Alarm,
+        };
+        Self::new(kind, address.group(), address.name())
+    }
+}
+
+impl Change {
+    /// `None` if the two are defined alike.
+    pub(super) fn between(key: Key, before: Option<Record>, after: Option<Record>) -> Option<Self> {
+        let is_same = match (&before, &after) {
+            (Some(before), Some(after)) => before.is_defined_as(after),
+            (before, after) => before.is_none() && after.is_none(),
+        };
+        (!is_same).then_some(Self { key, before, after })
+    }
+
+    /// The resource as it is to be stored, if it is new or its own definition has changed.
+    pub fn written(&self) -> Option<&Resource> {
+        let after = &self.after.as_ref()?.resource;
+        self.before.as_ref().is_none_or(|it| !it.resource.is_defined_as(after)).then_some(after)
+    }
+
+    pub fn deleted(&self) -> Option<&Resource> {
+        self.before.as_ref().filter(|_| self.after.is_none()).map(|it| &it.resource)
+    }
+
+    /// The new value of something that is kept beside the resource, if it has changed.
+    pub fn new_value<T: PartialEq>(&self, part: fn(&Record) -> &Option<T>) -> Option<&T> {
+        let after = part(self.after.as_ref()?);
+        after.as_ref().filter(|_| self.before.as_ref().map(part) != Some(after))
+    }
+
+    /// `None` if no field differs, as when AWS metadata is first written with its defaults.
+    pub(super) fn audit(&self, describe: Describe) -> Option<AuditEntry> {
+        let [before, after] = [&self.before, &self.after]
+            .map(|record| record.as_ref().map(|record| record.fields(describe)));
+        let action = match (&before, &after) {
+            (None, _) => AuditAction::Created,
+            (_, None) => AuditAction::Deleted,
+            _ => AuditAction::Edited,
+        };
+        let changes = FieldChange::between(before, after);
+        let Key { kind, name, .. } = self.key.clone();
+        (action != AuditAction::Edited || !changes.is_empty()).then(|| AuditEntry {
+            action,
+            kind,
+            groups: self.groups(),
+            name,
+            changes,
+        })
+    }
+
+    /// Its own group, or for an alarm those that it acted on before or acts on now.
+    fn groups(&self) -> BTreeSet<Name> {
+        let mut groups = BTreeSet::from_iter(self.key.group.clone());
+        for record in self.before.iter().chain(&self.after) {
+            if let Resource::Alarm(alarm) = &record.resource {
+                groups.extend(alarm.spec.groups().into_iter().cloned());
+            }
+        }
+        groups
+    }
+}

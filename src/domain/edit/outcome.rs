@@ -1,0 +1,117 @@
+//! All that an edit has done in memory, and so all that there is to save.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Change, Describe, Refusal, Resources, Root, Scope};
+use crate::domain::{
+    access::Grant,
+    alarm::Transition,
+    audit::{AuditEntry, ResourceKind},
+    decision::Decision,
+    id::AlarmId,
+    ledger::Ledger,
+    name::Name,
+    secret::SecretHash,
+};
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// As they are afterwards.
+    pub resources: Resources,
+    pub changes: Vec<Change>,
+    /// Those that the edit caused.
+    pub decisions: Vec<Decision>,
+    pub effects: Effects,
+    pub(super) touched: BTreeSet<Root>,
+    pub(super) ids_used: BTreeMap<ResourceKind, usize>,
+}
+
+/// What an edit does that a comparison of definitions does not show.
+#[derive(Debug, Clone, Default)]
+pub struct Effects {
+    /// The groups that start afresh with another driver or service.
+    pub new_drivers: BTreeMap<Name, NewDriver>,
+    /// The alarms whose state was set, each with its transition if it made one.
+    pub states_set: Vec<(Name, Option<(AlarmId, Transition)>)>,
+    /// The digest of each new token's or webhook's secret, by its id.
+    pub secrets: BTreeMap<(ResourceKind, i64), SecretHash>,
+    pub(super) audit: Vec<AuditEntry>,
+    /// Nothing is to be saved after all.
+    pub is_discarded: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct NewDriver {
+    pub driver: Option<Name>,
+    /// The identity of the service that it scales, which no two groups may share.
+    pub service: Option<String>,
+}
+
+impl Outcome {
+    pub fn changes_nothing(&self) -> bool {
+        self.touched.is_empty() || self.effects.is_discarded
+    }
+
+    /// The locks and the ids that saving it takes.
+    pub fn needs(&self) -> Scope {
+        // Nobody else can know of a new token, whose id differs from one attempt to the next.
+        let is_new = |root: &Root| matches!(root, Root::Token(id) if self.effects.secrets.contains_key(&(ResourceKind::Token, id.0)));
+        let locks = self.touched.iter().filter(|root| !is_new(root)).cloned();
+        Scope { new_ids: self.ids_used.clone(), ..Scope::locking(locks) }
+    }
+
+    /// The groups that it has touched, and that are still there.
+    pub fn groups(&self) -> impl Iterator<Item = &Ledger> {
+        self.touched.iter().filter_map(|root| match root {
+            Root::Group(name) => self.resources.groups.get(name),
+            _ => None,
+        })
+    }
+
+    /// The same, to be closed and saved.
+    pub fn groups_mut(&mut self) -> Vec<&mut Ledger> {
+        let is_touched = |name: &Name| self.touched.contains(&Root::Group(name.clone()));
+        let groups = self.resources.groups.iter_mut();
+        groups.filter(|(name, _)| is_touched(name)).map(|(_, ledger)| ledger).collect()
+    }
+
+    pub fn audit(&self, describe: Describe) -> Vec<AuditEntry> {
+        let derived = self.changes.iter().filter_map(|change| change.audit(describe));
+        derived.chain(self.effects.audit.iter().cloned()).collect()
+    }
+
+    /// The services that groups are about to scale.
+    pub fn claimed_services(&self) -> Vec<&str> {
+        self.effects.new_drivers.values().filter_map(|it| it.service.as_deref()).collect()
+    }
+
+    /// Checks that no two groups would scale one service. `holders` has the group that is stored
+    /// for each of the claimed services.
+    pub fn check_services(
+        &self,
+        caller: &Grant,
+        mut holders: BTreeMap<String, Name>,
+    ) -> Result<(), Refusal> {
+        let lets_go = |name: &Name| {
+            let is_deleted = !self.resources.groups.contains_key(name)
+                && self.touched.contains(&Root::Group(name.clone()));
+            is_deleted || self.effects.new_drivers.contains_key(name)
+        };
+        holders.retain(|_, holder| !lets_go(holder));
+        for (group, NewDriver { service, .. }) in &self.effects.new_drivers {
+            let Some(rival) = service.clone().and_then(|it| holders.insert(it, group.clone()))
+            else {
+                continue;
+            };
+            let rival = if caller.covers(&rival) {
+                format!("the group {rival}")
+            } else {
+                "another group".into()
+            };
+            return Err(Refusal::Conflict(format!(
+                "{rival} already scales the service that {group} names, and two would fight"
+            )));
+        }
+        Ok(())
+    }
+}

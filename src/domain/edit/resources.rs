@@ -1,0 +1,132 @@
+//! The part of the store that an edit has loaded.
+
+use std::collections::BTreeMap;
+
+use super::{Key, Record, Refusal, Resource, Root, refusal::Result};
+use crate::domain::{
+    Time,
+    alarm::Alarm,
+    annex::{Anchor, Annex, Annexes},
+    audit::ResourceKind,
+    id::{GroupId, TokenId},
+    ledger::Ledger,
+    manifest::{Address, Part},
+    member::Member,
+    name::Name,
+    policy::Policy,
+    schedule::Schedule,
+    token::Token,
+    webhook::Webhook,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Resources {
+    /// The database's time, read after the locks were taken.
+    pub now: Time,
+    pub groups: BTreeMap<Name, Ledger>,
+    pub alarms: BTreeMap<Name, Alarm>,
+    pub tokens: BTreeMap<TokenId, Token>,
+    pub fleets: BTreeMap<GroupId, FleetFacts>,
+    pub webhooks: BTreeMap<GroupId, Vec<Webhook>>,
+    pub members: BTreeMap<GroupId, Member>,
+    pub owners: BTreeMap<Address, Name>,
+    pub annexes: Annexes,
+    pub launch_configurations: BTreeMap<Name, Annex>,
+    /// The group that `Extras::aws_search` found.
+    pub aws_match: Option<Name>,
+    /// Ids that nothing has yet, the next one last.
+    pub new_ids: BTreeMap<ResourceKind, Vec<i64>>,
+}
+
+/// What the reconciler's tables say of a group that has a driver.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct FleetFacts {
+    pub has_members: bool,
+    /// A load balancer may still hold addresses that the group no longer has.
+    pub owes_a_reload: bool,
+}
+
+impl Resources {
+    pub fn group(&self, name: &Name) -> Result<&Ledger> {
+        self.groups.get(name).ok_or_else(|| Refusal::no_group(name))
+    }
+
+    pub fn alarm(&self, name: &Name) -> Result<&Alarm> {
+        self.alarms.get(name).ok_or_else(|| Refusal::no_alarm(name))
+    }
+
+    pub fn policy(&self, group: &Name, name: &Name) -> Result<&Policy> {
+        self.group(group)?.policy(name.as_str()).ok_or_else(|| Refusal::no_policy(group, name))
+    }
+
+    pub fn schedule(&self, group: &Name, name: &Name) -> Result<&Schedule> {
+        self.group(group)?.schedule(name).ok_or_else(|| Refusal::no_schedule(group, name))
+    }
+
+    pub(super) fn fleet(&self, group: GroupId) -> FleetFacts {
+        self.fleets.get(&group).copied().unwrap_or_default()
+    }
+
+    pub(super) fn webhooks_of(&self, group: GroupId) -> &[Webhook] {
+        self.webhooks.get(&group).map_or(&[], Vec::as_slice)
+    }
+
+    /// A copy of all that one lock covers.
+    pub(super) fn records(&self, root: &Root) -> BTreeMap<Key, Record> {
+        let records = match root {
+            Root::Group(name) => self.groups.get(name).map(|it| self.records_of_group(it)),
+            Root::Alarm(name) => self.alarms.get(name).map(|alarm| {
+                let (address, anchor) = (Address::Alarm(name.clone()), Anchor::Alarm(alarm.id));
+                vec![self.owned(&address, anchor, Resource::Alarm(alarm.clone().into()))]
+            }),
+            Root::Token(id) => self.tokens.get(id).map(|token| {
+                let key = Key::new(ResourceKind::Token, None, &token.grant.name);
+                vec![(key, Resource::Token(token.clone()).into())]
+            }),
+            Root::LaunchConfiguration(name) => self.launch_configurations.get(name).map(|annex| {
+                let key = Key::new(ResourceKind::LaunchConfiguration, None, name);
+                let aws = Some(annex.document.clone());
+                vec![(key, Record { aws, ..Resource::LaunchConfiguration.into() })]
+            }),
+        };
+        records.into_iter().flatten().collect()
+    }
+
+    fn records_of_group(&self, ledger: &Ledger) -> Vec<(Key, Record)> {
+        let group = ledger.group();
+        let part = |part, anchor, resource| {
+            self.owned(&Address::Group(group.name.clone(), part), anchor, resource)
+        };
+        let itself = Resource::Group(group.clone().into());
+        let mut records = vec![part(Part::Itself, Anchor::Group(group.id), itself)];
+        for policy in ledger.policies() {
+            let resource = Resource::Policy(group.id, policy.clone().into());
+            records.push(part(
+                Part::Policy(policy.name.clone()),
+                Anchor::Policy(policy.id),
+                resource,
+            ));
+            for webhook in self.webhooks_of(group.id).iter().filter(|it| it.policy == policy.id) {
+                let key = Key::new(ResourceKind::Webhook, Some(&group.name), &webhook.id);
+                records.push((key, Resource::Webhook(policy.name.clone(), webhook.clone()).into()));
+            }
+        }
+        for schedule in ledger.schedules() {
+            let anchor = Anchor::Schedule(schedule.version.id);
+            let resource = Resource::Schedule(group.id, schedule.clone().into());
+            records.push(part(Part::Schedule(schedule.name.clone()), anchor, resource));
+        }
+        records.extend(self.members.get(&group.id).map(|member| {
+            let view = member.view(group);
+            let key = Key::new(ResourceKind::Member, Some(&group.name), &view.name);
+            (key, Resource::Member(group.id, member.clone(), view).into())
+        }));
+        records
+    }
+
+    /// The record of something that a manifest can own.
+    fn owned(&self, address: &Address, anchor: Anchor, resource: Resource) -> (Key, Record) {
+        let aws = self.annexes.0.get(&anchor).map(|annex| annex.document.clone());
+        (address.into(), Record { resource, owner: self.owners.get(address).cloned(), aws })
+    }
+}

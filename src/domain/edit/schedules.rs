@@ -1,0 +1,62 @@
+//! Defining and deleting schedules. The size follows any number of these in one change.
+
+use super::{Refusal, Saved, Workspace, Write, refusal::Result, write::expect};
+use crate::domain::{
+    audit::ResourceKind,
+    id::{Precondition, Version},
+    name::Name,
+    schedule::{CheckedSchedule, Schedule, ScheduleDraft},
+};
+
+impl Workspace<'_> {
+    pub fn write_schedule(
+        &mut self,
+        group: &Name,
+        write: &Write,
+        draft: ScheduleDraft,
+    ) -> Result<Saved<Name>> {
+        let ledger = self.group(group)?;
+        let base = match write {
+            Write::Patch(name, _) => Some(&self.resources.schedule(group, name)?.spec),
+            Write::Create | Write::Put(..) => None,
+        };
+        let addressed = write.name().and_then(|name| ledger.schedule(name));
+        write.expect(addressed.map(|schedule| schedule.version))?;
+        let checked = draft.check(write.name(), base)?;
+        let created = ledger.schedule(&checked.name).is_none();
+        if !created && matches!(write, Write::Create) {
+            return Err(Refusal::taken(&format!("{group} has a schedule {}", checked.name)));
+        }
+        self.put_schedule(group, &checked)?;
+        Ok(Saved { value: checked.name, created })
+    }
+
+    /// Deletes a schedule, and with it any limits that it has in force.
+    pub fn delete_schedule(
+        &mut self,
+        group: &Name,
+        name: &Name,
+        precondition: &Precondition,
+    ) -> Result<()> {
+        self.group(group)?;
+        expect(precondition, Some(self.resources.schedule(group, name)?.version))?;
+        self.group_mut(group)?.remove_schedule(name);
+        Ok(())
+    }
+
+    pub(super) fn put_schedule(&mut self, group: &Name, checked: &CheckedSchedule) -> Result<()> {
+        let ledger = self.resources.group(group)?;
+        let version = match ledger.schedule(&checked.name) {
+            Some(stored) if stored.spec == checked.spec => return Ok(()),
+            Some(Schedule { version, .. }) => {
+                Version { revision: version.revision + 1, ..*version }
+            }
+            None if ledger.schedules().len() >= Schedule::MOST_PER_GROUP => {
+                return Err(Refusal::too_many(group, "schedules", Schedule::MOST_PER_GROUP));
+            }
+            None => Version { id: self.new_id(ResourceKind::Schedule), revision: 1 },
+        };
+        self.group_mut(group)?.put_schedule(checked.clone(), version);
+        Ok(())
+    }
+}

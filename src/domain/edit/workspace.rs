@@ -1,0 +1,141 @@
+//! Loaded resources while one caller changes them. The other files add what can be done to each kind.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Change, Effects, Key, Outcome, Record, Refusal, Resources, Root, refusal::Result};
+use crate::domain::{
+    access::{Permission, Principal},
+    annex::{Anchor, Annex},
+    audit::ResourceKind,
+    driver::Catalogue,
+    ledger::Ledger,
+    name::Name,
+};
+
+pub struct Workspace<'a> {
+    pub(super) caller: &'a Principal,
+    pub(super) catalogue: &'a Catalogue,
+    pub(super) resources: Resources,
+    pub(super) effects: Effects,
+    /// It will not be saved, so a caller who may read may try anything.
+    pub(super) is_plan: bool,
+    /// The first group whose change only an admin may make.
+    pub(super) needs_admin: Option<Name>,
+    /// What was there when each root was first touched.
+    before: BTreeMap<Root, Before>,
+    ids_used: BTreeMap<ResourceKind, usize>,
+    made_up_id: i64,
+}
+
+struct Before {
+    records: BTreeMap<Key, Record>,
+    /// How many decisions a group made as it was loaded, by catching up with its schedules.
+    decisions: usize,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(caller: &'a Principal, catalogue: &'a Catalogue, resources: Resources) -> Self {
+        Self {
+            caller,
+            catalogue,
+            resources,
+            effects: Effects::default(),
+            is_plan: false,
+            needs_admin: None,
+            before: BTreeMap::new(),
+            ids_used: BTreeMap::new(),
+            made_up_id: 0,
+        }
+    }
+
+    /// As they are now, with the changes so far.
+    pub fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// Keeps AWS metadata beside a resource, which is part of `root`.
+    pub fn attach(&mut self, root: Root, anchor: Anchor, document: &impl Serialize) {
+        let document = json!(document);
+        let stored = self.resources.annexes.0.get(&anchor);
+        if stored.is_none_or(|stored| stored.document != document) {
+            let created_at = stored.map_or(self.resources.now, |stored| stored.created_at);
+            self.touch(root);
+            self.resources.annexes.0.insert(anchor, Annex { document, created_at });
+        }
+    }
+
+    /// Writes a launch configuration, or with `None` deletes it.
+    pub fn set_launch_configuration(&mut self, name: &Name, document: Option<&impl Serialize>) {
+        self.touch(Root::LaunchConfiguration(name.clone()));
+        let Resources { launch_configurations: all, now, .. } = &mut self.resources;
+        match document {
+            Some(it) => all.insert(name.clone(), Annex { document: json!(it), created_at: *now }),
+            None => all.remove(name),
+        };
+    }
+
+    /// Brings each changed group's size into line, and compares what was touched with what it was.
+    pub fn finish(mut self) -> Outcome {
+        let (mut changes, mut decisions, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
+        for (root, Before { records: mut before, decisions: earlier }) in self.before {
+            if let Root::Group(name) = &root
+                && let Some(ledger) = self.resources.groups.get_mut(name)
+            {
+                ledger.follow_edits();
+                let own = ledger.entries().iter().skip(earlier);
+                decisions.extend(own.map(|entry| entry.decision.clone()));
+            }
+            for (key, after) in self.resources.records(&root) {
+                let before = before.remove(&key);
+                changes.extend(Change::between(key, before, Some(after)));
+            }
+            let deleted = before.into_iter().rev();
+            changes.extend(deleted.filter_map(|(key, it)| Change::between(key, Some(it), None)));
+            touched.insert(root);
+        }
+        let Self { resources, effects, ids_used, .. } = self;
+        Outcome { resources, changes, decisions, effects, touched, ids_used }
+    }
+
+    pub(super) fn permission(&self) -> Permission {
+        if self.is_plan { Permission::Read } else { Permission::Operate }
+    }
+
+    /// A group that the caller may change.
+    pub(super) fn group(&self, name: &Name) -> Result<&Ledger> {
+        self.caller.may_on(self.permission(), name)?;
+        self.resources.group(name)
+    }
+
+    /// Call it only to make a change: the group will have to be locked.
+    pub(super) fn group_mut(&mut self, name: &Name) -> Result<&mut Ledger> {
+        self.touch(Root::Group(name.clone()));
+        self.resources.groups.get_mut(name).ok_or_else(|| Refusal::no_group(name))
+    }
+
+    pub(super) fn is_touched(&self, root: &Root) -> bool {
+        self.before.contains_key(root)
+    }
+
+    /// Call it before anything under `root` is changed.
+    pub(super) fn touch(&mut self, root: Root) {
+        self.before.entry(root).or_insert_with_key(|root| {
+            let ledger =
+                if let Root::Group(name) = root { self.resources.groups.get(name) } else { None };
+            let decisions = ledger.map_or(0, |ledger| ledger.entries().len());
+            Before { records: self.resources.records(root), decisions }
+        });
+    }
+
+    /// A reserved id. Past those it makes up negative ones, which are never saved.
+    pub(super) fn new_id(&mut self, kind: ResourceKind) -> i64 {
+        *self.ids_used.entry(kind).or_default() += 1;
+        self.resources.new_ids.get_mut(&kind).and_then(Vec::pop).unwrap_or_else(|| {
+            self.made_up_id -= 1;
+            self.made_up_id
+        })
+    }
+}

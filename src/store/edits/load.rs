@@ -1,0 +1,185 @@
+//! Filling an edit's resources from the tables.
+
+use std::collections::BTreeMap;
+
+use super::fleets;
+use crate::{
+    domain::{
+        alarm::Alarm,
+        annex::Anchor,
+        audit::ResourceKind,
+        edit::{Extras, Resources, Root, Scope},
+        id::TokenId,
+        ledger::Ledger,
+        name::Name,
+        page::Page,
+    },
+    store::{
+        Result, Session, alarms, annexes,
+        groups::{self, Found},
+        installation, ledgers, members, owners, tokens, webhooks,
+    },
+};
+
+/// Takes the scope's locks, reads the rest, and reserves its ids.
+pub async fn load(db: &mut Session, scope: &Scope) -> Result<Resources> {
+    let locks = Names::of(&scope.locks);
+    let alarms = alarms::lock_named(db, &locks.alarms).await?;
+    let groups = groups::lock_named(db, &locks.groups).await?;
+    let tokens = tokens::lock(db, &locks.tokens).await?;
+    // These come after the rows, so that an edit which waits for a group holds up no other.
+    if scope.extras.manifest.is_some() {
+        owners::lock(db).await?;
+    }
+    if scope.extras.aws {
+        annexes::take_turn(db).await?;
+    }
+    let mut resources = read(db, scope, alarms, groups).await?;
+    resources.tokens = tokens.into_iter().map(|token| (token.id, token)).collect();
+    resources.new_ids = reserve_ids(db, &scope.new_ids).await?;
+    Ok(resources)
+}
+
+/// Reads a scope that has no locks, in a transaction that may be read-only.
+pub async fn snapshot(db: &mut Session, scope: &Scope) -> Result<Resources> {
+    read(db, scope, Vec::new(), Vec::new()).await
+}
+
+/// Gives each kind's ids from the highest to the lowest. One that goes unused is lost.
+pub async fn reserve_ids(
+    db: &mut Session,
+    counts: &BTreeMap<ResourceKind, usize>,
+) -> Result<BTreeMap<ResourceKind, Vec<i64>>> {
+    let mut reserved = BTreeMap::new();
+    for (kind, count) in counts {
+        let query = sqlx::query_scalar(
+            "SELECT nextval(sequence) AS id
+             FROM CAST(pg_get_serial_sequence($1, 'id') AS regclass) AS sequence,
+                  generate_series(1, $2)
+             ORDER BY id DESC",
+        );
+        let query = query.bind(table(*kind)).bind(i64::try_from(*count).unwrap_or(0));
+        reserved.insert(*kind, query.fetch_all(db.connection()?).await?);
+    }
+    Ok(reserved)
+}
+
+fn table(kind: ResourceKind) -> &'static str {
+    match kind {
+        ResourceKind::Group => "groups",
+        ResourceKind::Policy => "policies",
+        ResourceKind::Schedule => "schedules",
+        ResourceKind::Alarm => "alarms",
+        ResourceKind::Webhook => "webhooks",
+        ResourceKind::Member => "members",
+        ResourceKind::HeldAlarm => "known_alarms",
+        ResourceKind::Token => "tokens",
+        ResourceKind::LaunchConfiguration => "annexes",
+    }
+}
+
+/// Adds all else to the alarms and groups that were locked.
+async fn read(
+    db: &mut Session,
+    scope: &Scope,
+    mut alarms: Vec<Alarm>,
+    mut groups: Vec<Found>,
+) -> Result<Resources> {
+    let (mut resources, extras) = (Resources::default(), &scope.extras);
+    let mut roots = &scope.locks | &scope.reads;
+    if let Some(manifest) = &extras.manifest {
+        if manifest.owner.is_some() {
+            roots.extend(
+                owners::find(db, manifest.owner.as_ref(), &[]).await?.keys().map(Root::from),
+            );
+        }
+        let names = Names::of(&roots);
+        let names: Vec<_> = names.groups.iter().chain(&names.alarms).collect();
+        resources.owners = owners::find(db, None, &names).await?;
+    }
+    let all = Names::of(&roots);
+
+    alarms.extend(alarms::named(db, &Names::of(roots.difference(&scope.locks)).alarms).await?);
+    if extras.acting_alarms {
+        let acting = alarms::acting_on_any(db, &all.groups).await?.into_iter();
+        alarms.extend(acting.filter(|alarm| !roots.contains(&Root::Alarm(alarm.name.clone()))));
+    }
+    roots.extend(alarms.iter().flat_map(|it| it.spec.groups()).cloned().map(Root::Group));
+    resources.alarms = alarms.into_iter().map(|alarm| (alarm.name.clone(), alarm)).collect();
+
+    groups.extend(groups::named(db, &Names::of(roots.difference(&scope.locks)).groups).await?);
+    resources.now = match groups.iter().map(|found| found.now).max() {
+        Some(now) => now,
+        None => installation::now(db).await?,
+    };
+    let ledgers = ledgers::open(db, groups).await?.into_values();
+    resources.groups = ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect();
+
+    read_parts(db, extras, &mut resources).await?;
+    if extras.aws {
+        read_aws(db, extras, &all.launch_configurations, &mut resources).await?;
+    }
+    Ok(resources)
+}
+
+/// What belongs to the groups, and is not in their ledgers.
+async fn read_parts(db: &mut Session, extras: &Extras, resources: &mut Resources) -> Result<()> {
+    let groups: Vec<_> = resources.groups.values().map(Ledger::group).collect();
+    let driven: Vec<_> = groups.iter().filter(|it| it.has_driver()).map(|it| it.id).collect();
+    resources.fleets = fleets::facts(db, &driven).await?;
+    if extras.webhooks {
+        let policies = resources.groups.values().flat_map(Ledger::policies).map(|it| it.id);
+        for webhook in webhooks::of_policies(db, &policies.collect::<Vec<_>>()).await? {
+            resources.webhooks.entry(webhook.group).or_default().push(webhook);
+        }
+    }
+    let numbered = |name| groups.iter().find_map(|it| Some((it.id, it.member_number(name)?)));
+    if let Some((group, number)) = extras.member.as_deref().and_then(numbered) {
+        resources.members.extend(members::find(db, group, number).await?.map(|it| (group, it)));
+    }
+    Ok(())
+}
+
+async fn read_aws(
+    db: &mut Session,
+    extras: &Extras,
+    launch_configurations: &[Name],
+    resources: &mut Resources,
+) -> Result<()> {
+    let of_alarms = resources.alarms.values().map(|alarm| Anchor::Alarm(alarm.id));
+    let anchors = resources.groups.values().flat_map(Anchor::all_of).chain(of_alarms);
+    resources.annexes = annexes::of(db, anchors.collect()).await?;
+    if !launch_configurations.is_empty() {
+        let page = Page { limit: launch_configurations.len(), after: None };
+        let found = annexes::lone(db, Some(launch_configurations), &page).await?;
+        resources.launch_configurations.extend(found);
+    }
+    if let Some(part) = &extras.aws_search {
+        resources.aws_match = annexes::group_with(db, part).await?;
+    }
+    Ok(())
+}
+
+/// Roots, by their tables.
+#[derive(Default)]
+struct Names {
+    alarms: Vec<Name>,
+    groups: Vec<Name>,
+    tokens: Vec<TokenId>,
+    launch_configurations: Vec<Name>,
+}
+
+impl Names {
+    fn of<'a>(roots: impl IntoIterator<Item = &'a Root>) -> Self {
+        let mut names = Self::default();
+        for root in roots.into_iter().cloned() {
+            match root {
+                Root::Alarm(name) => names.alarms.push(name),
+                Root::Group(name) => names.groups.push(name),
+                Root::Token(id) => names.tokens.push(id),
+                Root::LaunchConfiguration(name) => names.launch_configurations.push(name),
+            }
+        }
+        names
+    }
+}

@@ -1,0 +1,162 @@
+//! Writing an edit's outcome to the tables.
+
+use std::collections::BTreeMap;
+
+use super::fleets::reset;
+use crate::{
+    domain::{
+        alarm::Alarm,
+        annex::Anchor,
+        audit::ResourceKind,
+        edit::{Change, Effects, Outcome, Resource},
+        ledger::Ledger,
+        metric::Watcher,
+        name::Name,
+    },
+    store::{
+        Result, Session, alarms, annexes, columns::senseless, fleets, groups, ledgers, members,
+        owners, policies, rows, sampled_queries, schedules, tokens, transitions, webhooks,
+    },
+};
+
+/// A name or a service that another transaction has just taken makes it fail as a lost race.
+pub async fn save(db: &mut Session, outcome: &mut Outcome) -> Result<()> {
+    // Deleting goes first, to free the services that the rest may take.
+    delete(db, &outcome.changes).await?;
+    write_definitions(db, &outcome.changes, &outcome.effects).await?;
+    write_sampled_queries(db, &outcome.changes).await?;
+    write_owners(db, &outcome.changes).await?;
+    write_aws_metadata(db, &outcome.changes).await?;
+    write_effects(db, outcome).await?;
+    ledgers::save(db, outcome.groups_mut()).await.map(drop)
+}
+
+async fn delete(db: &mut Session, changes: &[Change]) -> Result<()> {
+    let (mut by_table, mut launch_configurations) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for change in changes {
+        let (table, id) = match change.deleted() {
+            Some(Resource::Group(it)) => ("groups", it.id.0),
+            Some(Resource::Policy(_, it)) => ("policies", it.id.0),
+            Some(Resource::Schedule(_, it)) => ("schedules", it.version.id),
+            Some(Resource::Alarm(it)) => ("alarms", it.id.0),
+            Some(Resource::Webhook(_, it)) => ("webhooks", it.id.0),
+            Some(Resource::Token(it)) => ("tokens", it.id.0),
+            Some(Resource::LaunchConfiguration) => {
+                launch_configurations.push(change.key.name.as_str());
+                continue;
+            }
+            // A member goes only with its group.
+            Some(Resource::Member(..)) | None => continue,
+        };
+        by_table.entry(table).or_default().push(id);
+    }
+    for (table, ids) in by_table {
+        rows::delete(db, table, &ids).await?;
+    }
+    annexes::delete_lone(db, &launch_configurations).await
+}
+
+async fn write_definitions(db: &mut Session, changes: &[Change], effects: &Effects) -> Result<()> {
+    let secret = |kind, id| effects.secrets.get(&(kind, id)).ok_or_else(|| senseless("no secret"));
+    let mut by_table = BTreeMap::<_, Vec<_>>::new();
+    let mut written_alarms = Vec::new();
+    for resource in changes.iter().filter_map(Change::written) {
+        let (table, row) = match resource {
+            Resource::Group(it) => ("groups", groups::row(it)),
+            Resource::Policy(group, it) => ("policies", policies::row(*group, it)),
+            Resource::Schedule(group, it) => ("schedules", schedules::row(*group, it)),
+            Resource::Alarm(it) => {
+                written_alarms.push(&**it);
+                ("alarms", alarms::row(it))
+            }
+            Resource::Webhook(_, it) => {
+                ("webhooks", webhooks::row(it, secret(ResourceKind::Webhook, it.id.0)?))
+            }
+            Resource::Token(it) => {
+                ("tokens", tokens::row(it, secret(ResourceKind::Token, it.id.0)?))
+            }
+            // An edit has at most one.
+            Resource::Member(group, member, _) => {
+                members::put(db, *group, &[member]).await?;
+                fleets::nudge(db, &[*group]).await?;
+                continue;
+            }
+            Resource::LaunchConfiguration => continue,
+        };
+        by_table.entry(table).or_default().push(row);
+    }
+    // A table comes after those that it refers to.
+    for table in ["groups", "policies", "schedules", "webhooks", "alarms", "tokens"] {
+        rows::upsert(db, table, "id", by_table.remove(table).unwrap_or_default()).await?;
+    }
+    alarms::index_groups(db, &written_alarms).await
+}
+
+async fn write_sampled_queries(db: &mut Session, changes: &[Change]) -> Result<()> {
+    fn watching(resource: &Resource) -> Option<sampled_queries::Watch<'_>> {
+        match resource {
+            Resource::Policy(_, it) => Some((Watcher::Policy(it.id), it.spec.watching())),
+            Resource::Alarm(it) => {
+                Some((Watcher::Alarm(it.id), Some((&it.spec.metric, it.spec.period))))
+            }
+            _ => None,
+        }
+    }
+    let watches = changes.iter().filter_map(|change| {
+        let (watcher, now) = watching(change.written()?)?;
+        let before = change.before.as_ref().and_then(|it| watching(&it.resource)?.1);
+        let is_sampled = before.iter().chain(&now).any(|(metric, _)| metric.query().is_some());
+        (is_sampled && before != now).then_some((watcher, now))
+    });
+    sampled_queries::set(db, &watches.collect::<Vec<_>>()).await
+}
+
+async fn write_owners(db: &mut Session, changes: &[Change]) -> Result<()> {
+    let mut claims = BTreeMap::<&Name, Vec<_>>::new();
+    for change in changes {
+        if let Some(owner) = change.new_value(|record| &record.owner) {
+            claims.entry(owner).or_default().extend(change.key.address());
+        }
+    }
+    for (owner, addresses) in claims {
+        owners::set(db, owner, &addresses).await?;
+    }
+    Ok(())
+}
+
+async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> {
+    let (mut anchored, mut lone) = (Vec::new(), Vec::new());
+    for change in changes {
+        let Some((document, after)) = change.new_value(|it| &it.aws).zip(change.after.as_ref())
+        else {
+            continue;
+        };
+        match &after.resource {
+            Resource::Group(it) => anchored.push((Anchor::Group(it.id), document)),
+            Resource::Policy(_, it) => anchored.push((Anchor::Policy(it.id), document)),
+            Resource::Schedule(_, it) => anchored.push((Anchor::Schedule(it.version.id), document)),
+            Resource::Alarm(it) => anchored.push((Anchor::Alarm(it.id), document)),
+            Resource::LaunchConfiguration => lone.push((change.key.name.as_str(), document)),
+            Resource::Webhook(..) | Resource::Member(..) | Resource::Token(_) => {}
+        }
+    }
+    annexes::put(db, &anchored).await?;
+    annexes::put_lone(db, &lone).await
+}
+
+async fn write_effects(db: &mut Session, outcome: &Outcome) -> Result<()> {
+    let Outcome { resources, effects, .. } = outcome;
+    let restarted = (effects.new_drivers.iter())
+        .filter_map(|(name, driver)| Some((resources.groups.get(name)?.group().id, driver)));
+    reset(db, &restarted.collect::<Vec<_>>()).await?;
+    // Only a group that has a driver, or has just lost one, has a status to speak of.
+    let driven = (outcome.groups().map(Ledger::group))
+        .filter(|group| group.has_driver() || effects.new_drivers.contains_key(&group.name));
+    groups::update_statuses(db, &driven.collect::<Vec<_>>()).await?;
+
+    let set = effects.states_set.iter();
+    let forced: Vec<&Alarm> =
+        set.clone().filter_map(|(name, _)| resources.alarms.get(name)).collect();
+    alarms::update_statuses(db, &forced).await?;
+    transitions::record(db, &set.filter_map(|(_, it)| it.clone()).collect::<Vec<_>>()).await
+}
