@@ -1,12 +1,15 @@
 //! Scales a task group of a Nomad job.
 
-use std::collections::BTreeMap;
+mod deployment;
+
+use std::{collections::BTreeMap, sync::Once};
 
 use async_trait::async_trait;
-use reqwest::{Method, RequestBuilder};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
+use self::deployment::{ACTIVE, Deployment, FAILED};
 use super::{Call, CountDriver, Error, config};
 use crate::{
     domain::{
@@ -34,11 +37,13 @@ impl Settings {
 pub struct Nomad {
     api: Api,
     namespace: Name,
+    warned: Once,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct JobStatus {
+    job_create_index: u64,
     job_stopped: bool,
     task_groups: BTreeMap<String, GroupStatus>,
 }
@@ -53,7 +58,7 @@ struct GroupStatus {
 
 impl Nomad {
     pub fn new(Settings { connection, namespace }: Settings) -> Result<Self, Error> {
-        Ok(Self { api: Api::new(connection, vec![])?, namespace })
+        Ok(Self { api: Api::new(connection, vec![])?, namespace, warned: Once::new() })
     }
 
     pub fn backend(&self) -> Backend {
@@ -64,14 +69,15 @@ impl Nomad {
         TaskGroup::read(call.launch, &self.namespace).map_err(Error::bad_launch)
     }
 
-    fn request(&self, method: Method, target: &TaskGroup) -> RequestBuilder {
-        let request = self.api.request(method, &["v1", "job", target.job.as_str(), "scale"]);
+    fn request(&self, method: Method, target: &TaskGroup, about: &str) -> RequestBuilder {
+        let request = self.api.request(method, &["v1", "job", target.job.as_str(), about]);
         request.query(&[("namespace", target.namespace.as_str())])
     }
 
     async fn observe(&self, target: &TaskGroup) -> Result<ObservedCount, Error> {
         let TaskGroup { job, group, .. } = target;
-        let status: JobStatus = self.api.send(self.request(Method::GET, target)).await?.json()?;
+        let status: JobStatus =
+            self.api.send(self.request(Method::GET, target, "scale")).await?.json()?;
         if status.job_stopped {
             return Err(Error::new(format!("job {job} is stopped")));
         }
@@ -81,7 +87,31 @@ impl Nomad {
         };
         // Nomad judges health only in a deployment, so `Healthy` would miss all other allocations.
         let ready = found.running.saturating_sub(found.unhealthy);
-        Ok(ObservedCount { count: found.desired, ready, hold: None })
+        let hold = self.hold(target, status.job_create_index).await?;
+        Ok(ObservedCount { count: found.desired, ready, hold: hold.map(String::from) })
+    }
+
+    async fn hold(&self, target: &TaskGroup, job: u64) -> Result<Option<&'static str>, Error> {
+        let reply = self.api.send(self.request(Method::GET, target, "deployment")).await?;
+        // A token that was made for an earlier release must go on working.
+        if reply.status == StatusCode::FORBIDDEN {
+            self.warned.call_once(|| {
+                tracing::warn!(
+                    job = %target.job,
+                    "a Nomad token lacks read-job, so a scale may start a failed deployment again"
+                );
+            });
+            return Ok(None);
+        }
+        let latest = reply.json::<Option<Deployment>>()?.filter(|it| it.job_create_index == job);
+        match latest {
+            Some(deployment) if deployment.is_active() => Ok(Some(ACTIVE)),
+            Some(deployment) if deployment.has_failed() => {
+                let history = self.api.send(self.request(Method::GET, target, "versions")).await?;
+                Ok(deployment.was_of_a_release(&history.json()?).then_some(FAILED))
+            }
+            _ => Ok(None),
+        }
     }
 }
 
@@ -94,10 +124,15 @@ impl CountDriver for Nomad {
     async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error> {
         let target = self.target(call)?;
         // A change starts a deployment, during which Nomad would refuse even the same count.
-        if self.observe(&target).await?.count == count {
+        let observed = self.observe(&target).await?;
+        if observed.count == count {
             return Ok(());
         }
-        let request = self.request(Method::POST, &target).json(&json!({
+        // It may have begun since the caller looked.
+        if let Some(hold) = observed.hold {
+            return Err(Error::new(hold));
+        }
+        let request = self.request(Method::POST, &target, "scale").json(&json!({
             "Target": { "Group": target.group },
             "Count": count,
             "Message": format!("scaled by tidegate for group {}", call.group),

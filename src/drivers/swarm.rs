@@ -25,6 +25,14 @@ struct Service {
     version: Version,
     /// Kept whole: an update replaces it, and a field left out would be lost.
     spec: Value,
+    update_status: Option<UpdateStatus>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct UpdateStatus {
+    #[serde(default)]
+    state: String,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +51,20 @@ struct Task {
 #[serde(rename_all = "PascalCase")]
 struct TaskStatus {
     state: String,
+}
+
+impl Service {
+    /// To swarm a scale is an update. It would forget that this one is paused, and keep the present
+    /// spec, good or bad, as the one to roll back to.
+    fn hold(&self) -> Option<&'static str> {
+        Some(match self.update_status.as_ref()?.state.as_str() {
+            "updating" => "swarm is updating the service; wait for that to end, or roll it back",
+            "paused" => "swarm has paused an update of the service; finish it or roll it back",
+            "rollback_started" => "swarm is rolling the service back; wait for that to end",
+            "rollback_paused" => "swarm has paused a rollback of the service; update it to go on",
+            _ => return None,
+        })
+    }
 }
 
 impl Swarm {
@@ -76,19 +98,25 @@ impl Swarm {
 impl CountDriver for Swarm {
     async fn get(&self, call: &Call<'_>) -> Result<ObservedCount, Error> {
         let (service, count) = self.inspect(call).await?;
+        let hold = service.hold().map(String::from);
         let filters = json!({ "service": [service.id], "desired-state": ["running"] }).to_string();
         let request = self.api.request(Method::GET, &["tasks"]).query(&[("filters", filters)]);
         let tasks: Vec<Task> = self.api.send(request).await?.json()?;
         // A task with a health check stays `starting` until it passes.
         let ready = tasks.iter().filter(|task| task.status.state == "running").count();
-        Ok(ObservedCount { count, ready: ready.try_into().unwrap_or(u32::MAX), hold: None })
+        Ok(ObservedCount { count, ready: ready.try_into().unwrap_or(u32::MAX), hold })
     }
 
     async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error> {
-        let (Service { id, version, mut spec }, present) = self.inspect(call).await?;
+        let (service, present) = self.inspect(call).await?;
         if present == count {
             return Ok(());
         }
+        // It may have begun since the caller looked.
+        if let Some(hold) = service.hold() {
+            return Err(Error::new(hold));
+        }
+        let Service { id, version, mut spec, .. } = service;
         if let Some(replicas) = spec.pointer_mut(REPLICAS) {
             *replicas = count.into();
         }

@@ -145,6 +145,19 @@ async fn conforms_for_each_kind_and_way_to_log_in() {
     }
 
     let driver = count_driver(&cluster.keys(&by_file));
+
+    // A paused rollout stays as it is.
+    let web = "apis/apps/v1/namespaces/shop/deployments/web";
+    let pause =
+        cluster.admin(Method::PATCH, web).header("content-type", "application/merge-patch+json");
+    let mut paused = send(pause.json(&json!({ "spec": { "paused": true } }))).await.unwrap();
+    driver
+        .set(&Group::new(json!({ "kind": "Deployment", "name": "web" })).call(), 7)
+        .await
+        .unwrap();
+    paused["spec"]["replicas"] = 7.into();
+    assert_eq!(send(cluster.admin(Method::GET, web)).await.unwrap()["spec"], paused["spec"]);
+
     let missing = Group::new(json!({ "kind": "Deployment", "name": "nope" }));
     fails_with(driver.get(&missing.call()).await, r#"deployments.apps "nope" not found"#);
     fails_with(driver.set(&missing.call(), 1).await, "HTTP 404");

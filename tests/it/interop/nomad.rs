@@ -3,7 +3,7 @@
 
 use std::{fs, process::Command};
 
-use axum::{Json, Router};
+use axum::{Json, Router, routing::get};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tidegate::domain::driver::ObservedCount;
@@ -91,7 +91,49 @@ async fn conforms_with_the_documented_policy() {
     .await;
     let rolling = group("rolling", "web");
     driver.set(&rolling.call(), 2).await.unwrap();
-    fails_with(driver.set(&rolling.call(), 3).await, "active deployment");
+    fails_with(driver.set(&rolling.call(), 3).await, "Nomad is deploying");
+
+    // The policy that release 0.1 asked for cannot read deployments.
+    let rules = r#"namespace "shop" { capabilities = ["read-job-scaling", "scale-job"] }"#;
+    post("acl/policy/old", json!({ "Name": "old", "Rules": rules })).await;
+    let token = post("acl/token", json!({ "Type": "client", "Policies": ["old"] })).await;
+    let old = count_driver(&format!("{keys}token = {}", token["SecretID"]));
+    old.set(&web.call(), 2).await.unwrap();
+    fails_with(old.set(&rolling.call(), 3).await, "active deployment");
+
+    let fail = async |version: u64| {
+        let id = eventually(async || {
+            let found = send(client.get(&deployment).bearer_auth(root)).await.unwrap();
+            if found["JobVersion"] == version { Ok(found["ID"].clone()) } else { Err(found) }
+        })
+        .await;
+        let path = format!("deployment/fail/{}?namespace=shop", id.as_str().unwrap());
+        post(&path, json!({ "DeploymentID": id })).await;
+    };
+    let release = async |count: u32, command: &str| {
+        let mut job = job("rolling", 1);
+        job["Job"]["TaskGroups"][0]["Count"] = count.into();
+        job["Job"]["TaskGroups"][0]["Tasks"][0]["Config"]["command"] = command.into();
+        post("jobs", job).await;
+    };
+    fail(0).await;
+    let stable = json!({ "JobID": "rolling", "JobVersion": 0, "Stable": true });
+    post("job/rolling/stable?namespace=shop", stable).await;
+
+    // Changes of count that fail, ours and then an operator's, hold nothing.
+    driver.set(&rolling.call(), 3).await.unwrap();
+    fail(1).await;
+    release(4, "never-run").await;
+    fail(2).await;
+    assert_eq!(driver.get(&rolling.call()).await.unwrap().hold, None);
+
+    release(4, "broken").await;
+    fail(3).await;
+    assert!(driver.get(&rolling.call()).await.unwrap().hold.unwrap().contains("has failed"));
+    fails_with(driver.set(&rolling.call(), 5).await, "revert the job");
+    post("job/rolling/revert?namespace=shop", json!({ "JobID": "rolling", "JobVersion": 0 })).await;
+    fail(4).await;
+    driver.set(&rolling.call(), 5).await.unwrap();
 
     let stop = client.delete(format!("{url}/v1/job/plain?namespace=shop"));
     send(stop.bearer_auth(root)).await.unwrap();
@@ -101,8 +143,9 @@ async fn conforms_with_the_documented_policy() {
 #[tokio::test]
 async fn running_allocations_are_ready_unless_unhealthy() {
     let web = json!({ "Desired": 5, "Placed": 5, "Running": 4, "Healthy": 0, "Unhealthy": 1 });
-    let status = Json(json!({ "JobStopped": false, "TaskGroups": { "web": web } }));
-    let server = Server::start(Router::new().fallback(async || status)).await;
+    let status = json!({ "JobCreateIndex": 1, "JobStopped": false, "TaskGroups": { "web": web } });
+    let router = Router::new().route("/v1/job/shop/scale", get(async || Json(status)));
+    let server = Server::start(router.fallback(async || Json(Value::Null))).await;
     let driver = count_driver(&format!("kind = 'nomad'\nurl = 'http://{}'", server.address));
     let group = Group::new(json!({ "job": "shop", "group": "web" }));
     assert_eq!(

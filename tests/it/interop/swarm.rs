@@ -7,6 +7,7 @@ use std::{fs, process::Command};
 
 use serde_json::json;
 use tempfile::TempDir;
+use tidegate::domain::driver::ObservedCount;
 
 use super::{
     engine::root_file_system,
@@ -110,4 +111,60 @@ async fn conforms_and_changes_nothing_but_the_count() {
         fails_with(driver.get(&group.call()).await, expected);
         fails_with(driver.set(&group.call(), 3).await, expected);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs real peers: scripts/test --interop"]
+async fn a_scale_waits_for_an_update_and_for_its_rollback() {
+    let swarm = Swarm::start().await;
+    let service = swarm.create_service(&swarm.import_image(), "--replicas=2");
+    let driver = count_driver(&format!("kind = 'swarm'\nurl = '{}'", swarm.url));
+    let group = Group::new(json!({ "service": service }));
+    let get = async || driver.get(&group.call()).await.unwrap();
+    let inspect = |format| swarm.docker(&["service", "inspect", "--format", format, &service]);
+    let update = |flags: &[&str]| {
+        let command = ["service", "update", "--detach", "--no-resolve-image", &service];
+        swarm.docker(&[&command, flags].concat());
+    };
+    let is_held_by = async |words: &str| {
+        eventually_eq(true, async || get().await.hold.is_some_and(|it| it.contains(words))).await;
+        driver.set(&group.call(), 2).await.unwrap();
+        fails_with(driver.set(&group.call(), 3).await, words);
+    };
+    let roll_back = || swarm.docker(&["service", "rollback", "--detach", &service]);
+    let is_free = async || eventually_eq(None, async || get().await.hold).await;
+    let state = async || inspect("{{with .UpdateStatus}}{{.State}}{{end}}");
+    let completes = async || eventually_eq("completed".to_owned(), &state).await;
+    eventually_eq(2, async || get().await.ready).await;
+
+    update(&["--args=no-such-program"]);
+    is_held_by("paused an update").await;
+    assert_eq!(state().await, "paused");
+    roll_back();
+    is_free().await;
+    assert_eq!(inspect("{{.Spec.TaskTemplate.ContainerSpec.Args}}"), "[sleep 600]");
+
+    // Each of these stops for an hour after its first task.
+    update(&["--rollback-delay=1h"]);
+    update(&["--update-delay=1h", "--env-add=NEW=yes"]);
+    is_held_by("is updating").await;
+    update(&["--update-delay=0s"]);
+    completes().await;
+    update(&["--env-rm=NEW"]);
+    completes().await;
+    roll_back();
+    is_held_by("is rolling the service back").await;
+
+    // A rollback to a spec that fails.
+    update(&["--rollback-delay=0s", "--args=no-such-program"]);
+    is_held_by("paused an update").await;
+    update(&["--args=sleep 600"]);
+    completes().await;
+    roll_back();
+    is_held_by("paused a rollback").await;
+
+    update(&["--args=sleep 600"]);
+    completes().await;
+    driver.set(&group.call(), 3).await.unwrap();
+    eventually_eq(ObservedCount { count: 3, ready: 3, hold: None }, get).await;
 }
