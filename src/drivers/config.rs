@@ -138,8 +138,3 @@ fn calls_per_minute(fields: &mut Fields<'_>) -> Option<NonZeroU32> {
 fn mode(fields: &mut Fields<'_>) -> Mode {
     fields.optional("mode").unwrap_or(Mode::Members)
 }
-
-/// The `namespace` key. Kubernetes and Nomad have the same name for the one that always exists.
-pub(super) fn namespace(fields: &mut Fields<'_>) -> Option<Name> {
-    fields.optional("namespace").or_else(|| "default".parse().ok())
-}

@@ -2,10 +2,13 @@
 
 use async_trait::async_trait;
 
-use super::{Call, CountDriver, Error, LoadBalancer, MemberDriver};
-use crate::domain::{
-    driver::{ObservedCount, ObservedMember},
-    seconds::Seconds,
+use super::interface::{Call, CountDriver, LoadBalancer, MemberDriver};
+use crate::{
+    domain::{
+        driver::{ObservedCount, ObservedMember},
+        seconds::Seconds,
+    },
+    outbound::Error,
 };
 
 /// Drops a call to `inner` that outlasts `timeout`, however many requests it is made of.

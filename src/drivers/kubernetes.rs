@@ -7,7 +7,10 @@ use reqwest::{Method, RequestBuilder, header::CONTENT_TYPE};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, CountDriver, Error, config};
+use super::{
+    interface::{Call, CountDriver},
+    namespace,
+};
 use crate::{
     domain::{
         driver::{
@@ -17,7 +20,7 @@ use crate::{
         name::Name,
         reader::Fields,
     },
-    outbound::{Api, Connection, Endpoint, Tls, Token},
+    outbound::{Api, Connection, Endpoint, Error, Tls, Token},
 };
 
 /// Where a pod finds its own credentials.
@@ -39,7 +42,7 @@ impl Settings {
             tls.check(fields, endpoint);
         }
         let token = Token::read(fields);
-        Some(Self { endpoint, tls, token, namespace: config::namespace(fields)? })
+        Some(Self { endpoint, tls, token, namespace: namespace::read(fields)? })
     }
 
     /// The pod's credentials fill gaps only without a `url`, so they never go to another server.

@@ -6,69 +6,17 @@
 mod config;
 mod deadline;
 mod docker;
+mod interface;
 mod kubernetes;
+mod namespace;
 mod nomad;
 mod protocol;
 mod registry;
 mod swarm;
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-
 pub use self::{
     config::{DriverConfig, LoadBalancerConfig},
+    interface::{Call, CountDriver, Driver, LoadBalancer, MemberDriver},
     registry::Drivers,
 };
-use crate::domain::{
-    driver::{Launch, ObservedCount, ObservedMember},
-    name::Name,
-};
 pub use crate::outbound::Error;
-
-/// On whose behalf a call is made.
-#[derive(Debug, Clone, Copy)]
-pub struct Call<'a> {
-    /// The UUID of this installation, which all its replicas share.
-    pub installation: &'a str,
-    /// Tells the group from an earlier one of the same name.
-    pub group_id: i64,
-    pub group: &'a Name,
-    pub launch: &'a Launch,
-    /// For a call that changes something: greater than that of every earlier one for the group.
-    pub generation: i64,
-}
-
-#[derive(Clone)]
-pub enum Driver {
-    Members(Arc<dyn MemberDriver>),
-    Count(Arc<dyn CountDriver>),
-}
-
-/// A backend whose members are made one by one.
-#[async_trait]
-pub trait MemberDriver: Send + Sync {
-    /// Every member of the group, each once. When in doubt it fails rather than leave one out.
-    async fn list(&self, call: &Call<'_>) -> Result<Vec<ObservedMember>, Error>;
-
-    /// Starts `member` unless it exists, and does not wait for it to be ready.
-    async fn create(&self, call: &Call<'_>, member: &str) -> Result<(), Error>;
-
-    /// Removes `member` if it exists.
-    async fn delete(&self, call: &Call<'_>, member: &str) -> Result<(), Error>;
-}
-
-/// A backend that runs as many members as it is told to.
-#[async_trait]
-pub trait CountDriver: Send + Sync {
-    async fn get(&self, call: &Call<'_>) -> Result<ObservedCount, Error>;
-
-    /// Asks for `count` members, and does not wait for them.
-    async fn set(&self, call: &Call<'_>, count: u32) -> Result<(), Error>;
-}
-
-#[async_trait]
-pub trait LoadBalancer: Send + Sync {
-    /// Sends the group's traffic to `members`, whatever their state, and to no others.
-    async fn reload(&self, call: &Call<'_>, members: &[ObservedMember]) -> Result<(), Error>;
-}

@@ -10,14 +10,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use self::deployment::{ACTIVE, Deployment, FAILED};
-use super::{Call, CountDriver, Error, config};
+use super::{
+    interface::{Call, CountDriver},
+    namespace,
+};
 use crate::{
     domain::{
         driver::{Backend, ObservedCount, launch::TaskGroup},
         name::Name,
         reader::Fields,
     },
-    outbound::{Api, Connection, Token},
+    outbound::{Api, Connection, Error, Token},
 };
 
 #[derive(Debug, Clone)]
@@ -29,7 +32,7 @@ pub struct Settings {
 impl Settings {
     pub fn read(fields: &mut Fields<'_>) -> Option<Self> {
         let connection = Connection::read(fields, Some("http://127.0.0.1:4646"));
-        let (token, namespace) = (Token::read(fields), config::namespace(fields));
+        let (token, namespace) = (Token::read(fields), namespace::read(fields));
         Some(Self { connection: Connection { token, ..connection? }, namespace: namespace? })
     }
 }

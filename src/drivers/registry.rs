@@ -3,14 +3,22 @@
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use super::{
-    CountDriver, Driver, DriverConfig, Error, LoadBalancer, LoadBalancerConfig, MemberDriver,
-    config::Settings, deadline::Deadline, docker::Docker, kubernetes::Kubernetes, nomad::Nomad,
-    protocol::Protocol, swarm::Swarm,
+    config::{DriverConfig, LoadBalancerConfig, Settings},
+    deadline::Deadline,
+    docker::Docker,
+    interface::{CountDriver, Driver, LoadBalancer, MemberDriver},
+    kubernetes::Kubernetes,
+    nomad::Nomad,
+    protocol::Protocol,
+    swarm::Swarm,
 };
-use crate::domain::{
-    driver::{Backend, Catalogue, DriverEntry, LoadBalancerEntry, Mode},
-    name::Name,
-    seconds::Seconds,
+use crate::{
+    domain::{
+        driver::{Backend, Catalogue, DriverEntry, LoadBalancerEntry, Mode},
+        name::Name,
+        seconds::Seconds,
+    },
+    outbound::Error,
 };
 
 /// Every configured driver and load balancer.

@@ -5,10 +5,10 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, CountDriver, Error};
+use super::interface::{Call, CountDriver};
 use crate::{
     domain::driver::{Backend, ObservedCount, launch::SwarmService},
-    outbound::{Api, Connection},
+    outbound::{Api, Connection, Error},
 };
 
 const REPLICAS: &str = "/Mode/Replicated/Replicas";

@@ -2,7 +2,7 @@
 //!
 //! Sources are read as tokens, so comments and strings do not count, and macros' bodies do.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -122,10 +122,10 @@ fn is(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 
-#[test]
-fn imports_follow_the_layers() {
+/// The name and the source of every module.
+fn modules() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let (mut folders, mut found, mut files) = (vec![root.clone()], Vec::new(), 0);
+    let (mut folders, mut modules) = (vec![root.clone()], Vec::new());
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             let file = path.strip_prefix(&root).unwrap().to_str().unwrap();
@@ -134,15 +134,43 @@ fn imports_follow_the_layers() {
                 None | Some("lib" | "main") => {}
                 Some(stem) => {
                     let module = stem.trim_end_matches("/mod").replace('/', "::");
-                    let paths = breaches(&module, &fs::read_to_string(&path).unwrap());
-                    found.extend(paths.iter().map(|path| format!("src/{file}: {path}")));
-                    files += 1;
+                    modules.push((module, fs::read_to_string(&path).unwrap()));
                 }
             }
         }
     }
-    assert!(files > 50, "only {files} files were read");
+    assert!(modules.len() > 50, "only {} files were read", modules.len());
+    modules
+}
+
+#[test]
+fn imports_follow_the_layers() {
+    let mut found = Vec::new();
+    for (module, source) in modules() {
+        found.extend(breaches(&module, &source).iter().map(|path| format!("{module}: {path}")));
+    }
     assert!(found.is_empty(), "these go against the layers:\n{}", found.join("\n"));
+}
+
+#[test]
+fn the_parts_of_drivers_import_each_other_in_no_circle() {
+    let mut imports = BTreeSet::new();
+    for (module, source) in modules().iter().filter(|(name, _)| name.starts_with("drivers::")) {
+        let (module, mut paths): (Vec<_>, _) =
+            (module.split("::").map(String::from).collect(), vec![]);
+        scan(source.parse().unwrap(), &module, &mut paths);
+        for path in paths.iter().filter(|path| path.join("::").starts_with("crate::drivers::")) {
+            assert!(path[2].starts_with(char::is_lowercase), "{module:?} imports from its parent");
+            imports.extend((path[2] != module[1]).then(|| (module[1].clone(), path[2].clone())));
+        }
+    }
+    assert!(!imports.is_empty());
+    // Imports of what imports nothing are taken away, until only circles are left.
+    for _ in 0..imports.len() {
+        let importers: BTreeSet<_> = imports.iter().map(|(from, _)| from.clone()).collect();
+        imports.retain(|(_, to)| importers.contains(to));
+    }
+    assert_eq!(imports, BTreeSet::new());
 }
 
 #[test]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::settings::Template;
 use crate::{
     domain::driver::{ObservedMember, ObservedState},
-    drivers::Call,
+    drivers::interface::Call,
 };
 
 const INSTALLATION: &str = "tidegate.installation";

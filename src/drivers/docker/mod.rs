@@ -19,13 +19,13 @@ use self::{
     pull::Registries,
     settings::Template,
 };
-use super::{Call, Error, MemberDriver};
+use super::interface::{Call, MemberDriver};
 use crate::{
     domain::{
         driver::{ObservedMember, launch::Container},
         name::Name,
     },
-    outbound::Api,
+    outbound::{Api, Error},
 };
 
 pub struct Docker {

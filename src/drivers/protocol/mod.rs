@@ -9,14 +9,14 @@ use async_trait::async_trait;
 use serde::Serialize;
 
 use self::{http::Http, signature::SigningKeys};
-use super::{Call, CountDriver, Error, LoadBalancer, MemberDriver};
+use super::interface::{Call, CountDriver, LoadBalancer, MemberDriver};
 use crate::{
     domain::{
         driver::{Launch, ObservedCount, ObservedMember},
         name::Name,
         reader::{Argv, Fields},
     },
-    outbound::Connection,
+    outbound::{Connection, Error},
 };
 
 /// Where requests go.

@@ -12,7 +12,7 @@ use crate::{
         reader::{Fields, FromValue, text},
         seconds::Seconds,
     },
-    drivers::Error,
+    outbound::Error,
 };
 
 pub fn members(reply: &[u8]) -> Result<Vec<ObservedMember>, Error> {
