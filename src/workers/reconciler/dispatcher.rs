@@ -14,7 +14,10 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{backend::Backend, lease, round};
-use crate::app::{self, Claims, Lease};
+use crate::{
+    app::{self, Claims, Lease, Task},
+    workers::AFTER_FAULT,
+};
 
 /// How often due groups are looked for. A change is heard of sooner.
 const TICK: Duration = Duration::from_millis(200);
@@ -25,6 +28,7 @@ const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Dispatcher {
     backend: Arc<Backend>,
+    task: Task,
     /// Each gives the time until its group is next due.
     rounds: JoinSet<Duration>,
     held: HashMap<Id, Lease>,
@@ -33,12 +37,19 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(backend: Arc<Backend>) -> Self {
-        Self { backend, rounds: JoinSet::new(), held: HashMap::new(), ended: Vec::new() }
+        let task = backend.app.tasks().add("reconciler", TICK);
+        Self { backend, task, rounds: JoinSet::new(), held: HashMap::new(), ended: Vec::new() }
     }
 
     /// Works until `stop`, and then gives its leases back so that another replica need not wait.
     pub async fn run(mut self, nudged: watch::Receiver<()>, stop: &CancellationToken) {
-        stop.run_until_cancelled(self.work(nudged)).await;
+        let task = self.task.clone();
+        stop.run_until_cancelled(async {
+            while task.survive(self.work(nudged.clone())).await.is_none() {
+                sleep(AFTER_FAULT).await;
+            }
+        })
+        .await;
         let _ = timeout(GRACE, async {
             while let Some(result) = self.rounds.join_next_with_id().await {
                 self.end(result);
@@ -56,9 +67,10 @@ impl Dispatcher {
         loop {
             let exchanged = timeout(lease::LENGTH, self.run_once()).await;
             if exchanged.unwrap_or(Err(app::Error::Unavailable)).is_err() {
-                metrics::counter!("tidegate_worker_errors_total", "worker" => "reconciler")
-                    .increment(1);
-                sleep(Duration::from_secs(1)).await;
+                self.task.failed();
+                sleep(AFTER_FAULT).await;
+            } else {
+                self.task.ran();
             }
             let mut tick = std::pin::pin!(sleep(TICK));
             loop {
@@ -106,7 +118,10 @@ impl Dispatcher {
 
     /// Notes that a round has ended, and says whether its group is due again at once.
     fn end(&mut self, result: Result<(Id, Duration), JoinError>) -> bool {
-        let (id, wait) = result.unwrap_or_else(|panicked| (panicked.id(), lease::LENGTH));
+        let (id, wait) = result.unwrap_or_else(|error| {
+            self.task.panicked(&error.to_string());
+            (error.id(), lease::LENGTH)
+        });
         self.ended.extend(self.held.remove(&id).map(|lease| (lease, wait)));
         wait.is_zero()
     }

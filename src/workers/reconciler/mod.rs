@@ -12,7 +12,7 @@ mod lease;
 mod round;
 mod running;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
 use futures_util::future::join_all;
 use tokio::{
@@ -28,9 +28,10 @@ use self::{
     dispatcher::Dispatcher,
 };
 use crate::{
-    app::App,
+    app::{App, Task},
     domain::{driver::DriverEntry, name::Name},
     drivers::Drivers,
+    workers::AFTER_FAULT,
 };
 
 pub struct Reconciler {
@@ -81,13 +82,17 @@ impl Reconciler {
 }
 
 async fn listen(app: &App, nudged: &watch::Sender<()>) {
+    let task = Task::on_demand("nudges");
     loop {
-        if let Ok(mut nudges) = app.nudges().await {
+        task.survive(async {
+            let Ok(mut nudges) = app.nudges().await else { return };
             while nudges.next().await.is_ok() {
                 nudged.send_replace(());
+                task.ran();
             }
-        }
+        })
+        .await;
         // Polling covers for the time between.
-        sleep(Duration::from_secs(1)).await;
+        sleep(AFTER_FAULT).await;
     }
 }

@@ -14,6 +14,7 @@ use tidegate::{
 
 use crate::{
     api::{add, empty_group},
+    reconciler::provider::Provider,
     support::{TestApp, eventually_eq},
 };
 
@@ -60,10 +61,11 @@ async fn a_task_is_stalled_if_it_only_panics_and_not_if_it_fails_or_rests() {
 
 #[tokio::test]
 async fn every_task_says_when_it_last_ran() {
-    let app = TestApp::start().await;
+    let provider = Provider::start().await;
+    let app = TestApp::start_with(|launch| launch.config(&provider.config(""))).await;
     app.group("web", empty_group()).await;
     app.alarm(&app.policy("web", "up", add(1)).await, json!({})).await;
-    for worker in ["timers", "retention", "evaluator", "clock", "metrics", "decider", "lookup"] {
+    for worker in "timers retention evaluator clock metrics reconciler decider lookup".split(' ') {
         let series = format!("tidegate_worker_last_run_timestamp_seconds{{worker=\"{worker}\"}} ");
         let has_run = |line: &str| line.strip_prefix(&series).is_some_and(|at| at != "0");
         app.wait_for("/metrics", |text| text.as_str().unwrap().lines().any(has_run)).await;
