@@ -98,7 +98,7 @@ pub async fn recall_alarms(
          WHERE group_id = ANY($1)
            AND greatest(event_at, known_alarms.changed_at, resolve_heard_at, resolve_ends_at) > $2",
     );
-    let query = query.bind(Vec::from_iter(ledgers.keys().copied())).bind(now);
+    let query = query.bind(ledgers.keys().collect::<Vec<_>>()).bind(now);
     for row in query.fetch_all(db.connection()?).await? {
         let known_alarms::Stored { policy, fingerprint, alarm } = FromRow::from_row(&row)?;
         if let Some(ledger) = ledgers.get_mut(&row.try_get("group_id")?) {
@@ -175,6 +175,7 @@ pub async fn history(db: &mut Session, times: Range<Time>, step: Step) -> Result
         restamp!("ready_changes", "at"),
         restamp!("alarm_transitions", "at"),
         restamp!("alarms", "state_since"),
+        restamp!("audit", "at"),
         restamp!("receipts", "at"),
     ];
     let size = step.size().as_seconds_f64();

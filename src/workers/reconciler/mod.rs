@@ -85,8 +85,8 @@ async fn listen(app: &App, nudged: &watch::Sender<()>) {
     let task = Task::on_demand("nudges");
     loop {
         task.survive(async {
-            let Ok(mut nudges) = app.nudges().await else { return };
-            while nudges.next().await.is_ok() {
+            let Ok(mut listener) = app.nudges().await else { return };
+            while listener.next().await.is_ok() {
                 nudged.send_replace(());
                 task.ran();
             }

@@ -108,7 +108,7 @@ impl World {
     /// The rows of history and the datapoints that lie in the future.
     async fn rows_ahead(&self) -> i64 {
         let mut rows = 0;
-        for table in ["activities", "ready_changes", "alarm_transitions", "datapoints"] {
+        for table in ["activities", "ready_changes", "alarm_transitions", "audit", "datapoints"] {
             let ahead = format!("{table} WHERE at > now() + interval '1 minute'");
             rows += self.postgres.count(&ahead).await;
         }
@@ -139,11 +139,34 @@ impl World {
 #[ignore = "needs real peers: scripts/test --interop"]
 async fn after_a_clock_that_ran_fast_all_goes_on_and_the_history_is_corrected() {
     let world = World::start().await;
+    // Rows that are alike fold within an hour, and these two will land in the same one.
+    let resolved = json!({"state": "ok"});
+    let idle = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1});
+    let hook = world.server.policy("timed", "idle", idle).await;
+    world.server.alarm(&hook, resolved.clone()).await;
+
     world.set_clock(8).await;
     world.goes_on().await;
+    world.server.alarm(&hook, resolved).await;
+    world
+        .server
+        .as_token(json!({"name": "ci", "role": "viewer"}))
+        .await
+        .get("/v1/groups")
+        .await
+        .ok();
     world.set_clock(0).await;
     world.goes_on().await;
     world.rewound().await;
+
+    assert!(!world.server.log().contains("cannot rewind"));
+    for (rows, count) in [
+        ("activities WHERE reason = 'resolved'", 2),
+        ("tokens WHERE last_used_at <= now()", 1),
+        ("webhooks WHERE last_received_at <= now()", 2),
+    ] {
+        assert_eq!(world.postgres.count(rows).await, count, "{rows}");
+    }
     assert_eq!(world.rows_ahead().await, 0);
     world.assert_history_is_whole().await;
     world.assert_counted("forward").await;
