@@ -38,12 +38,7 @@ pub struct Filter {
 pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
     args.filter.period.check()?;
     let mut items = args.filter.newest(client, args.limit.saturating_add(1)).await?;
-    if items.is_empty() {
-        output::remark("No edits match.");
-    } else if items.len() > args.limit {
-        items.remove(0);
-        output::remark("There are older edits; raise --limit to see them.");
-    }
+    output::keep_newest(&mut items, args.limit, "No edits match.");
     args.format.print(&json!({ "items": items }), items.iter().flat_map(lines).collect())
 }
 

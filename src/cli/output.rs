@@ -84,6 +84,16 @@ pub fn remark(line: &str) {
     let _ = writeln!(io::stderr(), "{}", escape(line));
 }
 
+/// Cuts a list that runs from old to new, and remarks if it is empty or was longer.
+pub fn keep_newest<T>(items: &mut Vec<T>, limit: usize, if_empty: &str) {
+    if items.is_empty() {
+        remark(if_empty);
+    } else if items.len() > limit {
+        items.drain(..items.len() - limit);
+        remark("There are older entries; raise --limit to see them.");
+    }
+}
+
 /// Spells control characters as JSON does, so JSON keeps its meaning.
 fn escape(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

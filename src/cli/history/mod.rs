@@ -54,12 +54,7 @@ pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
         return follow::run(&args, client).await;
     }
     let mut items = args.filter.newest(client, args.limit.saturating_add(1)).await?;
-    if items.is_empty() {
-        output::remark("No decisions match.");
-    } else if items.len() > args.limit {
-        items.remove(0);
-        output::remark("There are older entries; raise --limit to see them.");
-    }
+    output::keep_newest(&mut items, args.limit, "No decisions match.");
     args.format.print(&json!({ "items": items }), items.iter().map(line).collect())
 }
 

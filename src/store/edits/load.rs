@@ -52,29 +52,29 @@ pub async fn reserve_ids(
 ) -> Result<BTreeMap<ResourceKind, Vec<i64>>> {
     let mut reserved = BTreeMap::new();
     for (kind, count) in counts {
+        let Some(table) = table(*kind) else { continue };
         let query = sqlx::query_scalar(
             "SELECT nextval(sequence) AS id
              FROM CAST(pg_get_serial_sequence($1, 'id') AS regclass) AS sequence,
                   generate_series(1, $2)
              ORDER BY id DESC",
         );
-        let query = query.bind(table(*kind)).bind(i64::try_from(*count).unwrap_or(0));
+        let query = query.bind(table).bind(i64::try_from(*count).unwrap_or(0));
         reserved.insert(*kind, query.fetch_all(db.connection()?).await?);
     }
     Ok(reserved)
 }
 
-fn table(kind: ResourceKind) -> &'static str {
+/// The table whose sequence gives a kind its ids, if edits give it any.
+fn table(kind: ResourceKind) -> Option<&'static str> {
     match kind {
-        ResourceKind::Group => "groups",
-        ResourceKind::Policy => "policies",
-        ResourceKind::Schedule => "schedules",
-        ResourceKind::Alarm => "alarms",
-        ResourceKind::Webhook => "webhooks",
-        ResourceKind::Member => "members",
-        ResourceKind::HeldAlarm => "known_alarms",
-        ResourceKind::Token => "tokens",
-        ResourceKind::LaunchConfiguration => "annexes",
+        ResourceKind::Group => Some("groups"),
+        ResourceKind::Policy => Some("policies"),
+        ResourceKind::Schedule => Some("schedules"),
+        ResourceKind::Alarm => Some("alarms"),
+        ResourceKind::Webhook => Some("webhooks"),
+        ResourceKind::Token => Some("tokens"),
+        ResourceKind::Member | ResourceKind::HeldAlarm | ResourceKind::LaunchConfiguration => None,
     }
 }
 
