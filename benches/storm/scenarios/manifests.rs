@@ -29,10 +29,11 @@ pub async fn run(bench: &mut Bench) -> Result<()> {
         let row = row.against(format!("{few} groups"), large.div_duration_f64(small));
         bench.report.add(row.goal(Goal::at_most(12.0, 10.0)));
     }
-    for (size, Measured { alarms, .. }) in [(few, small), (many, large)] {
+    for (size, Measured { alarms, failed, .. }) in [(few, small), (many, large)] {
         let slowest = millis(alarms.iter().copied().max().unwrap_or_default());
-        let measured = format!("{}, none failed, slowest {slowest}", alarms.len());
-        bench.report.add(Row::new(format!("{size} groups: alarms meanwhile"), measured));
+        let what =
+            format!("{size} groups: failures of {} alarms, the slowest {slowest}", alarms.len());
+        bench.report.add(Row::amount(&what, failed.into(), "").goal(Goal::at_most(0.0, 0.0)));
     }
     Ok(())
 }
@@ -40,7 +41,9 @@ pub async fn run(bench: &mut Bench) -> Result<()> {
 struct Measured {
     /// One for each of `STEPS`.
     times: [Duration; 4],
+    /// How long each took.
     alarms: Vec<Duration>,
+    failed: u32,
 }
 
 async fn measure(bench: &Bench, groups: u32) -> Result<Measured> {
@@ -69,20 +72,18 @@ async fn measure(bench: &Bench, groups: u32) -> Result<Measured> {
         anyhow::Ok(times)
     };
     let alarms = async {
-        let mut waits = Vec::new();
+        let (mut waits, mut failed) = (Vec::new(), 0);
         for hook in hooks.iter().cycle().take(MOST_ALARMS).take_while(|_| !is_done.get()) {
             let sent = Instant::now();
-            server
-                .call(Method::POST, hook, json!({"value": 90}))
-                .await
-                .context("an alarm failed")?;
+            failed +=
+                u32::from(server.call(Method::POST, hook, json!({"value": 90})).await.is_err());
             waits.push(sent.elapsed());
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        Ok(waits)
+        Ok((waits, failed))
     };
-    let (times, alarms) = tokio::try_join!(steps, alarms)?;
-    Ok(Measured { times, alarms })
+    let (times, (alarms, failed)) = tokio::try_join!(steps, alarms)?;
+    Ok(Measured { times, alarms, failed })
 }
 
 async fn apply(server: &Server, manifest: &Value, dry_run: bool) -> Result<Duration> {
