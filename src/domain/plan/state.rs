@@ -49,9 +49,9 @@ impl ReconcileState {
         (!left.is_zero() && left <= pace::LONGEST_BACK_OFF).then_some(left)
     }
 
-    /// Makes the waits that end in a deletion count only time that was watched. So no jump of the
-    /// clock, and no outage of tidegate or the driver, cuts a drain or a member's start short, and
-    /// a clock that is put back lengthens none.
+    /// Makes the waits that end in a deletion count only time that was watched. So a jump of the
+    /// clock, or an outage of tidegate or the driver, cuts a drain or a member's start short by no
+    /// more than [`LATENESS`], and a clock that is put back lengthens none.
     pub(super) fn advance_to(&mut self, now: Time) {
         let elapsed = self.observed_at.replace(now).map_or(TimeDelta::zero(), |last| now - last);
         let expected = pace::next_look(self.idle_rounds).saturating_add(LATENESS);

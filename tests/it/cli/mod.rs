@@ -59,7 +59,7 @@ impl Ran {
     }
 
     #[track_caller]
-    fn ok(self) -> Self {
+    pub fn ok(self) -> Self {
         self.ends(0, &[])
     }
 

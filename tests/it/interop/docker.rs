@@ -80,15 +80,18 @@ async fn a_members_state_follows_its_health_check() {
 
 #[tokio::test]
 #[ignore = "needs real peers: scripts/test --interop"]
-async fn a_member_that_exits_or_cannot_start_is_failed() {
+async fn a_member_that_exits_well_is_finished_and_any_other_is_failed() {
     let (image, driver) = (Image::import(), member_driver(KEYS));
     let exits = Group::new(json!({ "image": image.name, "command": ["sleep", "0"] }));
     driver.create(&exits.call(), &exits.member(0)).await.unwrap();
+    let fails = Group::new(json!({ "image": image.name, "command": ["sh", "-c", "exit 3"] }));
+    driver.create(&fails.call(), &fails.member(0)).await.unwrap();
     let broken = Group::new(json!({ "image": image.name, "command": ["no-such-program"] }));
     fails_with(driver.create(&broken.call(), &broken.member(0)).await, "no-such-program");
 
-    for group in [exits, broken] {
-        eventually_eq(vec![ObservedState::Failed], async || states(&*driver, &group).await).await;
+    let (finished, failed) = (ObservedState::Finished, ObservedState::Failed);
+    for (group, state) in [(exits, finished), (fails, failed), (broken, failed)] {
+        eventually_eq(vec![state], async || states(&*driver, &group).await).await;
         driver.delete(&group.call(), &group.member(0)).await.unwrap();
         assert_eq!(states(&*driver, &group).await, []);
     }

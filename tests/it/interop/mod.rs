@@ -11,6 +11,7 @@ mod examples;
 mod failover;
 mod kubernetes;
 mod nomad;
+mod outage;
 pub mod peer;
 mod pgbouncer;
 mod prometheus_source;

@@ -151,7 +151,7 @@ impl World {
     /// Moves the database's clock, while no time passes.
     pub fn step_clock(&mut self, by: chrono::TimeDelta) {
         self.now += by;
-        self.last_listed.values_mut().for_each(|at| *at += by);
+        self.last_listed.clear();
         let now = self.now;
         self.transact(|ledger, _| ledger.rewind(now));
     }

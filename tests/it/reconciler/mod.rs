@@ -4,6 +4,8 @@ mod adoption;
 mod config;
 mod crashes;
 mod failures;
+mod incidents;
+mod manners;
 mod members;
 pub mod provider;
 

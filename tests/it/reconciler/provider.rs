@@ -6,7 +6,13 @@ use std::{
     time::Instant,
 };
 
-use axum::{Json, Router, extract::State, http::StatusCode, routing::post};
+use axum::{
+    Json, Router,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::post,
+};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +31,10 @@ pub enum Fault {
     HoldBefore(CancellationToken),
     /// The next such call takes effect, and its reply waits for the token.
     HoldAfter(CancellationToken),
+    /// Every such call waits for the token, and then takes effect.
+    HoldAll(CancellationToken),
+    /// A 429 that asks for a pause of so many seconds.
+    Throttle(u32),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -154,7 +164,10 @@ impl Site {
                 let show = |(name, it): (_, &Member)| json!({"name": name, "state": it.state, "address": name});
                 return json!({"members": self.members.iter().map(show).collect::<Vec<_>>()});
             }
-            "get" => return json!({"count": self.count, "ready": self.count}),
+            "get" => {
+                let ready = if self.never_ready { 0 } else { self.count };
+                return json!({"count": self.count, "ready": ready});
+            }
             "set" => self.count = request["count"].as_u64().unwrap(),
             "create" => {
                 let state = if self.never_ready { "starting" } else { "ready" };
@@ -183,13 +196,18 @@ fn lock(sites: &Sites) -> MutexGuard<'_, BTreeMap<String, Site>> {
     sites.lock().unwrap()
 }
 
-async fn answer(sites: Sites, request: Value) -> (StatusCode, Json<Value>) {
+async fn answer(sites: Sites, request: Value) -> Response {
     let group = request["group"].as_str().unwrap();
     let fault = lock(&sites).entry(group.into()).or_default().receive(&request);
-    let failure = (StatusCode::INTERNAL_SERVER_ERROR, Json(json!({"message": "out of luck"})));
+    let failure = (StatusCode::INTERNAL_SERVER_ERROR, Json(json!({"message": "out of luck"})))
+        .into_response();
     match &fault {
         Some(Fault::Fail) => return failure,
-        Some(Fault::HoldBefore(token)) => token.cancelled().await,
+        Some(Fault::Throttle(seconds)) => {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.to_string())])
+                .into_response();
+        }
+        Some(Fault::HoldBefore(token) | Fault::HoldAll(token)) => token.cancelled().await,
         _ => {}
     }
     let reply = lock(&sites).get_mut(group).unwrap().carry_out(&request);
@@ -198,5 +216,5 @@ async fn answer(sites: Sites, request: Value) -> (StatusCode, Json<Value>) {
         Some(Fault::HoldAfter(token)) => token.cancelled().await,
         _ => {}
     }
-    (StatusCode::OK, Json(reply))
+    Json(reply).into_response()
 }

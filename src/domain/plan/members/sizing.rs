@@ -79,7 +79,10 @@ impl Planner<'_> {
         } else {
             self.is_drained(member)
         };
-        member.leaving.is_some() && is_free && !member.stopping
+        let lingers = member.failures > 0
+            || member.acknowledged_at.is_some()
+            || self.in_flight.members.contains(&member.number);
+        member.leaving.is_some() && is_free && !lingers
     }
 
     /// New members take the lowest free numbers. So even those that a listing hides stay within
