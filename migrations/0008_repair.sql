@@ -25,6 +25,8 @@ ALTER TABLE fleets
     ADD has_traffic boolean NOT NULL DEFAULT false,
     ADD replacing integer NOT NULL DEFAULT 0,
     ADD mass_failure jsonb,
+    -- What is kept of members that have lately vanished, by their numbers.
+    ADD vanished jsonb,
     -- The driver told a call of this group to wait, which holds for all of its groups.
     ADD throttled_at timestamptz,
     ADD throttled_until timestamptz;

@@ -21,6 +21,7 @@ pub async fn lock(db: &mut Session, lease: Lease) -> Result<Option<ReconcileStat
         let count = |column| row.try_get::<Size, _>(column).map(Size::get);
         Ok(ReconcileState {
             members: BTreeMap::new(),
+            vanished: row.try_get::<Option<Json<_>>, _>("vanished")?.unwrap_or_default().0,
             observed_at: row.try_get("observed_at")?,
             known_count: row.try_get("known_count")?,
             failures: count("failures")?,
@@ -68,9 +69,9 @@ pub async fn save(
         "UPDATE fleets
          SET (observed_at, failures, retry_at, idle_rounds, replacing, strikes, struck_at,
               mass_failure, published, failed_reload, attached, settled_on, known_count,
-              has_traffic)
-                 = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15),
-             nudged = nudged AND NOT $16,
+              has_traffic, vanished)
+                 = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16),
+             nudged = nudged AND NOT $17,
              call_generation = greatest(call_generation + 1, generation)
          WHERE group_id = $1
          RETURNING call_generation",
@@ -90,6 +91,7 @@ pub async fn save(
     .bind(settled_on)
     .bind(state.known_count)
     .bind(state.has_traffic)
+    .bind(Some(&state.vanished).filter(|it| !it.is_empty()).map(Json))
     .bind(is_plan)
     .fetch_one(db.connection()?)
     .await?;

@@ -13,7 +13,7 @@ mod state;
 use std::collections::BTreeSet;
 
 pub use self::{
-    members::MassFailure,
+    members::{MassFailure, Vanished},
     pace::{Done, Pace, conclude, fail},
     state::ReconcileState,
 };
@@ -58,8 +58,16 @@ pub struct Plan {
 /// A call to the driver. The actions of a plan may be taken in any order.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
-    Create { number: u32, name: String },
-    Delete { number: u32, name: String },
+    Create {
+        number: u32,
+        name: String,
+    },
+    Delete {
+        number: u32,
+        name: String,
+        /// No earlier delete of this member can have reached the driver.
+        is_first: bool,
+    },
     Set(u32),
 }
 

@@ -13,10 +13,12 @@ pub(super) const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
 const FIRST_LOOK: Duration = Duration::from_millis(200);
 const LATER_BY: Duration = Duration::from_millis(50);
 
-/// What came of a [`Plan`](super::Plan). Calls that were never started are left out.
+/// What came of a [`Plan`](super::Plan).
 #[derive(Debug, Clone, Default)]
 pub struct Done {
     pub actions: Vec<(Action, Result<(), String>)>,
+    /// Those that never reached the driver.
+    pub skipped: Vec<Action>,
     /// It has succeeded only if every load balancer took it.
     pub reload: Option<(Reload, Result<(), String>)>,
     pub blocked: Option<String>,
@@ -52,6 +54,11 @@ pub fn conclude(
             }
         }
         error = error.or(result.err());
+    }
+    for action in done.skipped {
+        if let Action::Delete { number, is_first: true, .. } = action {
+            state.members.entry(number).and_modify(|member| member.stopping = false);
+        }
     }
     match done.reload {
         Some((reload, Ok(()))) => {

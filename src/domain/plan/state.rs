@@ -7,7 +7,7 @@ use std::{
 
 use chrono::TimeDelta;
 
-use super::{Digest, MassFailure, pace};
+use super::{Digest, MassFailure, Vanished, pace};
 use crate::domain::{Time, member::Member, name::Name, size::Size};
 
 /// How late a round may be before the delay counts as time that nobody watched.
@@ -16,6 +16,7 @@ const LATENESS: Duration = Duration::from_secs(10);
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReconcileState {
     pub members: BTreeMap<u32, Member>,
+    pub vanished: BTreeMap<u32, Vanished>,
     /// When a round last planned from an observation.
     pub observed_at: Option<Time>,
     /// The count that a service was last seen to have, unless another has been asked for since.

@@ -1,5 +1,8 @@
 //! Single calls to the driver and the load balancers.
 
+use std::time::Duration;
+
+use chrono::{SecondsFormat, Utc};
 use futures_util::future::join_all;
 
 use super::{backend::Backend, budget::Budget, lease::Tenure};
@@ -9,7 +12,6 @@ use crate::{
         driver::{Launch, ObservedMember},
         name::Name,
         plan::{Action, Observation, Reload},
-        seconds::Seconds,
     },
     drivers::{self, Call, Driver},
 };
@@ -21,6 +23,12 @@ pub struct Caller<'a> {
     pub tenure: &'a Tenure,
     pub launch: Launch,
     pub generation: i64,
+}
+
+pub struct Performed {
+    pub was_sent: bool,
+    /// `None` if the call is no longer wanted.
+    pub result: Option<Result<(), String>>,
 }
 
 impl Caller<'_> {
@@ -41,28 +49,33 @@ impl Caller<'_> {
         observed.await.map_err(explain)
     }
 
-    /// Gives `None`, and makes no call, if the group changed while it waited for its turn.
-    pub async fn perform(&self, action: &Action) -> Option<Result<(), String>> {
-        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+    /// Makes no call if the group changed while it waited for its turn.
+    pub async fn perform(&self, action: &Action) -> Performed {
+        let Backend { name, budget, .. } = self.backend;
         let changes = self.tenure.changes();
-        let turn = self.wait_for_turn(budget).await;
-        if self.tenure.changes() != changes {
-            return None;
-        }
-        let result = match (turn, driver, action) {
-            (Err(why), ..) => Err(why),
-            (_, Driver::Members(it), Action::Create { name: member, .. }) => {
+        let (was_sent, result) = match self.wait_for_turn(budget).await {
+            _ if self.tenure.changes() != changes => (false, None),
+            Err(why) => (false, Some(Err(why))),
+            Ok(()) => (true, Some(self.send(action).await)),
+        };
+        let explain = |why| format!("driver {name} could not {}: {why}", describe(action));
+        Performed { was_sent, result: result.map(|result| result.map_err(explain)) }
+    }
+
+    async fn send(&self, action: &Action) -> Result<(), String> {
+        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+        match (driver, action) {
+            (Driver::Members(it), Action::Create { name: member, .. }) => {
                 self.make(name, budget, "create", it.create(&call, member)).await
             }
-            (_, Driver::Members(it), Action::Delete { name: member, .. }) => {
+            (Driver::Members(it), Action::Delete { name: member, .. }) => {
                 self.make(name, budget, "delete", it.delete(&call, member)).await
             }
-            (_, Driver::Count(it), Action::Set(count)) => {
+            (Driver::Count(it), Action::Set(count)) => {
                 self.make(name, budget, "set", it.set(&call, *count)).await
             }
             _ => Err("it works in the other mode".to_owned()),
-        };
-        Some(result.map_err(|why| format!("driver {name} could not {}: {why}", describe(action))))
+        }
     }
 
     pub async fn reload(&self, reload: &Reload) -> Result<(), String> {
@@ -83,10 +96,7 @@ impl Caller<'_> {
     }
 
     async fn wait_for_turn(&self, budget: &Budget) -> Result<(), String> {
-        budget.wait_for_turn().await.map_err(|left| {
-            let left = Seconds::new(u32::try_from(left.as_secs() + 1).unwrap_or(u32::MAX));
-            format!("it has asked for a pause, which ends in {left}")
-        })
+        budget.wait_for_turn().await.map_err(describe_pause)
     }
 
     /// Makes one call, if the lease still holds, and counts it.
@@ -111,7 +121,10 @@ impl Caller<'_> {
         let (name, outcome) = (name.to_string(), if result.is_ok() { "ok" } else { "error" });
         metrics::counter!("tidegate_driver_calls_total", "name" => name, "action" => action, "result" => outcome)
             .increment(1);
-        result.map_err(|error| error.to_string())
+        result.map_err(|error| match error.retry_after() {
+            Some(length) => format!("{error}; {}", describe_pause(length)),
+            None => error.to_string(),
+        })
     }
 
     fn call(&self) -> Call<'_> {
@@ -123,6 +136,11 @@ impl Caller<'_> {
             generation: self.generation,
         }
     }
+}
+
+fn describe_pause(left: Duration) -> String {
+    let end = (Utc::now() + left).to_rfc3339_opts(SecondsFormat::Secs, true);
+    format!("it has asked for a pause until {end}")
 }
 
 fn describe(action: &Action) -> String {

@@ -49,6 +49,7 @@ impl Rounds<'_> {
         let mut wait = self.round().await.unwrap_or(Some(RETRY));
         while let Some(length) = wait.filter(|_| !self.running.is_idle()) {
             self.wait_for_calls(length).await;
+            self.running.drop_waiting();
             wait = self.conclude(None).await.unwrap_or(Some(RETRY));
             if wait.is_some() && !self.running.is_idle() {
                 wait = self.round().await.unwrap_or(Some(RETRY));
@@ -65,7 +66,6 @@ impl Rounds<'_> {
         let caller = self.caller.clone();
         let Caller { backend, claim, .. } = *caller;
         caller.tenure.catch_up();
-        self.running.drop_waiting();
         let settled_on = claim.settled_on.filter(|_| self.running.is_idle());
         let place = settled_on.map(|_| backend.budget.routine_place());
         if matches!(place, Some(None)) {

@@ -7,14 +7,14 @@ use std::{collections::VecDeque, pin::pin, sync::Arc};
 
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
-use super::calls::Caller;
+use super::calls::{Caller, Performed};
 use crate::domain::plan::{Action, Done, InFlight, Reload};
 
 /// How many creates one group has in flight, and apart from those how many deletes.
 const MOST_IN_FLIGHT: usize = 16;
 
 enum Ended {
-    Action(Action, Option<Result<(), String>>),
+    Action(Action, Performed),
     Reload(Reload, Result<(), String>),
 }
 
@@ -47,7 +47,7 @@ impl<'a> Running<'a> {
 
     /// Leaves the actions that have not been started to the next plan.
     pub fn drop_waiting(&mut self) {
-        self.waiting = None;
+        self.done.skipped.extend(self.waiting.take().into_iter().flat_map(|(_, actions)| actions));
     }
 
     /// Returns when every call has ended. It can be dropped, and called again.
@@ -72,7 +72,8 @@ impl<'a> Running<'a> {
 
     /// Whether no call is in flight, and none has ended since [`Self::take_done`].
     pub fn is_idle(&self) -> bool {
-        self.calls.is_empty() && self.done.actions.is_empty() && self.done.reload.is_none()
+        let Done { actions, skipped, reload, .. } = &self.done;
+        self.calls.is_empty() && actions.is_empty() && skipped.is_empty() && reload.is_none()
     }
 
     /// The calls whose outcomes have not been taken yet.
@@ -80,7 +81,11 @@ impl<'a> Running<'a> {
         let reload = self.is_reloading || self.done.reload.is_some();
         let mut in_flight = InFlight { reload, ..InFlight::default() };
         let ended = self.done.actions.iter().map(|(action, _)| action);
-        self.started.iter().chain(ended).for_each(|action| in_flight.add(action));
+        self.started
+            .iter()
+            .chain(ended)
+            .chain(&self.done.skipped)
+            .for_each(|action| in_flight.add(action));
         in_flight
     }
 
@@ -92,7 +97,9 @@ impl<'a> Running<'a> {
     /// probably down.
     fn start_waiting(&mut self) {
         let failures = self.done.actions.iter().filter(|(_, result)| result.is_err()).count();
-        self.waiting.take_if(|_| failures >= MOST_IN_FLIGHT);
+        if failures >= MOST_IN_FLIGHT {
+            self.drop_waiting();
+        }
         let Some((caller, waiting)) = &mut self.waiting else { return };
         for action in std::mem::take(waiting) {
             let is_alike = |it: &&Action| is_delete(it) == is_delete(&action);
@@ -117,8 +124,9 @@ impl<'a> Running<'a> {
 
     fn note(&mut self, ended: Ended) {
         match ended {
-            Ended::Action(action, result) => {
+            Ended::Action(action, Performed { was_sent, result }) => {
                 self.started.retain(|started| *started != action);
+                self.done.skipped.extend((!was_sent).then(|| action.clone()));
                 self.done.actions.extend(result.map(|result| (action, result)));
             }
             Ended::Reload(reload, result) => {

@@ -60,13 +60,17 @@ impl World {
         let has_calls = plan.reload.is_some() || !plan.actions.is_empty();
         assert!(!(has_calls && is_held), "a platform's rollout was disturbed");
         assert!(!(has_calls && self.group.spec.provisioning.hands_off), "hands_off was ignored");
+        // As when there is no room for more calls.
+        let (mut actions, is_busy) = (plan.actions, self.now < self.provider.calls_slow_until);
+        let skipped = actions.extract_if(.., |_| is_busy && self.rng.random_ratio(1, 4)).collect();
         let reload = plan.reload.map(|it| Call::Reload(it, self.group.state.desired.get()));
-        for call in plan.actions.into_iter().map(Call::Action).chain(reload) {
+        for call in actions.into_iter().map(Call::Action).chain(reload) {
             let is_slow = self.now < self.provider.calls_slow_until && self.rng.random();
             let ends_at = self.now + if is_slow { self.rng.random_range(0..20_000) } else { 0 };
             self.flights.push(Flight { call, ends_at });
         }
-        let done = Done { blocked: plan.blocked, withheld: plan.withheld, ..Done::default() };
+        let done =
+            Done { skipped, blocked: plan.blocked, withheld: plan.withheld, ..Done::default() };
         self.conclude(done, pace).unwrap_or(poll_interval)
     }
 

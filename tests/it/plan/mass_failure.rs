@@ -146,3 +146,35 @@ fn policies_do_not_scale_in_meanwhile_but_an_operator_may() {
     world.settle();
     assert_eq!(world.fire("down").reason, Adjusted);
 }
+
+#[test]
+fn members_that_were_hidden_and_come_back_failed_are_a_mass_failure() {
+    let mut world = four(json!({}));
+    let hidden = std::mem::take(&mut world.members);
+    world.refuse(&["create"]);
+    world.run(10);
+    world.members = hidden;
+    world.set_all(Failed);
+    world.refuse(&[]);
+    world.run(60);
+    assert!(world.take_calls_of("delete").iter().all(|call| call == "delete web-4"));
+}
+
+#[test]
+fn new_members_that_are_ready_only_for_a_while_pass_one_trial_and_no_more() {
+    let mut world = World::settled(10, json!({"load_balancers": ["edge"]}));
+    world.run(3600);
+    world.set_all(Failed);
+    let mut ages = std::collections::BTreeMap::new();
+    for _ in 0..600 {
+        world.run(1);
+        for member in world.members.values_mut() {
+            let age = ages.entry(member.address.clone()).and_modify(|age| *age += 1).or_insert(0);
+            member.state = if *age < 10 { member.state } else { Failed };
+        }
+    }
+    let trials = world.rows(MemberFailed).into_iter().filter(|row| row.contains("trial")).count();
+    let lost = world.take_calls_of("delete").len() - trials;
+    assert!(lost < 20, "{lost} were replaced, and not only the first ten");
+    assert_eq!(world.trouble(), Some(TroubleCode::MassFailure));
+}

@@ -195,3 +195,36 @@ fn a_jump_of_the_clock_neither_cuts_a_wait_short_nor_draws_it_out() {
         assert_eq!(world.take_calls_of("delete"), ["delete web-2", "delete web-0"], "{hours} h");
     }
 }
+
+#[test]
+fn members_that_the_driver_hid_for_longer_than_after_get_their_records_back() {
+    let mut world = World::settled(4, json!({}));
+    world.state.members.get_mut(&3).unwrap().protected = true;
+    world.resize(2);
+    world.settle();
+    let hidden = std::mem::take(&mut world.members);
+    world.refuse(&["create"]);
+    world.run(10);
+    world.members = hidden;
+    world.run(10);
+    world.refuse(&[]);
+    world.settle();
+    assert_eq!(world.names(), ["web-0", "web-3"]);
+    assert!(world.state.members[&3].protected);
+}
+
+#[test]
+fn a_listing_without_addresses_changes_nothing_in_the_balancer() {
+    let mut world = World::settled(3, json!({"load_balancers": ["edge"]}));
+    world.members.values_mut().for_each(|member| member.address = None);
+    world.run(60);
+    assert_eq!(world.take_calls(), [""; 0]);
+}
+
+#[test]
+fn finished_members_behind_a_balancer_go_before_their_successors_come() {
+    let mut world = World::settled(3, json!({"load_balancers": ["edge"]}));
+    world.set_all(Finished);
+    world.settle();
+    assert_eq!(world.take_calls_of("create"), ["create web-0", "create web-1", "create web-2"]);
+}

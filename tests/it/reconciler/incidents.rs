@@ -56,7 +56,7 @@ async fn a_mass_failure_outlasts_a_crash_and_shows_everywhere() {
 async fn each_of_many_failures_has_a_row_of_its_own() {
     let (app, provider) = start().await;
     settled_group(&app, "web", 8, json!({"repair": {"after": 0}})).await;
-    let are_new = |site: &Site, times| site.calls_of("create").len() >= 8 * times;
+    let are_new = |site: &Site, times: usize| site.calls_of("create").len() >= 8 * times;
     for times in [2, 3] {
         set_all(&provider, "failed");
         eventually_eq(true, async || are_new(&provider.site("web"), times)).await;

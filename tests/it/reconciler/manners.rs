@@ -28,7 +28,7 @@ async fn retry_after_stops_every_call_of_that_driver_on_every_replica() {
     resize(&app, "first", 5).await;
     app.group("second", definition(5, json!({}))).await;
     let error = driver_error(&app, "second").await;
-    assert!(error.contains("it has asked for a pause, which ends in"), "{error}");
+    assert!(error.contains("it has asked for a pause until"), "{error}");
     provider.gets("service", 3, "get").await;
     assert_eq!(
         (provider.site("first").calls.len(), provider.site("second").calls.len()),
@@ -126,7 +126,7 @@ async fn a_slow_call_holds_up_nothing_else_in_its_group() {
 }
 
 #[tokio::test]
-async fn many_slow_deletes_leave_room_for_creates() {
+async fn many_slow_deletes_leave_room_for_creates_and_the_rest_can_be_taken_back() {
     let (app, provider) = start().await;
     settled_group(&app, "web", 40, json!({"load_balancers": []})).await;
     let release = CancellationToken::new();
@@ -137,4 +137,7 @@ async fn many_slow_deletes_leave_room_for_creates() {
     app.wait_for("/v1/groups/web", |it| it["ready_capacity"] == 30).await;
     release.cancel();
     reaches(&app, "web", 30).await;
+    let site = provider.site("web");
+    let calls = (site.calls_of("delete").len(), site.calls_of("create").len());
+    assert_eq!(calls, (16, 40 + 6), "the 24 that were never told to stop are taken back");
 }

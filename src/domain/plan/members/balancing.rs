@@ -6,7 +6,7 @@ use super::Planner;
 use crate::domain::{
     Time,
     driver::{ObservedMember, ObservedState},
-    member::Member,
+    member::{Member, Symptom},
     plan::{Digest, ReconcileState, Reload},
     seconds::Seconds,
 };
@@ -66,12 +66,16 @@ impl Planner<'_> {
     }
 
     /// An empty list fails every request, so the last one is kept in its place. The exceptions are
-    /// a group that should have no members, and one with no room for new ones until some have gone.
+    /// a group that should have no members, one whose members have all finished, and one with no
+    /// room for new members until some have gone.
     fn keeps_last_list(&self) -> bool {
         let balancers = &self.group.spec.provisioning.load_balancers;
         let is_full = self.room() == 0 && !self.members().any(Member::is_staying);
         let has_list = self.state.has_traffic && !self.state.attached.is_disjoint(balancers);
-        has_list && self.desired > 0 && !is_full
+        let mut published = self.members().filter(|member| member.published).peekable();
+        let have_finished = published.peek().is_some()
+            && published.all(|member| self.is_confirmed(member, Symptom::Finished));
+        has_list && self.desired > 0 && !is_full && !have_finished
     }
 
     /// Whether the next reload can be expected to take a member out.

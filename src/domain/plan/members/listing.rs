@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{MOST_ACTIONS, Planner};
+use super::Planner;
 use crate::domain::{
     decision::Reason,
     driver::{ObservedMember, ObservedState},
@@ -38,6 +38,9 @@ impl Planner<'_> {
 
     fn read_entry(&mut self, member: &mut Member, seen: &ObservedMember) -> Option<Symptom> {
         let is_ready = seen.state == ObservedState::Ready;
+        if member.state.is_none() {
+            self.recognise(member, seen);
+        }
         if member.leaving.is_none() {
             member.failures = 0;
         }
@@ -45,8 +48,8 @@ impl Planner<'_> {
             self.becomes_ready(member);
         }
         member.state = Some(seen.state);
-        // A load balancer that keeps its list needs the last address that worked.
-        if is_ready || seen.address.is_some() {
+        // A listing that leaves an address out must not take the member out of a load balancer.
+        if seen.address.is_some() {
             member.address.clone_from(&seen.address);
         }
         member.unready_since = (!is_ready).then(|| member.unready_since.unwrap_or(self.now));
@@ -108,29 +111,8 @@ impl Planner<'_> {
         })
     }
 
-    /// Members that are gone need no deleting, so no limit on repair holds back their successors.
-    pub(super) fn forget_vanished(&mut self) {
-        let vanished = self.numbers(|member| {
-            self.is_confirmed(member, Symptom::Missing)
-                && !self.in_flight.members.contains(&member.number)
-        });
-        for number in vanished.into_iter().take(MOST_ACTIONS) {
-            let member = self.state.members.remove(&number);
-            let Some(member) = member.filter(|member| member.leaving.is_none()) else { continue };
-            if !member.failure_recorded && self.desired > 0 {
-                let name = self.group.member_name(number);
-                let fate = if self.is_hands_off() { "" } else { ", and is being replaced" };
-                let message = format!("{name} has vanished{fate}");
-                self.ledger.note_member(name, Reason::MemberFailed, message);
-            }
-            // A worker that was ready and then left may just have finished.
-            if member.ready_since.is_none() {
-                self.note_replacement(member.created_at);
-            }
-        }
-    }
-
-    /// A member that we did not ask for fills a free place. It never pushes out one that we did.
+    /// A member that we did not ask for fills a free place. It never pushes out one that we did,
+    /// unless it has been ours before.
     pub(super) fn accept_unexpected(&mut self) {
         let mut free = self.desired.saturating_sub(self.count(Member::is_staying));
         for number in self.numbers(|member| self.is_confirmed(member, Symptom::Unexpected)) {
@@ -140,7 +122,8 @@ impl Planner<'_> {
             self.state.published = None;
             self.change(number, |member| {
                 (member.suspicion, member.published) = (None, true);
-                member.ready_since = member.is_ready().then_some(now);
+                let has_place = has_place || member.protected || member.ready_since.is_some();
+                member.ready_since = member.ready_since.or(member.is_ready().then_some(now));
                 member.leaving = (!has_place).then_some(Leaving::Surplus);
             });
         }

@@ -18,12 +18,17 @@ use crate::domain::{
 /// The longest that the old members are given to recover, once the cause seems to be over.
 const LONGEST_GRACE: Seconds = Seconds::new(60);
 
+/// Members that fail within this long of a replacement show that being ready proves little.
+const SHORT_LIFE: Seconds = Seconds::new(5 * 60);
+
 /// This is also its stored form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MassFailure {
     pub(super) since: Time,
     /// When a member that was down last became ready again.
     pub(super) recovered_at: Option<Time>,
+    /// How long the trial must stay ready at the least.
+    trial_time: Seconds,
     stage: Stage,
 }
 
@@ -87,8 +92,26 @@ impl Planner<'_> {
     fn new_mass_failure(&self) -> Option<MassFailure> {
         // One member alone counts only where it is all that a load balancer has.
         let fewest = if self.group.spec.provisioning.load_balancers.is_empty() { 2 } else { 1 };
-        let new = MassFailure { since: self.now, recovered_at: None, stage: Stage::Suspected };
-        (self.count(Member::is_down) >= fewest && self.are_most_down()).then_some(new)
+        (self.count(Member::is_down) >= fewest && self.are_most_down()).then(|| MassFailure {
+            since: self.now,
+            recovered_at: None,
+            trial_time: self.trial_time(),
+            stage: Stage::Suspected,
+        })
+    }
+
+    /// If replacements were ready for a while and then failed too, the trial has to last twice as
+    /// long as they did.
+    fn trial_time(&self) -> Seconds {
+        if self.state.replaced_at.is_none_or(|at| at + SHORT_LIFE <= self.now) {
+            return Seconds::ZERO;
+        }
+        let life = |member: &Member| {
+            let born_at = Some(member.created_at).filter(|at| self.now < *at + SHORT_LIFE)?;
+            Some(Seconds::since(member.ready_since.unwrap_or(born_at), self.now))
+        };
+        let longest = self.members().filter(|it| it.is_down()).filter_map(life).max();
+        Seconds::new(2 * longest.unwrap_or_default().get()).min(SHORT_LIFE)
     }
 
     /// Members that have never been ready count neither way.
@@ -101,7 +124,7 @@ impl Planner<'_> {
         let after = self.group.spec.provisioning.repair.after;
         let trial = self.members().find(|member| member.is_trial && member.serves());
         trial.and_then(|trial| trial.ready_since).is_some_and(|ready_at| {
-            let passed_at = it.grace_ends(ready_at, after);
+            let passed_at = it.grace_ends(ready_at, after).max(ready_at + it.trial_time);
             // A member that keeps failing and recovering must not hold up the rest for ever.
             let deadline = passed_at + LONGEST_GRACE;
             passed_at <= self.now && (!it.is_recovering(after, self.now) || deadline <= self.now)
@@ -125,8 +148,13 @@ impl Planner<'_> {
             }
         }
         if stage != Stage::Suspected {
-            let (name, ready) = (&self.group.name, self.count(Member::serves));
-            let message = format!("the mass failure of {name} is over, with {ready} ready");
+            let (name, down) = (&self.group.name, self.count(Member::is_down));
+            let rest = if down > 0 {
+                format!("; ordinary repair has the {down} still down")
+            } else {
+                String::new()
+            };
+            let message = format!("the mass failure of {name} is over{rest}");
             self.ledger.note(Reason::MassFailureEnded, message);
         }
     }

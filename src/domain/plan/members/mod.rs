@@ -16,10 +16,11 @@ mod listing;
 mod mass_failure;
 mod repair;
 mod sizing;
+mod vanished;
 
 use std::collections::BTreeMap;
 
-pub use self::{balancing::publish, mass_failure::MassFailure};
+pub use self::{balancing::publish, mass_failure::MassFailure, vanished::Vanished};
 use super::{Action, InFlight, Plan, Progress, ReconcileState};
 use crate::domain::{
     Time,
@@ -113,7 +114,11 @@ impl Planner<'_> {
         if member.leaving.is_none() {
             return member.state.is_none().then(|| Action::Create { number, name: name() });
         }
-        self.is_drained(member).then(|| Action::Delete { number, name: name() })
+        self.is_drained(member).then(|| Action::Delete {
+            number,
+            name: name(),
+            is_first: !member.stopping,
+        })
     }
 
     fn progress(&self, plan: &Plan) -> Progress {
