@@ -159,6 +159,6 @@ fn reachable(caller: &Grant, name: &Name, found: Option<Alarm>) -> Result<Alarm>
 async fn read_groups(db: &mut Session, names: BTreeSet<&Name>) -> Result<BTreeMap<Name, Ledger>> {
     let names: Vec<_> = names.into_iter().cloned().collect();
     let found = groups::named(db, &names).await?;
-    let ledgers = ledgers::open(db, found).await?.into_values();
+    let ledgers = ledgers::load(db, found).await?.into_values().map(Ledger::new);
     Ok(ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect())
 }

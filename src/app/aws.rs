@@ -119,12 +119,12 @@ async fn dossiers(
 ) -> Result<Paged<Dossier, Name>> {
     let found = page.cut(groups::list(db, only, page).await?, |found| found.group.name.clone());
     let names: Vec<_> = found.items.iter().map(|found| found.group.name.clone()).collect();
-    let mut ledgers: Vec<_> = ledgers::open(db, found.items).await?.into_values().collect();
-    ledgers.sort_by(|a, b| a.group().name.cmp(&b.group().name));
+    let mut stored: Vec<_> = ledgers::load(db, found.items).await?.into_values().collect();
+    stored.sort_by(|a, b| a.group.name.cmp(&b.group.name));
     let alarms = alarms::acting_on_any(db, &names).await?;
 
     let of_alarms = alarms.iter().map(|alarm| Anchor::Alarm(alarm.id));
-    let anchors = ledgers.iter().flat_map(Anchor::all_of).chain(of_alarms).collect();
+    let anchors = stored.iter().flat_map(Anchor::all_of).chain(of_alarms).collect();
     let annexes = Arc::new(annexes::of(db, anchors).await?);
     let dossier = |ledger: Ledger| {
         let acts =
@@ -132,5 +132,8 @@ async fn dossiers(
         let alarms = alarms.iter().filter(acts).cloned().collect();
         Dossier { ledger, alarms, annexes: annexes.clone() }
     };
-    Ok(Paged { items: ledgers.into_iter().map(dossier).collect(), next: found.next })
+    Ok(Paged {
+        items: stored.into_iter().map(Ledger::new).map(dossier).collect(),
+        next: found.next,
+    })
 }

@@ -226,7 +226,7 @@ impl Batch {
         news: &BTreeMap<Name, Vec<News>>,
     ) -> store::Result<Vec<Ledger>> {
         let mut ledgers: Vec<_> =
-            ledgers::open(&mut self.db, locked).await?.into_values().collect();
+            ledgers::load(&mut self.db, locked).await?.into_values().map(Ledger::new).collect();
         let due = |ledger: &Ledger| -> Vec<_> {
             let due = ledger.due_targets(self.cutoff);
             due.filter_map(|(policy, window)| Some((policy.id, policy.series()?, window))).collect()
@@ -239,7 +239,8 @@ impl Batch {
             let news = news.get(&ledger.group().name).map(Vec::as_slice).unwrap_or_default();
             ledger.evaluate(news, &targets);
         }
-        ledgers::save(&mut self.db, ledgers.iter_mut().collect()).await?;
+        let changes: Vec<_> = ledgers.iter_mut().map(Ledger::finish).collect();
+        ledgers::save(&mut self.db, &changes, &[]).await?;
         Ok(ledgers)
     }
 }

@@ -4,9 +4,9 @@ use super::{App, Result};
 use crate::domain::{
     access::{Grant, Permission, Principal},
     edit::{Refusal, Scope},
-    ledger::{HeldAlarm, HeldAlarmId},
     name::Name,
     page::{PageDraft, Paged},
+    policy_set::{HeldAlarm, HeldAlarmId},
 };
 
 impl App {
@@ -18,7 +18,9 @@ impl App {
     ) -> Result<Paged<HeldAlarm, HeldAlarmId>> {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
-        Ok(page.pick(self.inspect(group).await?.ledger.held_alarms(), |alarm| alarm.id.clone()))
+        Ok(page.pick(self.inspect(group).await?.ledger.policy_set().held_alarms(), |alarm| {
+            alarm.id.clone()
+        }))
     }
 
     pub async fn held_alarm(
@@ -28,7 +30,7 @@ impl App {
         id: &HeldAlarmId,
     ) -> Result<HeldAlarm> {
         caller.may_on(Permission::Read, group)?;
-        let alarms = self.inspect(group).await?.ledger.held_alarms();
+        let alarms = self.inspect(group).await?.ledger.policy_set().held_alarms();
         alarms
             .into_iter()
             .find(|alarm| alarm.id == *id)

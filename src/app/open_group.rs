@@ -27,7 +27,8 @@ impl App {
 
 impl OpenGroup {
     pub async fn new(mut db: Session, found: Found) -> Result<Self> {
-        let opened = ledgers::open(&mut db, vec![found]).await?.into_values().next();
+        let opened =
+            ledgers::load(&mut db, vec![found]).await?.into_values().map(Ledger::new).next();
         Ok(Self { db, ledger: opened.ok_or(Error::Internal)? })
     }
 
@@ -38,8 +39,7 @@ impl OpenGroup {
 
     /// Saves the group's status and what was decided. The group must be locked.
     pub async fn commit(mut self) -> Result<Ledger> {
-        groups::update_statuses(&mut self.db, &[self.ledger.group()]).await?;
-        ledgers::save(&mut self.db, vec![&mut self.ledger]).await?;
+        ledgers::save(&mut self.db, &[self.ledger.finish()], &[]).await?;
         self.db.finish().await?;
         announce(self.ledger.entries());
         Ok(self.ledger)

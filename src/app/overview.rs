@@ -1,9 +1,12 @@
 //! Looking at groups: all at a glance, and one over time.
 
+use std::collections::BTreeMap;
+
 use super::{App, Error, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
+        ledger::Ledger,
         name::Name,
         overview::{Overview, OverviewQuery, Summary},
         page::Page,
@@ -32,8 +35,10 @@ impl App {
         let names: Vec<_> = found.iter().map(|found| found.group.name.clone()).collect();
         let alarms = alarms::acting_on_any(&mut db, &names).await?;
         let views = self.group_views(&mut db, &found).await?;
-        let ledgers = ledgers::open(&mut db, found).await?;
+        let stored = ledgers::load(&mut db, found).await?;
         db.finish().await?;
+        let ledgers: BTreeMap<_, _> =
+            stored.into_iter().map(|(id, it)| (id, Ledger::new(it))).collect();
 
         let summarise = |view: GroupView| {
             let theirs = ledgers.get(&view.group.id).into_iter().flat_map(|ledger| {

@@ -9,7 +9,7 @@ use crate::{
         id::Precondition,
         name::Name,
         page::{PageDraft, Paged},
-        policy::{Policy, PolicyDraft},
+        policy::{Policy, PolicyDraft, StatefulRule},
         view::PolicyView,
     },
     store::{Transaction, alarms},
@@ -79,9 +79,9 @@ impl App {
         let watched = policies.iter().filter_map(|it| it.series().zip(it.spec.rule.metric()));
         let troubles = self.metric_warnings(&mut open.db, caller, watched.collect()).await?;
         let view = |policy: Policy| {
-            let tracked = policy.series().zip(policy.spec.rule.target());
-            let trouble = tracked
-                .and_then(|(key, rule)| troubles.about(key, rule.metric.as_ref()?, rule.period));
+            let watched = policy.spec.rule.stateful().and_then(StatefulRule::metric);
+            let trouble = (policy.series().zip(watched))
+                .and_then(|(key, (metric, period))| troubles.about(key, metric, period));
             let mut view = PolicyView::running(policy, &open.ledger, &alarms);
             view.warnings.extend(trouble);
             view

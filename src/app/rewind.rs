@@ -150,17 +150,19 @@ async fn rewind_groups(
 ) -> store::Result<Vec<Part>> {
     let locked = groups::lock(&mut db, ids, if_locked(ids)).await?;
     let now = installation::now(&mut db).await?;
-    let mut ledgers = ledgers::open(&mut db, locked).await?;
-    rewind::recall_alarms(&mut db, &mut ledgers, now).await?;
+    let mut stored = ledgers::load(&mut db, locked).await?;
+    rewind::load_future_alarms(&mut db, &mut stored, now).await?;
+    let done: Vec<_> = stored.keys().copied().collect();
+    let mut ledgers: Vec<_> = stored.into_values().map(Ledger::new).collect();
     let rewind = if sweep.trusts_clock { Ledger::rewind } else { Ledger::rewind_timers };
-    for ledger in ledgers.values_mut() {
+    for ledger in &mut ledgers {
         rewind(ledger, now);
     }
-    ledgers::save(&mut db, ledgers.values_mut().collect()).await?;
-    let done: Vec<_> = ledgers.keys().copied().collect();
+    let changes: Vec<_> = ledgers.iter_mut().map(Ledger::finish).collect();
+    ledgers::save(&mut db, &changes, &[]).await?;
     rewind::fleets(&mut db, &done, sweep.lease).await?;
     db.finish().await?;
-    announce(ledgers.values().flat_map(Ledger::entries));
+    announce(ledgers.iter().flat_map(Ledger::entries));
     Ok(skipped(ids, &done, Part::Groups))
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Time,
     id::{AlarmId, GroupId, PolicyId},
-    ledger::Ledger,
+    ledger::StoredGroup,
 };
 
 /// The resource that an annex belongs to, and is deleted with.
@@ -31,10 +31,10 @@ pub struct Annexes(pub BTreeMap<Anchor, Annex>);
 
 impl Anchor {
     /// Those of a group, its policies and its schedules.
-    pub fn all_of(ledger: &Ledger) -> impl Iterator<Item = Self> {
-        let policies = ledger.policies().map(|policy| Self::Policy(policy.id));
-        let schedules = ledger.schedules().map(|schedule| Self::Schedule(schedule.version.id));
-        policies.chain(schedules).chain([Self::Group(ledger.group().id)])
+    pub fn all_of(stored: &StoredGroup) -> impl Iterator<Item = Self> {
+        let policies = stored.policies.keys().map(|id| Self::Policy(*id));
+        let schedules = stored.schedules.iter().map(|it| Self::Schedule(it.version.id));
+        policies.chain(schedules).chain([Self::Group(stored.group.id)])
     }
 }
 

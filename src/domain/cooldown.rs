@@ -21,15 +21,6 @@ pub struct Stamp {
     pub settled_at: Option<Time>,
 }
 
-impl Stamp {
-    /// Says whether it was still being carried out.
-    pub fn settle(&mut self, now: Time) -> bool {
-        let was_open = self.settled_at.is_none();
-        self.settled_at.get_or_insert(now);
-        was_open
-    }
-}
-
 /// The last change that a group underwent or a policy made.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LastChange {

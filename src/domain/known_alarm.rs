@@ -1,9 +1,12 @@
 //! What a policy remembers of one alarm: enough to know a late or repeated alert, and to act on
 //! an alarm that is still firing when a cooldown ends.
 
+use std::collections::BTreeMap;
+
 use super::{
     Time,
-    notification::{Alert, AlertState, Reading, Timing},
+    id::PolicyId,
+    notification::{Alert, AlertState, Fingerprint, Reading, Timing},
     policy::PolicySpec,
     seconds::Seconds,
 };
@@ -14,6 +17,8 @@ pub const RETRY_HORIZON: Seconds = Seconds::new(25 * 60 * 60);
 /// How far a sender's clock may run ahead. Without a cap, one wrong time would make every later
 /// event stale.
 pub const CLOCK_SKEW: Seconds = Seconds::new(5 * 60);
+
+pub type KnownAlarms = BTreeMap<(PolicyId, Fingerprint), KnownAlarm>;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct KnownAlarm {

@@ -39,6 +39,7 @@ pub mod overview;
 pub mod page;
 pub mod plan;
 pub mod policy;
+pub mod policy_set;
 pub mod portion;
 pub mod reader;
 pub mod request;

@@ -91,7 +91,7 @@ impl PolicyView {
         let restraints = Restraints {
             cooling_out: cooling(Direction::Out),
             cooling_in: cooling(Direction::In),
-            blocks_scale_in_until: ledger.blocks_scale_in_until(&policy),
+            blocks_scale_in_until: ledger.policy_set().blocks_scale_in_until(&policy),
         };
         let mut view =
             Self { restraints, ..Self::new(policy, ledger.group(), ledger.policies(), alarms) };

@@ -35,11 +35,11 @@ const FOLD: &str = "
 /// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
 /// No two of `rows` may be alike.
 pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
-    record_with(db, Writes::default(), rows).await
+    insert_after(db, Writes::default(), rows).await
 }
 
-/// As [`record`], in one statement with other writes.
-pub(super) async fn record_with(
+/// Runs `writes`, and [`record`]s the entries in the same statement.
+pub(super) async fn insert_after(
     db: &mut Session,
     mut writes: Writes,
     rows: &[(GroupId, &Entry)],

@@ -7,6 +7,7 @@ use crate::domain::{
     Time,
     id::PolicyId,
     known_alarm::{Hold, KnownAlarm, Resolve},
+    ledger::ChangedAlarm,
     notification::{Fingerprint, Reading},
     size::Size,
 };
@@ -40,14 +41,7 @@ pub(super) async fn load(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-pub(super) struct Changed<'a> {
-    pub policy: PolicyId,
-    pub fingerprint: &'a Fingerprint,
-    pub alarm: &'a KnownAlarm,
-    pub expires_at: Time,
-}
-
-pub(super) async fn save(db: &mut Session, rows: &[Changed<'_>]) -> Result<()> {
+pub(super) async fn save(db: &mut Session, rows: &[&ChangedAlarm<'_>]) -> Result<()> {
     if rows.is_empty() {
         return Ok(());
     }

@@ -1,4 +1,4 @@
-//! Filling ledgers from the tables, and writing back what happened in them.
+//! Reading groups with all that deciding needs, and saving what was changed.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,129 +13,142 @@ use super::{
 };
 use crate::domain::{
     id::{ActivityId, GroupId},
-    ledger::Ledger,
-    policy::Policy,
+    ledger::{Changes, StoredGroup},
     request::Request,
 };
 
-/// Opens groups for editing or reading. To write, lock them first: these are later statements,
-/// and so see what the last holder of the lock committed.
-pub async fn open(db: &mut Session, groups: Vec<Found>) -> Result<BTreeMap<GroupId, Ledger>> {
+pub type Groups = BTreeMap<GroupId, StoredGroup>;
+
+/// Adds to `groups` all that an edit or a reader can need. To write, lock them first: these are
+/// later statements, and so see what the last holder of the lock committed.
+pub async fn load(db: &mut Session, groups: Vec<Found>) -> Result<Groups> {
     if groups.is_empty() {
-        return Ok(BTreeMap::new());
+        return Ok(Groups::new());
     }
     let ids: Vec<_> = groups.iter().map(|found| found.group.id).collect();
-    let policies = policies::of_groups(db, &ids).await?;
-    open_for(db, groups, policies, &[]).await
+    let mut groups = join(groups, policies::of_groups(db, &ids).await?);
+    load_alarms(db, &mut groups, &[]).await?;
+    load_schedules(db, &mut groups, |it| it.group.state.overlay.has_schedules).await?;
+    Ok(groups)
 }
 
-/// Loads all else that `requests` can touch. With none, it loads what an edit can.
-pub async fn open_for(
+/// Adds to `groups` and their `policies` only what `requests` can need.
+pub async fn load_for_requests(
     db: &mut Session,
     groups: Vec<Found>,
     policies: Vec<Owned>,
     requests: &[(GroupId, &Request)],
-) -> Result<BTreeMap<GroupId, Ledger>> {
-    let Some(now) = groups.iter().map(|found| found.now).max() else { return Ok(BTreeMap::new()) };
-    let (mut by_group, mut owners) = (HashMap::<_, Vec<Policy>>::new(), HashMap::new());
-    let mut holding = Vec::new();
-    for Owned { group_id: group, policy } in policies {
-        owners.insert(policy.id, group);
-        holding.extend(policy.spec.sustain.map(|_| policy.id));
-        by_group.entry(group).or_default().push(policy);
+) -> Result<Groups> {
+    let mut groups = join(groups, policies);
+    load_alarms(db, &mut groups, requests).await?;
+    let requests = requests.iter().filter(|(group, _)| groups.contains_key(group));
+    let keys = requests.flat_map(|(group, request)| request.keys.iter().map(|key| (*group, *key)));
+    for (group, key, receipt) in receipts::load(db, &keys.collect::<Vec<_>>()).await? {
+        if let Some(stored) = groups.get_mut(&group) {
+            stored.receipts.insert(key, receipt);
+        }
     }
-    let mut ledgers = BTreeMap::new();
-    for Found { group, .. } in groups {
-        let policies = by_group.remove(&group.id).unwrap_or_default();
-        ledgers.insert(group.id, Ledger::open(group, policies, now));
-    }
+    load_schedules(db, &mut groups, StoredGroup::schedules_are_due).await?;
+    Ok(groups)
+}
 
-    let (mut named, mut keys) = (Vec::new(), Vec::new());
+/// All get the latest of their times, which is from after the last lock was taken.
+fn join(groups: Vec<Found>, policies: Vec<Owned>) -> Groups {
+    let now = groups.iter().map(|found| found.now).max().unwrap_or_default();
+    let stored = |Found { group, .. }| (group.id, StoredGroup::new(group, [], now));
+    let mut groups: Groups = groups.into_iter().map(stored).collect();
+    for Owned { group_id, policy } in policies {
+        if let Some(stored) = groups.get_mut(&group_id) {
+            stored.policies.insert(policy.id, policy);
+        }
+    }
+    groups
+}
+
+async fn load_alarms(
+    db: &mut Session,
+    groups: &mut Groups,
+    requests: &[(GroupId, &Request)],
+) -> Result<()> {
+    let policies = groups.values().flat_map(|stored| stored.policies.values());
+    let holding: Vec<_> = policies.filter(|it| it.spec.sustain.is_some()).map(|it| it.id).collect();
+    let mut named = Vec::new();
     for (group, request) in requests {
-        let Some(ledger) = ledgers.get(group) else { continue };
-        named.extend(ledger.mentioned(request));
-        keys.extend(request.keys.iter().map(|key| (*group, *key)));
+        named.extend(groups.get(group).into_iter().flat_map(|stored| stored.mentioned(request)));
     }
     named.sort_unstable();
     named.dedup();
-    for row in known_alarms::load(db, &holding, &named).await? {
-        if let Some(ledger) = owners.get(&row.policy).and_then(|group| ledgers.get_mut(group)) {
-            ledger.recall_alarm(row.policy, row.fingerprint, row.alarm);
-        }
-    }
-    for (group, key, receipt) in receipts::load(db, &keys).await? {
-        if let Some(ledger) = ledgers.get_mut(&group) {
-            ledger.recall_receipt(key, receipt);
-        }
-    }
-    recall_schedules(db, &mut ledgers, requests.is_empty()).await?;
-    Ok(ledgers)
+    add_alarms(groups, known_alarms::load(db, &holding, &named).await?);
+    Ok(())
 }
 
-/// Decisions need a group's schedules only at an edge. Between edges its overlay says it all.
-async fn recall_schedules(
-    db: &mut Session,
-    ledgers: &mut BTreeMap<GroupId, Ledger>,
-    editing: bool,
-) -> Result<()> {
-    let wanted = ledgers.iter().filter(|(_, ledger)| {
-        ledger.schedules_are_due() || (editing && ledger.group().state.overlay.has_schedules)
-    });
-    let wanted: Vec<_> = wanted.map(|(id, _)| *id).collect();
-    let mut by_group = HashMap::<_, Vec<_>>::new();
-    for (group, schedule) in schedules::of_groups(db, &wanted).await? {
-        by_group.entry(group).or_default().push(schedule);
+pub(super) fn add_alarms(groups: &mut Groups, rows: Vec<known_alarms::Stored>) {
+    if rows.is_empty() {
+        return;
     }
-    for (group, schedules) in by_group {
-        if let Some(ledger) = ledgers.get_mut(&group) {
-            ledger.recall_schedules(schedules);
+    let owners = groups.iter().flat_map(|(id, it)| it.policies.keys().map(|policy| (*policy, *id)));
+    let owners: HashMap<_, _> = owners.collect();
+    for known_alarms::Stored { policy, fingerprint, alarm } in rows {
+        if let Some(stored) = owners.get(&policy).and_then(|group| groups.get_mut(group)) {
+            stored.alarms.insert((policy, fingerprint), alarm);
+        }
+    }
+}
+
+async fn load_schedules(
+    db: &mut Session,
+    groups: &mut Groups,
+    is_wanted: fn(&StoredGroup) -> bool,
+) -> Result<()> {
+    let wanted: Vec<_> = groups.values().filter(|it| is_wanted(it)).map(|it| it.group.id).collect();
+    for (group, schedule) in schedules::of_groups(db, &wanted).await? {
+        if let Some(stored) = groups.get_mut(&group) {
+            stored.schedules.push(schedule);
         }
     }
     Ok(())
 }
 
-/// Closes the ledgers and writes their journals. Gives the ids of each one's entries.
-pub async fn save(db: &mut Session, ledgers: Vec<&mut Ledger>) -> Result<Vec<Vec<ActivityId>>> {
-    save_touching(db, ledgers, &[]).await
-}
-
-/// As [`save`], and notes what webhooks received with no further round trip.
-pub async fn save_touching(
+/// Also notes what webhooks received, with no further round trip. Gives the ids of each group's
+/// new entries.
+pub async fn save(
     db: &mut Session,
-    mut ledgers: Vec<&mut Ledger>,
+    changes: &[Changes<'_>],
     touches: &[&Touch],
 ) -> Result<Vec<Vec<ActivityId>>> {
-    for ledger in &mut ledgers {
-        ledger.close();
-    }
-
-    let (mut changed, mut stamped, mut alarms) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut kept, mut entries, mut nudged) = (Vec::new(), Vec::new(), Vec::new());
-    for ledger in &ledgers {
-        let group = ledger.group();
-        changed.extend(ledger.state_changed().then_some(group));
-        nudged.extend(ledger.nudges_reconciler().then_some(group.id));
-        stamped.extend(ledger.stamped_policies());
-        alarms.extend(ledger.changed_alarms().map(|(policy, fingerprint, alarm)| {
-            let expires_at = alarm.expires_at(&policy.spec, ledger.now());
-            known_alarms::Changed { policy: policy.id, fingerprint, alarm, expires_at }
-        }));
-        kept.extend(ledger.new_receipts().map(|(key, receipt)| (group.id, key, receipt)));
-        entries.extend(ledger.entries().iter().map(|entry| (group.id, entry)));
-    }
-    let remembering: Vec<_> = ledgers.iter().flat_map(|it| it.changed_memories()).collect();
-    memories::update(db, &remembering).await?;
-    let moved: Vec<_> = ledgers.iter().flat_map(|ledger| ledger.moved_schedules()).collect();
+    let groups_where = |test: fn(&Changes<'_>) -> bool| -> Vec<_> {
+        changes.iter().filter(|it| test(it)).map(|it| it.group).collect()
+    };
+    let policy_states = gather(changes, |it| it.policy_states.iter().copied());
+    let moved = gather(changes, |it| it.schedules.iter().copied());
+    let alarms = gather(changes, |it| it.alarms.iter());
+    let new_receipts = gather(changes, |it| {
+        it.receipts.iter().map(|(key, receipt)| (it.group.id, *key, *receipt))
+    });
+    let nudged = gather(changes, |it| it.nudges_reconciler.then_some(it.group.id));
+    groups::update_statuses(db, &groups_where(|it| it.status_changed)).await?;
+    memories::update(db, &policy_states).await?;
     schedules::update_progress(db, &moved).await?;
     known_alarms::save(db, &alarms).await?;
-    receipts::insert(db, &kept).await?;
+    receipts::insert(db, &new_receipts).await?;
     fleets::nudge(db, &nudged).await?;
 
-    // A change seldom needs any writes but these.
+    // A change of size seldom needs any writes but these, so they share one statement.
     let mut writes = Writes::default();
-    groups::update_states(&mut writes, &changed);
-    policies::update_stamps(&mut writes, &stamped);
+    groups::update_states(&mut writes, &groups_where(|it| it.state_changed));
+    policies::update_stamps(
+        &mut writes,
+        &gather(changes, |it| it.stamped_policies.iter().copied()),
+    );
     webhooks::touch(&mut writes, touches);
-    let mut ids = activities::record_with(db, writes, &entries).await?.into_iter();
-    Ok(ledgers.iter().map(|ledger| ids.by_ref().take(ledger.entries().len()).collect()).collect())
+    let entries = gather(changes, |it| it.entries.iter().map(|entry| (it.group.id, entry)));
+    let mut ids = activities::insert_after(db, writes, &entries).await?.into_iter();
+    Ok(changes.iter().map(|it| ids.by_ref().take(it.entries.len()).collect()).collect())
+}
+
+fn gather<'a, 'b, I: IntoIterator>(
+    changes: &'a [Changes<'b>],
+    rows: impl Fn(&'a Changes<'b>) -> I,
+) -> Vec<I::Item> {
+    changes.iter().flat_map(rows).collect()
 }

@@ -3,17 +3,16 @@
 //! Groups and alarms are loaded, and rewound by the domain. The times that are changed here in
 //! place are those which only SQL reads, and those of the history.
 
-use std::{collections::BTreeMap, ops::Range, time::Duration};
+use std::{ops::Range, time::Duration};
 
-use sqlx::{FromRow, Postgres, Row, postgres::PgArguments, query::Query};
+use sqlx::{Postgres, Row, postgres::PgArguments, query::Query};
 
-use super::{Result, Session, groups::IfLocked, known_alarms, retention::CHUNK};
+use super::{Result, Session, groups::IfLocked, ledgers, retention::CHUNK};
 use crate::domain::{
     Time,
     alarm::Alarm,
     clock::Step,
     id::{AlarmId, GroupId},
-    ledger::Ledger,
     metric::Resolution,
     seconds::Seconds,
 };
@@ -87,24 +86,19 @@ pub async fn ids(db: &mut Session) -> Result<(Vec<GroupId>, Vec<AlarmId>)> {
     Ok(query.fetch_one(db.connection()?).await?)
 }
 
-/// Adds to the ledgers the alarms that their policies remember with a time after `now`.
-pub async fn recall_alarms(
+/// Adds to the groups the alarms that their policies know of with a time after `now`.
+pub async fn load_future_alarms(
     db: &mut Session,
-    ledgers: &mut BTreeMap<GroupId, Ledger>,
+    groups: &mut ledgers::Groups,
     now: Time,
 ) -> Result<()> {
-    let query = sqlx::query(
-        "SELECT known_alarms.*, group_id FROM policies JOIN known_alarms ON policy_id = id
+    let query = sqlx::query_as(
+        "SELECT known_alarms.* FROM policies JOIN known_alarms ON policy_id = id
          WHERE group_id = ANY($1)
            AND greatest(event_at, known_alarms.changed_at, resolve_heard_at, resolve_ends_at) > $2",
     );
-    let query = query.bind(ledgers.keys().collect::<Vec<_>>()).bind(now);
-    for row in query.fetch_all(db.connection()?).await? {
-        let known_alarms::Stored { policy, fingerprint, alarm } = FromRow::from_row(&row)?;
-        if let Some(ledger) = ledgers.get_mut(&row.try_get("group_id")?) {
-            ledger.recall_alarm(policy, fingerprint, alarm);
-        }
-    }
+    let query = query.bind(groups.keys().collect::<Vec<_>>()).bind(now);
+    ledgers::add_alarms(groups, query.fetch_all(db.connection()?).await?);
     Ok(())
 }
 

@@ -13,10 +13,10 @@ use crate::domain::{
     decision::{self, Answer, Outcome, Reason},
     fault::Faults,
     id::ActivityId,
-    ledger,
     name::Name,
     number::Number,
     open::Open,
+    policy_set,
     request::{AdjustDraft, ExecuteDraft},
     size::Size,
 };
@@ -173,8 +173,8 @@ impl From<activity::Activity> for Activity {
     }
 }
 
-impl From<ledger::HeldAlarm> for HeldAlarm {
-    fn from(alarm: ledger::HeldAlarm) -> Self {
+impl From<policy_set::HeldAlarm> for HeldAlarm {
+    fn from(alarm: policy_set::HeldAlarm) -> Self {
         Self {
             id: alarm.id.0,
             policy: alarm.policy,

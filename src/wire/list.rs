@@ -16,8 +16,8 @@ use crate::domain::{
     activity::{ActivityCursor, ActivityQueryDraft},
     fault::Faults,
     id::{ActivityId, TokenId, TransitionId, WebhookId},
-    ledger::HeldAlarmId,
     page::{PageDraft, Paged},
+    policy_set::HeldAlarmId,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -132,7 +132,9 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
     let requests: Vec<_> = (batch.iter())
         .flat_map(|work| work.jobs.iter().map(|job| (work.group, &job.request)))
         .collect();
-    let mut ledgers = ledgers::open_for(&mut db, locked, policies, &requests).await?;
+    let stored = ledgers::load_for_requests(&mut db, locked, policies, &requests).await?;
+    let mut ledgers: BTreeMap<_, _> =
+        stored.into_iter().map(|(id, it)| (id, Ledger::new(it))).collect();
 
     let (mut decided, mut touched) = (BTreeMap::new(), Vec::new());
     for work in batch {
@@ -142,8 +144,8 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
         touched.extend(work.jobs.iter().filter_map(|job| job.touch.as_ref()));
     }
 
-    let activities =
-        ledgers::save_touching(&mut db, ledgers.values_mut().collect(), &touched).await?;
+    let changes: Vec<_> = ledgers.values_mut().map(Ledger::finish).collect();
+    let activities = ledgers::save(&mut db, &changes, &touched).await?;
     db.finish().await?;
 
     Ok(Committed { existing, ledgers, decided, activities })

@@ -18,7 +18,7 @@ use crate::{
         edit::{Outcome, Resources, Root, Scope, Workspace},
         ledger::Ledger,
     },
-    store::{self, Session, Transaction, audit, edits},
+    store::{self, Session, Transaction, audit, edits, ledgers},
 };
 
 /// How long an edit waits for other edits of the same groups.
@@ -80,8 +80,9 @@ impl App {
         let _place = self.0.plans.acquire().await.map_err(|_| Error::Internal)?;
         let mut db = self.store().begin(Transaction::Read).await?;
         db.expect_many(scope.reads.len()).await?;
-        let resources = edits::snapshot(&mut db, scope).await?;
+        let (resources, groups) = edits::snapshot(&mut db, scope).await?;
         db.finish().await?;
+        let resources = resources.with_groups(groups.into_values());
         let (value, outcome) = self.change(caller, resources, &change)?;
         let services = outcome.claimed_services();
         if !services.is_empty() {
@@ -124,14 +125,15 @@ impl<'a> Edit<'a> {
         if scope.extras.manifest.is_some() {
             db.expect_many(scope.reads.len() + scope.locks.len()).await?;
         }
-        let resources = edits::load(&mut db, scope).await?;
-        Ok((Self { app, caller, db, _turns: turns }, resources))
+        let (resources, groups) = edits::load(&mut db, scope).await?;
+        Ok((Self { app, caller, db, _turns: turns }, resources.with_groups(groups.into_values())))
     }
 
     async fn commit(mut self, outcome: &mut Outcome) -> store::Result<()> {
         let entries =
             compute(self.caller.via == Via::Manifest, || outcome.audit(self.app.0.describe));
         edits::save(&mut self.db, outcome).await?;
+        ledgers::save(&mut self.db, &outcome.finish_groups(), &[]).await?;
         audit::record(&mut self.db, self.caller, outcome.resources.now, entries).await?;
         self.db.finish().await?;
         announce(outcome.groups().flat_map(Ledger::entries));

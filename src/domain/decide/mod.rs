@@ -76,6 +76,16 @@ pub enum Refusal {
     GroupCooldown(Cooling),
 }
 
+impl Asker<'_> {
+    /// The same policy's request at another reading.
+    pub fn with_reading(mut self, new: Reading) -> Self {
+        if let Self::Policy { reading, .. } = &mut self {
+            *reading = new;
+        }
+        self
+    }
+}
+
 pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
     if let Err(refusal) = standing(group, asker) {
         return Ruling { adjustment: None, verdict: Err(refusal) };
@@ -130,7 +140,7 @@ pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
         }
         // The ledger has already turned the value into a size.
         Rule::Target(_) => {
-            let aim = reading.value.and(policy.memory.tracking.aim);
+            let aim = reading.value.and(policy.memory.stabilized());
             aim.map(Adjustment::exact).ok_or(Refusal::NoValue)
         }
     }
@@ -148,7 +158,7 @@ fn propose(
         return Ok(change);
     }
     // A target would ask for the same refused size for ever, and never move towards it.
-    let on_limit = policy.spec.rule.target().map_or(group.spec.on_limit, |_| OnLimit::Clamp);
+    let on_limit = policy.spec.rule.stateful().map_or(group.spec.on_limit, |_| OnLimit::Clamp);
     let (current, limits) = (group.state.desired, group.limits());
     let wanted = adjustment.wanted(current);
     // A floor that leaves no room is a refusal, and one below `min_size` has no effect.

@@ -81,7 +81,7 @@ impl Words<'_> {
                     Asker::Operator { .. } => None,
                 };
                 let mend = mend.unwrap_or("send a \"value\"");
-                if self.policy().is_some_and(|policy| policy.spec.rule.target().is_some()) {
+                if self.policy().is_some_and(|policy| policy.spec.rule.stateful().is_some()) {
                     return format!("{group} stays at {size}: {who} has no value to track; {mend}");
                 }
                 format!("{who} needs the metric's value, and the alarm had none; {mend}")

@@ -3,9 +3,9 @@
 use super::{Refusal, Root, Workspace, refusal::Result};
 use crate::domain::{
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
-    ledger::HeldAlarmId,
     member::{Member, MemberDraft, MemberView},
     name::Name,
+    policy_set::HeldAlarmId,
 };
 
 impl Workspace<'_> {
@@ -29,7 +29,8 @@ impl Workspace<'_> {
     }
 
     pub fn release_held_alarm(&mut self, group: &Name, id: &HeldAlarmId) -> Result<()> {
-        let held = self.group(group)?.held_alarms().into_iter().find(|held| held.id == *id);
+        let held =
+            self.group(group)?.policy_set().held_alarms().into_iter().find(|held| held.id == *id);
         let (held, actor) = (held.ok_or_else(|| Refusal::not_held(group))?, self.caller.actor());
         self.group_mut(group)?.release(id, actor);
         let entry = AuditEntry::new(AuditAction::Deleted, ResourceKind::HeldAlarm, &id.0);

@@ -9,7 +9,7 @@ use crate::domain::{
     audit::{AuditEntry, ResourceKind},
     decision::Decision,
     id::AlarmId,
-    ledger::Ledger,
+    ledger::{Changes, Ledger},
     name::Name,
     secret::SecretHash,
 };
@@ -68,11 +68,11 @@ impl Outcome {
         })
     }
 
-    /// The same, to be closed and saved.
-    pub fn groups_mut(&mut self) -> Vec<&mut Ledger> {
+    /// The same, finished, for what was decided in them to be saved.
+    pub fn finish_groups(&mut self) -> Vec<Changes<'_>> {
         let is_touched = |name: &Name| self.touched.contains(&Root::Group(name.clone()));
         let groups = self.resources.groups.iter_mut();
-        groups.filter(|(name, _)| is_touched(name)).map(|(_, ledger)| ledger).collect()
+        groups.filter(|(name, _)| is_touched(name)).map(|(_, ledger)| ledger.finish()).collect()
     }
 
     pub fn audit(&self, describe: Describe) -> Vec<AuditEntry> {

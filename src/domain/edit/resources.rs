@@ -9,7 +9,7 @@ use crate::domain::{
     annex::{Anchor, Annex, Annexes},
     audit::ResourceKind,
     id::{GroupId, TokenId},
-    ledger::Ledger,
+    ledger::{Ledger, StoredGroup},
     manifest::{Address, Part},
     member::Member,
     name::Name,
@@ -47,6 +47,12 @@ pub struct FleetFacts {
 }
 
 impl Resources {
+    /// Adds the groups, each of which catches up with its schedules.
+    pub fn with_groups(self, stored: impl IntoIterator<Item = StoredGroup>) -> Self {
+        let groups = stored.into_iter().map(|it| (it.group.name.clone(), Ledger::new(it)));
+        Self { groups: groups.collect(), ..self }
+    }
+
     pub fn group(&self, name: &Name) -> Result<&Ledger> {
         self.groups.get(name).ok_or_else(|| Refusal::no_group(name))
     }

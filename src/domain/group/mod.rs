@@ -97,6 +97,11 @@ impl Group {
         if self.has_driver() { self.status.observed } else { Some(nominal) }
     }
 
+    /// A clock that steps back must not reorder the group's changes.
+    pub fn no_earlier_than_last_change(&self, now: Time) -> Time {
+        self.state.last_change.as_ref().map_or(now, |change| change.stamp.at.max(now))
+    }
+
     /// The group's own cooldown, if it holds back a change in `direction`.
     pub fn cooling(&self, direction: Direction, now: Time) -> Option<Cooling> {
         let cooldowns = self.spec.cooldowns;

@@ -1,11 +1,10 @@
 //! From a body of alerts to one decision for each policy.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use super::{Ledger, Recorded, UnknownPolicy};
 use crate::domain::{
     Time,
-    decide::pick,
     decision::{Decision, Outcome, Reason},
     fault::excerpt,
     id::PolicyId,
@@ -13,27 +12,11 @@ use crate::domain::{
     name::Name,
     notification::{Alert, AlertState, Fingerprint, Reading, Timing},
     policy::{Policy, PolicySpec},
-    request::{Ask, Request},
+    request::Request,
     seconds::Seconds,
 };
 
 impl Ledger {
-    /// The alarms that must be recalled before `request` is decided, besides the held ones.
-    pub fn mentioned<'r>(
-        &self,
-        request: &'r Request,
-    ) -> impl Iterator<Item = (PolicyId, &'r Fingerprint)> {
-        request.alerts().iter().filter_map(|alert| {
-            let policy = match request.ask {
-                Ask::Notify { policy, .. } => self.policies.get(&policy)?,
-                _ => self.policy(alert.route.policy.as_deref()?)?,
-            };
-            // A plain alarm leaves a trace only as a hold.
-            let traced = alert.timing != Timing::Unknown || policy.spec.sustain.is_some();
-            traced.then_some((policy.id, &alert.fingerprint))
-        })
-    }
-
     /// Hands alerts to the policies that their labels name.
     pub(super) fn route(
         &mut self,
@@ -49,7 +32,7 @@ impl Ledger {
             if let Some(policy) = label.and_then(|name| self.policy(name)) {
                 let current = alerts.iter().filter(|alert| !self.is_stale(policy, alert));
                 let reading = policy.spec.rule.worst(current.filter_map(|alert| firing(alert)));
-                routed.push((self.precedence(policy, reading), policy.id, alerts));
+                routed.push((self.policy_set().precedence(policy, reading), policy.id, alerts));
             } else {
                 let owner = self.group.name.as_str();
                 let message = no_such("policy", label, alerts.len(), owner);
@@ -64,27 +47,13 @@ impl Ledger {
         Ok(answers)
     }
 
-    /// Orders policies that fire together: the largest resulting size goes first. Before them go
-    /// those that ask for nothing, since a resolve may release an alarm that holds scale-ins.
-    pub(super) fn precedence(
-        &self,
-        policy: &Policy,
-        reading: Option<Reading>,
-    ) -> Option<Reverse<i64>> {
-        if let Some(size) = self.would_want(policy, reading?) {
-            return Some(Reverse(size.into()));
-        }
-        let adjustment = pick(policy, reading?).ok()?;
-        Some(Reverse(adjustment.wanted(self.group.state.desired)))
-    }
-
     pub(super) fn notify(
         &mut self,
         id: PolicyId,
         alerts: &[&Alert],
         request: &Request,
     ) -> Result<Recorded, UnknownPolicy> {
-        let decision = self.decide_alerts(id, alerts, self.repeat(Some(id), request))?;
+        let decision = self.decide_alerts(id, alerts, self.as_duplicate(Some(id), request))?;
         Ok(self.answer(Some(id), request, decision))
     }
 
@@ -120,7 +89,7 @@ impl Ledger {
         let (sustain, window) = (spec.sustain, spec.duplicate_window);
 
         for alert in &current {
-            self.revise(id, &alert.fingerprint, |alarm, spec| {
+            self.update_alarm(id, &alert.fingerprint, |alarm, spec| {
                 alarm.hear(alert, duplicate.is_some(), spec, now);
             });
         }
@@ -129,10 +98,10 @@ impl Ledger {
         Ok(match (duplicate, worst) {
             (Some(duplicate), _) => duplicate,
             (None, Some(reading)) => {
-                let mut decision = self.fire(id, reading)?;
+                let mut decision = self.fire_policy(id, reading)?;
                 if decision.outcome() == Outcome::Applied {
                     for alert in still_firing().filter(|alert| alert.timing != Timing::Unknown) {
-                        self.revise(id, &alert.fingerprint, |alarm, _| {
+                        self.update_alarm(id, &alert.fingerprint, |alarm, _| {
                             alarm.changed_at = Some(now);
                         });
                     }
@@ -162,9 +131,8 @@ impl Ledger {
         self.known(policy.id, alert).is_some_and(|it| it.outdates(alert, &policy.spec, self.now))
     }
 
-    /// Changes what is known of an alarm. Only a real difference is written back, so plain alarms
-    /// cost no row.
-    pub(super) fn revise(
+    /// Changes what is known of an alarm. One of which there is nothing to know gets no row.
+    pub(super) fn update_alarm(
         &mut self,
         id: PolicyId,
         fingerprint: &Fingerprint,
@@ -176,7 +144,6 @@ impl Ledger {
         let mut after = before.clone();
         change(&mut after, &policy.spec);
         if after != before {
-            self.journal.alarms.insert(key.clone());
             self.alarms.insert(key, after);
         }
     }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ledger, Recorded, targets::as_heard};
+use super::{Ledger, Recorded};
 use crate::domain::{
     Time,
     activity::Actor,
     alarm::{Firing, News},
     decision::Reason,
+    group::Phase,
     id::{AlarmId, PolicyId},
     metric::{Measured, Window},
     notification::Reading,
-    policy::{Firer, Memory, Policy},
+    policy::{Firer, Input, Policy},
     target::Heard,
 };
 
@@ -30,7 +31,7 @@ impl Ledger {
     /// The target policies that are due by `now`, and the window to measure for each.
     pub fn due_targets(&self, now: Time) -> impl Iterator<Item = (&Policy, Window)> {
         self.policies().filter_map(move |policy| {
-            let rule = policy.spec.rule.target()?;
+            let rule = policy.active_rule()?;
             (policy.due_at()? <= now).then(|| (policy, rule.window(now)))
         })
     }
@@ -41,7 +42,7 @@ impl Ledger {
         let mut answers = Vec::new();
         let mut calls = self.hear_alarms(news, &mut answers);
         for (id, measured) in targets {
-            let heard = self.measure(*id, measured);
+            let heard = self.observe_value(*id, Input::Metric(measured));
             let value = heard.map(|heard| heard.value);
             let (incomplete, mend) =
                 (heard.and_then(|it| it.incomplete), Some("its metric had no data"));
@@ -52,19 +53,19 @@ impl Ledger {
         let choose = |(id, calls)| Some((id, self.choose(id, calls)?));
         let mut calls: Vec<_> = calls.into_iter().filter_map(choose).collect();
         calls.sort_by_cached_key(|(id, call)| {
-            self.precedence(self.policies.get(id)?, Some(call.reading))
+            self.policy_set().precedence(self.policies.get(id)?, Some(call.reading))
         });
 
         let changes = self.group.state.changes;
         for (id, Call { reading, alarm, remark, .. }) in calls {
-            let Ok(mut decision) = self.act(id, reading) else { continue };
+            let Ok(mut decision) = self.decide_policy(id, reading) else { continue };
             decision.message += &remark;
             // A firing waits until the next one, unless a policy before it has just answered it.
             let firing = alarm.and_then(|news| news.firing);
             let unanswered = firing.filter(|_| self.group.state.changes == changes);
             let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
             let firer = alarm.map(|news| Firer { id: news.alarm, name: news.name.clone() });
-            self.defer(id, &decision, reading, firer, until);
+            self.keep_pending(id, &decision, reading, firer, until);
             let actor = alarm.map_or_else(Actor::tracking, |news| Actor::alarm(&news.name));
             answers.push(self.record(decision, actor));
         }
@@ -83,16 +84,18 @@ impl Ledger {
                 answers.extend(item.firing.map(|_| self.stray(item)));
                 continue;
             };
-            self.remember(id, |memory, _| match item.firing {
-                Some(firing) => drop(memory.firing.insert(item.alarm, firing)),
-                None => memory.forget_alarm(item.alarm),
-            });
+            match (self.state_of(id), item.firing) {
+                (Some(state), Some(firing)) => drop(state.firing.insert(item.alarm, firing)),
+                (Some(state), None) => state.forget_alarm(item.alarm),
+                (None, _) => {}
+            }
             let Some(firing) = item.firing else { continue };
             if self.has_answered(id, item.alarm, firing) {
                 repeats.insert(id, item);
                 continue;
             }
-            let (reading, heard) = (firing.reading(), self.read_alarm(id, (item.alarm, firing)));
+            let (reading, heard) =
+                (firing.reading(), self.observe_value(id, Input::Alarm(item.alarm, firing)));
             let call = Call { reading, heard, alarm: Some(item), remark: String::new() };
             calls.entry(id).or_default().push(call);
         }
@@ -111,7 +114,7 @@ impl Ledger {
 
     /// A target asks for a size and not for more, so it comes to no harm by being decided again.
     fn has_answered(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
-        let policy = self.policies.get(&id).filter(|it| it.spec.rule.target().is_none());
+        let policy = self.policies.get(&id).filter(|it| it.spec.rule.stateful().is_none());
         policy.is_some_and(|policy| policy.memory.has_answered(alarm, firing))
     }
 
@@ -126,9 +129,12 @@ impl Ledger {
         let worst = policy.spec.rule.worst(calls.iter().map(|call| call.reading))?;
         let mut call = calls.into_iter().find(|call| call.reading == worst)?;
         if let Some(heard) = call.heard {
-            self.take_in(id, heard);
-        } else if self.tracks(id) && self.is_active() && worst.value.is_some() {
-            call.reading = as_heard(policy, worst);
+            self.accept(id, heard);
+        } else if policy.active_rule().is_some()
+            && self.group.status.phase == Phase::Active
+            && worst.value.is_some()
+        {
+            call.reading = policy.effective_reading(worst);
             "; the alarm had no newer data".clone_into(&mut call.remark);
         }
         Some(call)
@@ -141,35 +147,5 @@ impl Ledger {
             action.policy, action.group
         );
         self.record(self.unchanged(None, Reason::Unrouted, message), Actor::alarm(name))
-    }
-
-    /// What the built-in alarms that are firing a policy last read, and until when that counts.
-    pub(super) fn firing(&self, policy: &Policy) -> impl Iterator<Item = (Reading, Time)> {
-        let live = policy.memory.firing.values().filter(|firing| self.now < firing.until);
-        live.map(|firing| (firing.reading(), firing.until))
-    }
-
-    /// Changes what a policy remembers. Only a real difference is written back.
-    pub(super) fn remember(&mut self, id: PolicyId, change: impl FnOnce(&mut Memory, &Policy)) {
-        let Some(policy) = self.policies.get_mut(&id) else { return };
-        let mut memory = policy.memory.clone();
-        change(&mut memory, policy);
-        if memory != policy.memory {
-            policy.memory = memory;
-            self.journal.memories.insert(id);
-        }
-    }
-
-    /// For a clock that was put back to `now`: see [`Memory::rewind`]. Every memory is written
-    /// back, and with it the time at which its policy is due.
-    pub fn rewind_memories(&mut self, now: Time) {
-        for policy in self.policies.values_mut() {
-            policy.memory.rewind(now);
-            self.journal.memories.insert(policy.id);
-        }
-    }
-
-    pub fn changed_memories(&self) -> impl Iterator<Item = &Policy> {
-        self.journal.memories.iter().filter_map(|id| self.policies.get(id))
     }
 }

@@ -36,38 +36,26 @@ impl Ledger {
             _ => None,
         };
         let doubtful: Vec<_> = stale.iter().filter_map(doubtful).collect();
-        if doubtful.is_empty() {
-            return false;
-        }
+        let Some(state) = self.state_of(id) else { return false };
         let mut kept = false;
-        self.remember(id, |memory, _| {
-            for (fingerprint, new) in doubtful {
-                let first = memory.refired.get(&fingerprint).map(|old| old.at);
-                if first.is_some() || memory.refired.len() < MOST {
-                    memory
-                        .refired
-                        .insert(fingerprint, Refired { at: first.unwrap_or(new.at), ..new });
-                    kept = true;
-                }
+        for (fingerprint, new) in doubtful {
+            let first = state.refired.get(&fingerprint).map(|old| old.at);
+            if first.is_some() || state.refired.len() < MOST {
+                state.refired.insert(fingerprint, Refired { at: first.unwrap_or(new.at), ..new });
+                kept = true;
             }
-        });
+        }
         kept
     }
 
     /// Any newer word of an alarm's state takes the place of what was kept.
     pub(super) fn forget_refired(&mut self, id: PolicyId, current: &[&Alert]) {
-        if self.policies.get(&id).is_none_or(|policy| policy.memory.refired.is_empty()) {
-            return;
-        }
-        self.remember(id, |memory, _| {
-            for alert in current {
-                if let AlertState::Firing(_) | AlertState::Resolved | AlertState::NoData =
-                    alert.state
-                {
-                    memory.refired.remove(&alert.fingerprint);
-                }
+        let Some(state) = self.state_of(id) else { return };
+        for alert in current {
+            if let AlertState::Firing(_) | AlertState::Resolved | AlertState::NoData = alert.state {
+                state.refired.remove(&alert.fingerprint);
             }
-        });
+        }
     }
 
     pub(super) fn next_refired(&self) -> Option<Time> {
@@ -82,7 +70,7 @@ impl Ledger {
             let worst = policy.spec.rule.worst(due.iter().map(|(.., reading)| *reading))?;
             let alerts: Vec<_> =
                 due.into_iter().map(|(_, it, reading)| firing(it, reading)).collect();
-            Some((self.precedence(policy, Some(worst)), policy.id, alerts))
+            Some((self.policy_set().precedence(policy, Some(worst)), policy.id, alerts))
         };
         let mut due: Vec<_> = self.policies().filter_map(due).collect();
         due.sort_by_key(|(precedence, ..)| *precedence);
@@ -101,7 +89,9 @@ impl Ledger {
         let all = self.policies().flat_map(|policy| kept(policy).map(|kept| (policy.id, kept)));
         let late = all.filter(|(_, (due, ..))| *due + LATEST < self.now);
         for (id, fingerprint) in late.map(|(id, (_, it, _))| (id, it.clone())).collect::<Vec<_>>() {
-            self.remember(id, |memory, _| memory.refired.retain(|it, _| *it != fingerprint));
+            if let Some(state) = self.state_of(id) {
+                state.refired.remove(&fingerprint);
+            }
             let message = format!(
                 "the alert {fingerprint} fired on after a resolve, and is dropped because no \
                  server could decide it in time"

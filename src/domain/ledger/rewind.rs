@@ -7,7 +7,6 @@ use crate::domain::{
     Time,
     cooldown::Stamp,
     known_alarm::{CLOCK_SKEW, KnownAlarm},
-    policy::Policy,
 };
 
 impl Ledger {
@@ -24,32 +23,21 @@ impl Ledger {
 
         let state = &mut self.group.state;
         let last = state.last_change.as_mut().map(|change| &mut change.stamp);
-        for stamp in last.into_iter().chain(&mut state.last_scale_out) {
-            self.journal.group |= rewind_stamp(stamp, now);
+        last.into_iter().chain(&mut state.last_scale_out).for_each(|it| rewind_stamp(it, now));
+        if let Some(growth) = &mut state.growth {
+            growth.since = growth.since.min(now);
         }
-        if let Some(growth) = state.growth.as_mut().filter(|growth| growth.since > now) {
-            growth.since = now;
-            self.journal.group = true;
+        for policy in self.policies.values_mut() {
+            policy.last_change.iter_mut().for_each(|it| rewind_stamp(&mut it.stamp, now));
+            policy.memory.rewind(now);
         }
-
-        for Policy { id, last_change, .. } in self.policies.values_mut() {
-            if last_change.as_mut().is_some_and(|change| rewind_stamp(&mut change.stamp, now)) {
-                self.journal.policies.insert(*id);
-            }
-        }
-        self.rewind_memories(now);
-        for (id, fingerprint) in self.alarms.keys().cloned().collect::<Vec<_>>() {
-            self.revise(id, &fingerprint, |alarm, _| rewind_alarm(alarm, now));
-        }
+        self.alarms.values_mut().for_each(|alarm| rewind_alarm(alarm, now));
     }
 }
 
-/// Says whether it changed.
-fn rewind_stamp(stamp: &mut Stamp, now: Time) -> bool {
-    let before = *stamp;
+fn rewind_stamp(stamp: &mut Stamp, now: Time) {
     stamp.at = stamp.at.min(now);
     stamp.settled_at = stamp.settled_at.map(|at| at.min(now));
-    *stamp != before
 }
 
 fn rewind_alarm(alarm: &mut KnownAlarm, now: Time) {

@@ -3,10 +3,7 @@
 //! Whatever has happened to them, by the clock or by edits, is settled in one decision. So two
 //! windows that adjoin leave no dip, and neither does a manifest that swaps one for another.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    mem,
-};
+use std::{collections::BTreeMap, mem};
 
 use super::{Ledger, schedule_move::Move};
 use crate::domain::{
@@ -27,14 +24,16 @@ pub(super) struct Timetable {
     unsettled: BTreeMap<Name, Event>,
     /// The overlay no longer says what the schedules do.
     outdated: bool,
-    /// Those whose progress has to be written back.
-    moved: BTreeSet<Name>,
 }
 
 impl Timetable {
+    pub fn new(schedules: Vec<Schedule>) -> Self {
+        let schedules = schedules.into_iter().map(|it| (it.name.clone(), it)).collect();
+        Self { schedules, ..Self::default() }
+    }
+
     fn note(&mut self, name: Name, event: Option<Event>) {
-        self.unsettled.extend(event.map(|event| (name.clone(), event)));
-        self.moved.insert(name);
+        self.unsettled.extend(event.map(|event| (name, event)));
         self.outdated = true;
     }
 
@@ -45,23 +44,11 @@ impl Timetable {
         standing.sort_by_key(|it| (it.progress.last_run, it.spec.min, it.spec.max));
         for earlier in standing.into_iter().rev().skip(1) {
             earlier.progress.in_force = None;
-            self.moved.insert(earlier.name.clone());
         }
     }
 }
 
 impl Ledger {
-    /// Whether the schedules must be recalled before anything is decided.
-    pub fn schedules_are_due(&self) -> bool {
-        self.group.state.overlay.next_edge.is_some_and(|edge| edge <= self.now)
-    }
-
-    /// Takes all of the group's schedules, and catches up with them.
-    pub fn recall_schedules(&mut self, schedules: impl IntoIterator<Item = Schedule>) {
-        self.timetable.schedules = schedules.into_iter().map(|it| (it.name.clone(), it)).collect();
-        self.follow_schedules();
-    }
-
     /// By name.
     pub fn schedules(&self) -> impl ExactSizeIterator<Item = &Schedule> {
         self.timetable.schedules.values()
@@ -72,7 +59,7 @@ impl Ledger {
     }
 
     /// Adds a schedule, or redefines the one with its name. The size follows at the next
-    /// [`Self::redefine`] or [`Self::close`].
+    /// [`Self::redefine`] or [`Self::finish`].
     pub fn put_schedule(
         &mut self,
         CheckedSchedule { name, spec }: CheckedSchedule,
@@ -92,13 +79,10 @@ impl Ledger {
         }
     }
 
-    pub fn moved_schedules(&self) -> impl Iterator<Item = &Schedule> {
-        self.timetable.moved.iter().filter_map(|name| self.schedule(name))
-    }
-
     /// Brings the schedules up to the ledger's time, and the limits and the size into line.
     pub(super) fn follow_schedules(&mut self) {
-        if self.timetable.outdated || self.schedules_are_due() {
+        let is_due = self.group.state.overlay.next_edge.is_some_and(|edge| edge <= self.now);
+        if self.timetable.outdated || is_due {
             let advance = |it: &mut Schedule| Some((it.name.clone(), it.advance(self.now)?));
             let events: Vec<_> =
                 self.timetable.schedules.values_mut().filter_map(advance).collect();
@@ -156,10 +140,9 @@ impl Ledger {
             let (decision, actor) = (it.explain(self.now), Actor::schedule(it.by));
             self.group.state.overlay.paused_schedule = it.is_held().then(|| it.by.clone());
             if let Some(decision) = decision {
-                self.enact(&decision, None);
+                self.apply(&decision, None);
                 self.record(decision, actor);
             }
         }
-        self.journal.group |= self.group.state.overlay != before;
     }
 }

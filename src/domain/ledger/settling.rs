@@ -26,7 +26,6 @@ impl Ledger {
             let since = state.last_scale_out?.at;
             Some(Growth { since, from: growth.to, to: state.desired, ..growth })
         });
-        self.journal.group |= growth != state.growth;
         state.growth = growth;
         let is_done = match state.last_change.as_ref().map(|change| change.stamp.direction) {
             Some(Direction::Out) => grown,
@@ -49,7 +48,7 @@ impl Ledger {
                      them, or PATCH desired_capacity to say what size it should have"
                 ));
             }
-            self.impose(
+            self.set_size(
                 count,
                 Reason::Adjusted,
                 "it took over a running service",
@@ -67,13 +66,11 @@ impl Ledger {
     pub fn reprovision(&mut self, phase: Phase) {
         self.group.status = GroupStatus { phase, ..GroupStatus::default() };
         self.group.state.growth = None;
-        self.journal.group = true;
         self.settle();
     }
 
     pub fn start_deleting(&mut self) {
         self.group.status.phase = Phase::Deleting;
-        self.journal.nudge = true;
     }
 
     /// Shows how the last round of driver calls went.
@@ -97,20 +94,17 @@ impl Ledger {
     pub fn note_member(&mut self, member: String, reason: Reason, message: String) {
         let decision = self.unchanged(None, reason, message);
         let entry = Entry::new(decision, Actor::reconciler(), self.group.state.changes);
-        self.journal.push(Entry { member: Some(member), ..entry });
+        self.add_entry(Entry { member: Some(member), ..entry });
     }
 
     /// Marks the last change as carried out, which is when its cooldowns start to count.
     pub(super) fn settle(&mut self) {
         let (now, state) = (self.now, &mut self.group.state);
         let last = state.last_change.as_mut().map(|change| &mut change.stamp);
-        for stamp in last.into_iter().chain(&mut state.last_scale_out) {
-            self.journal.group |= stamp.settle(now);
-        }
-        for policy in self.policies.values_mut() {
-            if policy.last_change.as_mut().is_some_and(|change| change.stamp.settle(now)) {
-                self.journal.policies.insert(policy.id);
-            }
+        let of_policies = self.policies.values_mut().filter_map(|it| it.last_change.as_mut());
+        let of_policies = of_policies.map(|change| &mut change.stamp);
+        for stamp in last.into_iter().chain(&mut state.last_scale_out).chain(of_policies) {
+            stamp.settled_at.get_or_insert(now);
         }
     }
 }

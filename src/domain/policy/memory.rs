@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Policy, PolicySpec};
+use super::PolicySpec;
 use crate::domain::{
     Time,
     alarm::Firing,
     id::AlarmId,
-    metric::{Incomplete, Metric, SeriesKey, Watcher},
+    metric::Incomplete,
     name::Name,
     notification::{Fingerprint, Reading},
     number::Number,
     seconds::Seconds,
+    size::Size,
     target::Tracking,
 };
 
@@ -74,6 +75,33 @@ impl Pending {
 }
 
 impl Memory {
+    /// The size that a stateful policy asks for, with every floor taken into account.
+    pub fn stabilized(&self) -> Option<Size> {
+        self.tracking.aim
+    }
+
+    pub fn set_stabilized(&mut self, size: Size) {
+        self.tracking.aim = Some(size);
+    }
+
+    /// Brings it into line with a new definition. `old` is `None` for a new policy.
+    pub fn redefine(&mut self, old: Option<&PolicySpec>, new: &PolicySpec, now: Time) {
+        let old = old.filter(|old| old.enabled == new.enabled);
+        self.pending.take_if(|_| old.is_none_or(|old| old.rule != new.rule));
+        if old.is_none_or(|old| old.rule.metric() != new.rule.metric()) {
+            self.tracking.restart();
+        }
+        match new.rule.stateful() {
+            Some(rule) => rule.skip_to(self, now),
+            None => self.tracking = Tracking::default(),
+        }
+    }
+
+    /// The reading that is waiting for a cooldown, unless it has become too old.
+    pub fn pending_at(&self, now: Time) -> Option<&Pending> {
+        self.pending.as_ref().filter(|pending| now < pending.until)
+    }
+
     /// Drops all that came from an alarm which has stopped firing.
     pub fn forget_alarm(&mut self, alarm: AlarmId) {
         self.firing.remove(&alarm);
@@ -107,24 +135,5 @@ impl Memory {
         if let Some(pending) = self.pending.as_mut().filter(|pending| now < pending.at) {
             (pending.at, pending.until) = (now, now + Seconds::until(pending.at, pending.until));
         }
-    }
-}
-
-impl PolicySpec {
-    /// The metric that is being tracked, and its period.
-    pub fn watching(&self) -> Option<(&Metric, Seconds)> {
-        let rule = self.rule.target().filter(|_| self.enabled)?;
-        Some((rule.metric.as_ref()?, rule.period))
-    }
-}
-
-impl Policy {
-    pub fn series(&self) -> Option<SeriesKey> {
-        Some(self.spec.rule.metric()?.key(Watcher::Policy(self.id)))
-    }
-
-    /// When it is next to be evaluated, if it tracks a metric.
-    pub fn due_at(&self) -> Option<Time> {
-        self.memory.tracking.due_at(self.spec.rule.target().filter(|_| self.spec.enabled)?)
     }
 }

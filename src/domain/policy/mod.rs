@@ -3,6 +3,7 @@
 mod draft;
 mod flapping;
 mod memory;
+mod stateful;
 mod warnings;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
     memory::{Firer, Memory, Pending, Refired},
+    stateful::{Input, StatefulRule},
 };
 use super::{
     Time,
@@ -20,7 +22,6 @@ use super::{
     id::{PolicyId, Version},
     keyword::keywords,
     limits::Direction,
-    metric::Metric,
     name::Name,
     notification::Reading,
     number::Number,
@@ -130,11 +131,6 @@ impl Rule {
             Self::Target(rule) => Some(rule),
             Self::Simple(_) | Self::Step(_) => None,
         }
-    }
-
-    /// The metric that it tracks.
-    pub fn metric(&self) -> Option<&Metric> {
-        self.target()?.metric.as_ref()
     }
 
     /// The threshold in force: the sender's, else the policy's own.

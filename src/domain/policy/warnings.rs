@@ -15,19 +15,13 @@ use crate::domain::{
 
 impl Policy {
     /// What is wrong with the values that it has lately been given.
-    pub fn data_warnings(&self, group: &Group, now: Time) -> impl Iterator<Item = Warning> {
-        let tracking = &self.memory.tracking;
-        let incomplete = if let Some(rule) = self.spec.rule.target() {
-            let current = tracking.informed_until(rule).is_some_and(|until| now < until);
-            let latest = tracking.latest.filter(|_| current).and_then(|latest| latest.incomplete);
-            // A partial answer to its own query is warned of with the source's own words.
-            let sampled = rule.metric.as_ref().is_some_and(|metric| metric.query().is_some());
-            latest.filter(|it| !(sampled && *it == Incomplete::PartialAnswer))
-        } else {
-            let mut live = self.memory.firing.values().filter(|firing| now < firing.until);
-            live.find_map(|firing| self.kept_from_scaling_in(group, firing.reading()))
-        };
-        incomplete.map(Incomplete::warning).into_iter().chain(tracking.warning(now))
+    pub fn data_warnings(&self, group: &Group, now: Time) -> Vec<Warning> {
+        if let Some(rule) = self.spec.rule.stateful() {
+            return rule.data_warnings(&self.memory, now);
+        }
+        let mut live = self.memory.firing.values().filter(|firing| now < firing.until);
+        let incomplete = live.find_map(|it| self.kept_from_scaling_in(group, it.reading()));
+        Vec::from_iter(incomplete.map(Incomplete::warning))
     }
 
     /// Why a reading is incomplete, if it is and the policy would otherwise scale in.

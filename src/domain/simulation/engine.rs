@@ -148,8 +148,7 @@ impl<'a> Simulation<'a> {
     fn commit(&mut self, now: Time) {
         self.members.follow(self.ledger.group().state.desired, now);
         self.ledger.observe(self.members.capacity(), self.members.has_shrunk());
-        self.ledger.close();
-        self.decisions.extend(self.ledger.drain_entries().map(|entry| entry.decision));
+        self.decisions.extend(self.ledger.take_entries().map(|entry| entry.decision));
     }
 
     /// The next time at which anything happens, unless the trace has ended.

@@ -140,7 +140,7 @@ impl Scenario {
     /// Refuses a rehearsal that would run for minutes.
     pub fn admit(&self, trace: &Trace) -> Result<(), String> {
         let alarms = self.alarms.iter().map(|alarm| alarm.spec.cadence());
-        let targets = self.policies.iter().filter_map(|it| Some(it.spec.watching()?.1));
+        let targets = self.policies.iter().filter_map(|it| Some(it.watching()?.1));
         let span = (trace.end() - trace.start()).num_seconds();
         let count: i64 =
             alarms.chain(targets).map(|every| span / i64::from(every.get().max(1))).sum();
@@ -223,7 +223,7 @@ impl Scenario {
     fn watched(&self) -> impl Iterator<Item = (&Name, &Metric, Seconds)> {
         let alarms = self.alarms.iter().map(|it| (&it.name, &it.spec.metric, it.spec.period));
         alarms.chain(self.policies.iter().filter_map(|policy| {
-            policy.spec.watching().map(|(metric, period)| (&policy.name, metric, period))
+            policy.watching().map(|(metric, period)| (&policy.name, metric, period))
         }))
     }
 }

@@ -3,6 +3,7 @@
 mod cursor;
 mod draft;
 mod reserve;
+mod stateful;
 mod tracking;
 
 use std::cmp::Ordering;
@@ -16,8 +17,7 @@ pub use self::{
     tracking::{Heard, Members, Tracking, Wish},
 };
 use super::{
-    Time,
-    metric::{Metric, Statistic, Window},
+    metric::{Metric, Statistic},
     number::Number,
     portion::Portion,
     seconds::Seconds,
@@ -87,17 +87,6 @@ impl TargetRule {
     /// Whether a per-member value is within the tolerance of the target.
     fn is_met_by(&self, value: Number) -> bool {
         (value.get() / self.target_value.get() - 1.0).abs() <= self.tolerance.get() + SLACK
-    }
-
-    /// The lowest size that `max_scale_in` lets one change reach from `desired`.
-    pub fn step_floor(&self, desired: Size) -> Option<(Size, Portion)> {
-        let most = self.max_scale_in?;
-        Some((Size::saturating(desired.get().saturating_sub(most.of(desired))), most))
-    }
-
-    /// What an evaluation at `now` looks at.
-    pub fn window(&self, now: Time) -> Window {
-        Window::ending(now, self.period, self.period, LOOKBACK)
     }
 
     /// How long a value speaks for the policy when others ask whether they may scale in.

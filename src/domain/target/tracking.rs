@@ -205,12 +205,6 @@ impl Tracking {
         self.latest.map(|latest| latest.at + rule.memory())
     }
 
-    /// The times at which what it wants may change without a new value.
-    pub fn lapses(&self, rule: &TargetRule, now: Time) -> impl Iterator<Item = Time> {
-        let peak = self.peak(rule, now).map(|wish| wish.at + rule.scale_in_after);
-        peak.into_iter().chain(self.informed_until(rule))
-    }
-
     /// Silence is no sign that the load has gone, so however long it lasts, it runs the window
     /// down by one period. Without a metric no values are expected, and so none are missing.
     fn skip_silence(&mut self, rule: &TargetRule, now: Time) {

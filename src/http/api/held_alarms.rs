@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::GroupPath;
 use crate::{
-    domain::{ledger::HeldAlarmId, name::Name, page::PageDraft},
+    domain::{name::Name, page::PageDraft, policy_set::HeldAlarmId},
     http::{
         Context, Routes,
         auth::Caller,

@@ -10,19 +10,20 @@ use crate::{
         audit::ResourceKind,
         edit::{Extras, Resources, Root, Scope},
         id::TokenId,
-        ledger::Ledger,
         name::Name,
         page::Page,
     },
     store::{
         Result, Session, alarms, annexes,
         groups::{self, Found},
-        installation, ledgers, members, owners, tokens, webhooks,
+        installation,
+        ledgers::{self, Groups},
+        members, owners, tokens, webhooks,
     },
 };
 
 /// Takes the scope's locks, reads the rest, and reserves its ids.
-pub async fn load(db: &mut Session, scope: &Scope) -> Result<Resources> {
+pub async fn load(db: &mut Session, scope: &Scope) -> Result<(Resources, Groups)> {
     let locks = Names::of(&scope.locks);
     let alarms = alarms::lock_named(db, &locks.alarms).await?;
     let groups = groups::lock_named(db, &locks.groups).await?;
@@ -34,14 +35,14 @@ pub async fn load(db: &mut Session, scope: &Scope) -> Result<Resources> {
     if scope.extras.aws {
         annexes::take_turn(db).await?;
     }
-    let mut resources = read(db, scope, alarms, groups).await?;
+    let (mut resources, groups) = read(db, scope, alarms, groups).await?;
     resources.tokens = tokens.into_iter().map(|token| (token.id, token)).collect();
     resources.new_ids = reserve_ids(db, &scope.new_ids).await?;
-    Ok(resources)
+    Ok((resources, groups))
 }
 
 /// Reads a scope that has no locks, in a transaction that may be read-only.
-pub async fn snapshot(db: &mut Session, scope: &Scope) -> Result<Resources> {
+pub async fn snapshot(db: &mut Session, scope: &Scope) -> Result<(Resources, Groups)> {
     read(db, scope, Vec::new(), Vec::new()).await
 }
 
@@ -84,7 +85,7 @@ async fn read(
     scope: &Scope,
     mut alarms: Vec<Alarm>,
     mut groups: Vec<Found>,
-) -> Result<Resources> {
+) -> Result<(Resources, Groups)> {
     let (mut resources, extras) = (Resources::default(), &scope.extras);
     let mut roots = &scope.locks | &scope.reads;
     if let Some(manifest) = &extras.manifest {
@@ -112,23 +113,26 @@ async fn read(
         Some(now) => now,
         None => installation::now(db).await?,
     };
-    let ledgers = ledgers::open(db, groups).await?.into_values();
-    resources.groups = ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect();
-
-    read_parts(db, extras, &mut resources).await?;
+    let groups = ledgers::load(db, groups).await?;
+    read_parts(db, extras, &groups, &mut resources).await?;
     if extras.aws {
-        read_aws(db, extras, &all.launch_configurations, &mut resources).await?;
+        read_aws(db, extras, &all.launch_configurations, &groups, &mut resources).await?;
     }
-    Ok(resources)
+    Ok((resources, groups))
 }
 
-/// What belongs to the groups, and is not in their ledgers.
-async fn read_parts(db: &mut Session, extras: &Extras, resources: &mut Resources) -> Result<()> {
-    let groups: Vec<_> = resources.groups.values().map(Ledger::group).collect();
+/// What belongs to the groups, and is not needed to decide.
+async fn read_parts(
+    db: &mut Session,
+    extras: &Extras,
+    stored: &Groups,
+    resources: &mut Resources,
+) -> Result<()> {
+    let groups: Vec<_> = stored.values().map(|it| &it.group).collect();
     let driven: Vec<_> = groups.iter().filter(|it| it.has_driver()).map(|it| it.id).collect();
     resources.fleets = fleets::facts(db, &driven).await?;
     if extras.webhooks {
-        let policies = resources.groups.values().flat_map(Ledger::policies).map(|it| it.id);
+        let policies = stored.values().flat_map(|it| it.policies.keys().copied());
         for webhook in webhooks::of_policies(db, &policies.collect::<Vec<_>>()).await? {
             resources.webhooks.entry(webhook.group).or_default().push(webhook);
         }
@@ -144,10 +148,11 @@ async fn read_aws(
     db: &mut Session,
     extras: &Extras,
     launch_configurations: &[Name],
+    groups: &Groups,
     resources: &mut Resources,
 ) -> Result<()> {
     let of_alarms = resources.alarms.values().map(|alarm| Anchor::Alarm(alarm.id));
-    let anchors = resources.groups.values().flat_map(Anchor::all_of).chain(of_alarms);
+    let anchors = groups.values().flat_map(Anchor::all_of).chain(of_alarms);
     resources.annexes = annexes::of(db, anchors.collect()).await?;
     if !launch_configurations.is_empty() {
         let page = Page { limit: launch_configurations.len(), after: None };

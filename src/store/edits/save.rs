@@ -9,26 +9,24 @@ use crate::{
         annex::Anchor,
         audit::ResourceKind,
         edit::{Change, Effects, Outcome, Resource},
-        ledger::Ledger,
         metric::Watcher,
         name::Name,
     },
     store::{
-        Result, Session, alarms, annexes, columns::senseless, fleets, groups, ledgers, members,
-        owners, policies, rows, sampled_queries, schedules, tokens, transitions, webhooks,
+        Result, Session, alarms, annexes, columns::senseless, fleets, groups, members, owners,
+        policies, rows, sampled_queries, schedules, tokens, transitions, webhooks,
     },
 };
 
 /// A name or a service that another transaction has just taken makes it fail as a lost race.
-pub async fn save(db: &mut Session, outcome: &mut Outcome) -> Result<()> {
+pub async fn save(db: &mut Session, outcome: &Outcome) -> Result<()> {
     // Deleting goes first, to free the services that the rest may take.
     delete(db, &outcome.changes).await?;
     write_definitions(db, &outcome.changes, &outcome.effects).await?;
     write_sampled_queries(db, &outcome.changes).await?;
     write_owners(db, &outcome.changes).await?;
     write_aws_metadata(db, &outcome.changes).await?;
-    write_effects(db, outcome).await?;
-    ledgers::save(db, outcome.groups_mut()).await.map(drop)
+    write_effects(db, outcome).await
 }
 
 async fn delete(db: &mut Session, changes: &[Change]) -> Result<()> {
@@ -95,7 +93,7 @@ async fn write_definitions(db: &mut Session, changes: &[Change], effects: &Effec
 async fn write_sampled_queries(db: &mut Session, changes: &[Change]) -> Result<()> {
     fn watching(resource: &Resource) -> Option<sampled_queries::Watch<'_>> {
         match resource {
-            Resource::Policy(_, it) => Some((Watcher::Policy(it.id), it.spec.watching())),
+            Resource::Policy(_, it) => Some((Watcher::Policy(it.id), it.watching())),
             Resource::Alarm(it) => {
                 Some((Watcher::Alarm(it.id), Some((&it.spec.metric, it.spec.period))))
             }
@@ -149,11 +147,6 @@ async fn write_effects(db: &mut Session, outcome: &Outcome) -> Result<()> {
     let restarted = (effects.new_drivers.iter())
         .filter_map(|(name, driver)| Some((resources.groups.get(name)?.group().id, driver)));
     reset(db, &restarted.collect::<Vec<_>>()).await?;
-    // Only a group that has a driver, or has just lost one, has a status to speak of.
-    let driven = (outcome.groups().map(Ledger::group))
-        .filter(|group| group.has_driver() || effects.new_drivers.contains_key(&group.name));
-    groups::update_statuses(db, &driven.collect::<Vec<_>>()).await?;
-
     let set = effects.states_set.iter();
     let forced: Vec<&Alarm> =
         set.clone().filter_map(|(name, _)| resources.alarms.get(name)).collect();

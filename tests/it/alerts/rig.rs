@@ -14,9 +14,10 @@ use tidegate::{
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
         known_alarm::KnownAlarm,
-        ledger::{HeldAlarm, Ledger, Receipt, ScopedKey},
+        ledger::{ChangedAlarm, Ledger, Receipt, ScopedKey, StoredGroup},
         notification::{DeliveryKey, Fingerprint},
         policy::{Memory, Policy, PolicyDraft},
+        policy_set::HeldAlarm,
         request::{Ask, Request},
     },
     wire,
@@ -130,13 +131,10 @@ impl Rig {
     /// Puts the clock back, and rewinds the group with every alarm that it knows.
     pub fn rewind(&mut self, now: i64) {
         self.now = now;
-        let known = self.alarms.clone();
-        self.transact(None, |ledger| {
-            for ((policy, fingerprint), (alarm, _)) in known {
-                ledger.recall_alarm(policy, fingerprint, alarm);
-            }
-            ledger.rewind(time(now));
-        });
+        let mut stored = self.stored();
+        stored.alarms =
+            self.alarms.iter().map(|(key, (it, _))| (key.clone(), it.clone())).collect();
+        self.decide(stored, |ledger| ledger.rewind(time(now)));
     }
 
     pub fn due(&self) -> Option<i64> {
@@ -148,7 +146,7 @@ impl Rig {
     }
 
     pub fn held(&self) -> Vec<HeldAlarm> {
-        self.clone().transact(None, |ledger| ledger.held_alarms())
+        self.clone().transact(None, |ledger| ledger.policy_set().held_alarms())
     }
 
     /// Drops the first held alarm, if there is one.
@@ -169,34 +167,41 @@ impl Rig {
     }
 
     fn transact<T>(&mut self, request: Option<&Request>, work: impl FnOnce(&mut Ledger) -> T) -> T {
-        let now = time(self.now);
-        self.alarms.retain(|_, (_, expires_at)| *expires_at >= now);
-        let mut ledger = Ledger::open(self.group.clone(), self.policies.values().cloned(), now);
-        let named: Vec<_> = request.into_iter().flat_map(|it| ledger.mentioned(it)).collect();
-        for ((policy, fingerprint), (alarm, _)) in &self.alarms {
+        let mut stored = self.stored();
+        let named: Vec<_> = request.into_iter().flat_map(|it| stored.mentioned(it)).collect();
+        for (key @ (policy, fingerprint), (alarm, _)) in &self.alarms {
             if alarm.hold.is_some() || named.contains(&(*policy, fingerprint)) {
-                ledger.recall_alarm(*policy, fingerprint.clone(), alarm.clone());
+                stored.alarms.insert(key.clone(), alarm.clone());
             }
         }
-        for (key, receipt) in &self.receipts {
-            ledger.recall_receipt(*key, receipt.clone());
-        }
+        self.decide(stored, work)
+    }
 
+    /// The group without its alarms.
+    fn stored(&mut self) -> StoredGroup {
+        let now = time(self.now);
+        self.alarms.retain(|_, (_, expires_at)| *expires_at >= now);
+        let stored = StoredGroup::new(self.group.clone(), self.policies.values().cloned(), now);
+        StoredGroup { receipts: self.receipts.clone().into_iter().collect(), ..stored }
+    }
+
+    /// Saves only what is said to have changed, as the store does.
+    fn decide<T>(&mut self, stored: StoredGroup, work: impl FnOnce(&mut Ledger) -> T) -> T {
+        let mut ledger = Ledger::new(stored);
         let result = work(&mut ledger);
 
-        ledger.close();
-        self.group.spec = ledger.group().spec.clone();
-        if ledger.state_changed() {
-            self.group.state = ledger.group().state.clone();
+        let changes = ledger.finish();
+        self.group.spec = changes.group.spec.clone();
+        if changes.state_changed {
+            self.group.state = changes.group.state.clone();
         }
-        for policy in ledger.stamped_policies().chain(ledger.changed_memories()) {
+        for policy in changes.stamped_policies.into_iter().chain(changes.policy_states) {
             self.policies.insert(policy.name.to_string(), policy.clone());
         }
-        for (policy, fingerprint, alarm) in ledger.changed_alarms() {
-            let row = (alarm.clone(), alarm.expires_at(&policy.spec, now));
-            self.alarms.insert((policy.id, fingerprint.clone()), row);
+        for ChangedAlarm { policy, fingerprint, alarm, expires_at } in changes.alarms {
+            self.alarms.insert((policy, fingerprint.clone()), (alarm.clone(), expires_at));
         }
-        for (key, receipt) in ledger.new_receipts() {
+        for (key, receipt) in changes.receipts {
             assert_eq!(self.receipts.insert(*key, receipt.clone()), None, "a key was kept twice");
         }
         result

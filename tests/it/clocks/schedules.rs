@@ -12,10 +12,10 @@ use crate::{
 
 fn rewind(web: &mut Rig, to: Time) {
     web.0.rewind(to);
-    web.0.close();
+    web.0.finish();
     let once = (web.0.group().clone(), web.0.entries().len());
     web.0.rewind(to);
-    web.0.close();
+    web.0.finish();
     assert_eq!((web.0.group().clone(), web.0.entries().len()), once, "twice is as once");
 }
 

@@ -240,7 +240,7 @@ impl World {
         let policies = std::mem::take(&mut self.policies);
         let mut ledger = Ledger::open(self.group.clone(), policies, self.clock());
         let result = work(&mut ledger, &mut self.state);
-        ledger.close();
+        let nudges = ledger.finish().nudges_reconciler;
         for entry in ledger.entries() {
             let decision = &entry.decision;
             self.log.add(self.now, format_args!("[{}] {}", decision.reason, decision.message));
@@ -252,7 +252,7 @@ impl World {
                 check_scale_in(decision, to, &self.metric.loads, &self.scenario);
             }
         }
-        if ledger.nudges_reconciler() {
+        if nudges {
             self.nudge();
         }
         self.policies = ledger.policies().cloned().collect();

@@ -133,7 +133,7 @@ impl World {
                     Aggregate { partial: self.partial, ..point(value) },
                 ));
             }
-            self.ledger.close();
+            self.ledger.finish();
             self.second += 1;
             self.ledger.advance_to(at(self.second));
             self.observe();
@@ -152,7 +152,7 @@ impl World {
     pub fn rewind(&mut self, second: i64) {
         self.second = second;
         self.datapoints.clear();
-        self.ledger.rewind_memories(at(second));
+        self.ledger.rewind(at(second));
     }
 
     /// As a server does, it wakes the group only when that says it is due.

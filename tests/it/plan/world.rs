@@ -96,7 +96,7 @@ impl World {
     pub fn transact<T>(&mut self, change: impl FnOnce(&mut Ledger, &mut ReconcileState) -> T) -> T {
         let mut ledger = Ledger::open(self.group.clone(), self.policies.clone(), self.now);
         let result = change(&mut ledger, &mut self.state);
-        if ledger.nudges_reconciler() {
+        if ledger.finish().nudges_reconciler {
             let state = &mut self.state;
             (state.failures, state.retry_at, state.idle_rounds, state.failed_replacements) =
                 (0, None, 0, 0);

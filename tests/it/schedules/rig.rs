@@ -67,25 +67,25 @@ impl Rig {
 
     pub fn put(&mut self, called: &str, definition: &Value) {
         self.stage(called, definition);
-        self.0.close();
+        self.0.finish();
     }
 
     pub fn delete(&mut self, called: &str) {
         self.0.remove_schedule(&name(called));
-        self.0.close();
+        self.0.finish();
     }
 
     pub fn patch(&mut self, fields: &Value) {
         let checked = wire::read::<GroupDraft>(fields).unwrap().patch(self.0.group()).unwrap();
         self.0.redefine(checked.spec, checked.desired, operator());
-        self.0.close();
+        self.0.finish();
     }
 
     pub fn resize(&mut self, to: u32) -> Decision {
         let adjustment = Adjustment::exact(Size::saturating(to));
         let request = Request::new(Ask::Adjust { adjustment, honor_cooldown: true }, operator());
         let decision = self.0.handle(&request).unwrap().remove(0).decision;
-        self.0.close();
+        self.0.finish();
         decision
     }
 
@@ -108,7 +108,7 @@ impl Rig {
     pub fn wake_at(&mut self, at: Time) {
         self.0.advance_to(at);
         self.0.handle(&Request::new(Ask::Wake, Actor::held_alarm())).unwrap();
-        self.0.close();
+        self.0.finish();
     }
 
     /// The minimum in force, the size, and the maximum in force.

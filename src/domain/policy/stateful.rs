@@ -1,0 +1,145 @@
+//! What the rest of the domain needs from a kind of policy that keeps state.
+//!
+//! A simple or step policy answers each alarm by itself. A *stateful* one, such as a target, works
+//! out a size from a series of values:
+//!
+//! 1. [`StatefulRule::observe`] turns a new value into an [`Observation`], which has the size that
+//!    the value calls for. That is done once, so an old value is never multiplied by new members.
+//! 2. Of the observations that came together, the one that calls for most is accepted.
+//! 3. The group *stabilizes* that size: it is raised to the highest [`Floor`] of all its policies.
+//! 4. The stabilized size is decided like any other adjustment.
+//!
+//! A new kind implements the trait, keeps its state in a field of [`Memory`], and adds a variant to
+//! [`Rule`]. The compiler then names every other place that it has to reach.
+
+use super::{Memory, Policy, Rule};
+use crate::domain::{
+    Time,
+    alarm::Firing,
+    id::AlarmId,
+    metric::{Measured, Metric, SeriesKey, Watcher, Window},
+    notification::Reading,
+    number::Number,
+    portion::Portion,
+    seconds::Seconds,
+    size::Size,
+    target::{Floor, Heard, Members, Wish},
+    warning::Warning,
+};
+
+/// Where a value comes from.
+#[derive(Debug, Clone, Copy)]
+pub enum Input<'a> {
+    /// A webhook or an operator. It is taken to be of this moment.
+    Value(Number),
+    /// The policy's own metric.
+    Metric(&'a Measured),
+    /// A built-in alarm.
+    Alarm(AlarmId, Firing),
+}
+
+/// The rule is what the operator defines, and each method is handed the policy's state.
+pub trait StatefulRule {
+    /// The metric that it reads by itself, if it has one, and its period.
+    fn metric(&self) -> Option<(&Metric, Seconds)>;
+
+    /// When that metric is next to be read.
+    fn due_at(&self, state: &Memory) -> Option<Time>;
+
+    /// The stretch of that metric to read at `now`.
+    fn window(&self, now: Time) -> Window;
+
+    /// Makes the metric due at the end of the period that has begun.
+    fn skip_to(&self, state: &mut Memory, now: Time);
+
+    /// Gives `None` if there is no value, or it has been used already.
+    fn observe(
+        &self,
+        state: &mut Memory,
+        input: Input<'_>,
+        members: Members,
+        now: Time,
+    ) -> Option<Heard>;
+
+    /// Makes an observation the one to act on.
+    fn accept(&self, state: &mut Memory, observation: Heard, desired: Size);
+
+    /// The observation that it last accepted.
+    fn latest(&self, state: &Memory) -> Option<Heard>;
+
+    /// Tells it that the group has grown to a size, whoever asked for that.
+    fn note_scale_out(&self, state: &mut Memory, to: Wish);
+
+    /// The size that `value` would call for, before any floor.
+    fn size_for(&self, value: Number, members: Members) -> Size;
+
+    /// The size that its latest observation calls for now, and until when that counts.
+    fn calls_for(&self, state: &Memory, desired: Size) -> Option<(Size, Time)>;
+
+    /// The fewest members that it lets itself leave, and why.
+    fn own_floor(&self, state: &Memory, members: Members, now: Time) -> Option<(Size, Floor)>;
+
+    /// The fewest members that it lets other policies leave, and until when that counts.
+    fn needs(&self, state: &Memory, now: Time) -> Option<(Size, Time)>;
+
+    /// The most members that it lets one change of any policy remove.
+    fn max_scale_in(&self) -> Option<Portion>;
+
+    /// The next time after `now` at which a floor of its own may fall without a new value.
+    fn next_expiry(&self, state: &Memory, now: Time) -> Option<Time>;
+
+    /// A clause for a decision's message, if the size needs explaining.
+    fn explain(&self, state: &Memory, members: Members) -> Option<String>;
+
+    /// What is wrong with the values that it has lately been given.
+    fn data_warnings(&self, state: &Memory, now: Time) -> Vec<Warning>;
+}
+
+impl Rule {
+    pub fn stateful(&self) -> Option<&dyn StatefulRule> {
+        match self {
+            Self::Target(rule) => Some(rule),
+            Self::Simple(_) | Self::Step(_) => None,
+        }
+    }
+
+    /// The metric that it reads by itself.
+    pub fn metric(&self) -> Option<&Metric> {
+        self.stateful()?.metric().map(|(metric, _)| metric)
+    }
+}
+
+impl Policy {
+    /// Its rule, if that is stateful and the policy is enabled.
+    pub fn active_rule(&self) -> Option<&dyn StatefulRule> {
+        self.spec.rule.stateful().filter(|_| self.spec.enabled)
+    }
+
+    /// As [`Self::active_rule`], with the state to change.
+    pub fn active_rule_mut(&mut self) -> Option<(&dyn StatefulRule, &mut Memory)> {
+        Some((self.spec.rule.stateful().filter(|_| self.spec.enabled)?, &mut self.memory))
+    }
+
+    /// The metric that is being read for it, and its period.
+    pub fn watching(&self) -> Option<(&Metric, Seconds)> {
+        self.active_rule()?.metric()
+    }
+
+    pub fn series(&self) -> Option<SeriesKey> {
+        Some(self.spec.rule.metric()?.key(Watcher::Policy(self.id)))
+    }
+
+    /// When its metric is next to be evaluated, if it has one.
+    pub fn due_at(&self) -> Option<Time> {
+        self.active_rule()?.due_at(&self.memory)
+    }
+
+    /// A reading that is decided again, with the value that the policy will in fact act on: for a
+    /// stateful one, the last that it accepted.
+    pub fn effective_reading(&self, reading: Reading) -> Reading {
+        let Some(rule) = self.spec.rule.stateful() else { return reading };
+        let latest = reading.value.and(rule.latest(&self.memory));
+        let incomplete = latest.and_then(|latest| latest.incomplete);
+        Reading { value: latest.map(|latest| latest.value), incomplete, ..reading }
+    }
+}

@@ -1,0 +1,111 @@
+//! A target as a stateful policy.
+
+use super::{Floor, Heard, Members, TargetRule, Wish};
+use crate::domain::{
+    Time,
+    metric::{Incomplete, Metric, Window},
+    number::Number,
+    policy::{Input, Memory, StatefulRule},
+    portion::Portion,
+    seconds::Seconds,
+    size::Size,
+    warning::Warning,
+};
+
+impl StatefulRule for TargetRule {
+    fn metric(&self) -> Option<(&Metric, Seconds)> {
+        Some((self.metric.as_ref()?, self.period))
+    }
+
+    fn due_at(&self, state: &Memory) -> Option<Time> {
+        state.tracking.due_at(self)
+    }
+
+    fn window(&self, now: Time) -> Window {
+        Window::ending(now, self.period, self.period, super::LOOKBACK)
+    }
+
+    fn skip_to(&self, state: &mut Memory, now: Time) {
+        state.tracking.evaluated_through = Some(now);
+    }
+
+    fn observe(
+        &self,
+        Memory { tracking, .. }: &mut Memory,
+        input: Input<'_>,
+        members: Members,
+        now: Time,
+    ) -> Option<Heard> {
+        match input {
+            Input::Value(value) => Some(Heard::new(self, value, members, now)),
+            Input::Metric(measured) => tracking.measure(self, measured, members, now),
+            Input::Alarm(alarm, firing) => tracking.read_alarm(self, (alarm, firing), members, now),
+        }
+    }
+
+    fn accept(&self, state: &mut Memory, observation: Heard, desired: Size) {
+        state.tracking.take_in(self, observation, desired);
+    }
+
+    fn latest(&self, state: &Memory) -> Option<Heard> {
+        state.tracking.latest
+    }
+
+    /// Whoever asked for more members, no target takes them away before its `scale_in_after`.
+    fn note_scale_out(&self, state: &mut Memory, to: Wish) {
+        state.tracking.note(self, to);
+    }
+
+    fn size_for(&self, value: Number, members: Members) -> Size {
+        self.wanted(value, members.ready, members)
+    }
+
+    fn calls_for(&self, Memory { tracking, .. }: &Memory, desired: Size) -> Option<(Size, Time)> {
+        Some((tracking.latest?.size_from(self, desired), tracking.informed_until(self)?))
+    }
+
+    fn own_floor(&self, state: &Memory, members: Members, now: Time) -> Option<(Size, Floor)> {
+        if self.disable_scale_in {
+            return Some((members.desired, Floor::ScaleInDisabled));
+        }
+        if members.starting || state.tracking.latest?.unsettled {
+            return Some((members.desired, Floor::Unsettled));
+        }
+        let wish = state.tracking.peak(self, now)?;
+        Some((wish.size, Floor::Wished { wish, after: self.scale_in_after, now }))
+    }
+
+    fn needs(&self, Memory { tracking, .. }: &Memory, now: Time) -> Option<(Size, Time)> {
+        let until = tracking.informed_until(self).filter(|until| now < *until)?;
+        Some((tracking.peak(self, now)?.size, until))
+    }
+
+    fn max_scale_in(&self) -> Option<Portion> {
+        self.max_scale_in
+    }
+
+    fn next_expiry(&self, Memory { tracking, .. }: &Memory, now: Time) -> Option<Time> {
+        let peak = tracking.peak(self, now).map(|peak| peak.at + self.scale_in_after);
+        peak.into_iter().chain(tracking.informed_until(self)).filter(|at| now < *at).min()
+    }
+
+    /// Says so if a per-member value was not simply multiplied by the group's size.
+    fn explain(&self, state: &Memory, Members { ready, desired, .. }: Members) -> Option<String> {
+        let latest = state.tracking.latest.filter(|_| self.per_member)?;
+        if let Some(carriers) = latest.repeated_from {
+            return Some(format!(
+                "; the value has not changed since {carriers} were ready, and counts for those only"
+            ));
+        }
+        (ready < desired).then(|| format!("; {ready} of {desired} were ready"))
+    }
+
+    fn data_warnings(&self, Memory { tracking, .. }: &Memory, now: Time) -> Vec<Warning> {
+        let is_current = tracking.informed_until(self).is_some_and(|until| now < until);
+        let incomplete = tracking.latest.filter(|_| is_current).and_then(|it| it.incomplete);
+        // A partial answer to its own query is warned of with the source's own words.
+        let is_sampled = self.metric.as_ref().is_some_and(|metric| metric.query().is_some());
+        let incomplete = incomplete.filter(|it| !(is_sampled && *it == Incomplete::PartialAnswer));
+        incomplete.map(Incomplete::warning).into_iter().chain(tracking.warning(now)).collect()
+    }
+}
