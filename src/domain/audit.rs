@@ -179,7 +179,11 @@ pub fn sentence<'a>(
     let short = |value: &Value| excerpt(&value.to_string(), 80);
     let told = changes.into_iter().filter(|_| action == AuditAction::Edited);
     let told: Vec<_> = told
-        .map(|(field, from, to)| format!("{field} from {} to {}", short(from), short(to)))
+        .map(|(field, from, to)| match (from, to) {
+            (Value::Null, _) => format!("{field} = {} (was not set)", short(to)),
+            (_, Value::Null) => format!("{field} removed (was {})", short(from)),
+            _ => format!("{field} from {} to {}", short(from), short(to)),
+        })
         .collect();
     let colon = if told.is_empty() { "" } else { ": " };
     format!("{action} the {} {name}{colon}{}", kind.to_string().replace('_', " "), told.join(", "))

@@ -46,7 +46,8 @@ pub struct Nomad {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct JobStatus {
-    job_create_index: u64,
+    /// Without it, no deployment can be told to be this job's.
+    job_create_index: Option<u64>,
     job_stopped: bool,
     task_groups: BTreeMap<String, GroupStatus>,
 }
@@ -90,7 +91,10 @@ impl Nomad {
         };
         // Nomad judges health only in a deployment, so `Healthy` would miss all other allocations.
         let ready = found.running.saturating_sub(found.unhealthy);
-        let hold = self.hold(target, status.job_create_index).await?;
+        let hold = match status.job_create_index {
+            Some(job) => self.hold(target, job).await?,
+            None => None,
+        };
         Ok(ObservedCount { count: found.desired, ready, hold: hold.map(String::from) })
     }
 

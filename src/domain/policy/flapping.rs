@@ -8,7 +8,7 @@ use std::iter::successors;
 
 use super::Policy;
 use crate::domain::{
-    adjustment::{Adjustment, Method},
+    adjustment::{Adjustment, AdjustmentType, Method},
     alarm::Alarm,
     comparison::{Comparison, Side},
     decide::pick,
@@ -178,6 +178,11 @@ impl<'a> Trigger<'a> {
 fn overshoots(group: &Group, scale_ins: &[Range], edge: f64) -> Vec<Overshoot> {
     let (min, max) = (group.spec.limits.min().get().max(1), group.spec.limits.max().get());
     let overshoot = |range: &Range, from: u32| {
+        // A share of a small group is less than one member, and no threshold suits that.
+        let share = range.adjustment.amount().unsigned_abs().saturating_mul(from.into());
+        if range.adjustment.method().kind() == AdjustmentType::Percent && share < 100 {
+            return None;
+        }
         // No members have no average.
         let to = resize(group, from, range.adjustment).filter(|to| *to > 0 && from <= max)?;
         let least = (edge * f64::from(to)).max(range.from * f64::from(from));

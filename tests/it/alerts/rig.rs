@@ -69,7 +69,7 @@ impl Rig {
         let policy = Policy {
             id: old.map_or(PolicyId(self.policies.len().try_into().unwrap()), |it| it.id),
             name: checked.name,
-            revision: 1,
+            revision: old.map_or(1, |it| it.revision + 1),
             spec: checked.spec,
             last_change: old.and_then(|it| it.last_change.clone()),
             memory: old.map_or_else(Memory::default, |it| it.memory.clone()),

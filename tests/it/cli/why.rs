@@ -172,7 +172,7 @@ async fn it_says_when_a_held_alarm_has_used_up_its_changes() {
     app.wait_for("/v1/groups/web/held-alarms", |it| it["items"][0]["outlook"]["to"] == 3).await;
     app.wait_for("/v1/groups/web/held-alarms", |it| it["items"][0]["changes_left"] == 0).await;
     let told = run(&app, "why web").ends(0, &["Policy up has made all the changes"]).out;
-    assert!(!told.contains("from 2 to 3") && !told.contains("No limit"), "{told}");
+    assert!(!told.contains("to 3") && !told.contains("No limit"), "{told}");
 }
 
 #[tokio::test]

@@ -29,6 +29,7 @@ pub struct Checker {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are facts that combine freely")]
 struct Record {
     /// The listings in a row that have not shown it ready: how many, and when the first came.
     unready: Option<(u32, Millis)>,
@@ -36,7 +37,9 @@ struct Record {
     broken: Option<(u32, Millis)>,
     was_listed: bool,
     has_served: bool,
-    /// Listings have agreed for long enough that it is not ready.
+    /// Listings have now agreed for long enough that it is not ready.
+    is_confirmed: bool,
+    /// They have at some time.
     is_accused: bool,
     /// They did so for a fault of its own, and not only for a shared outage.
     is_guilty: bool,
@@ -80,9 +83,11 @@ impl Checker {
             let lasts = |run: Option<(u32, Millis)>, length| {
                 run.is_some_and(|(count, since)| count > 1 && since + length <= now + slack)
             };
-            if lasts(record.broken, scenario.after) || lasts(record.unready, SETTLE_TIMEOUT) {
-                self.spare +=
-                    u32::from(!record.is_accused || record.broken.is_some_and(|it| it.0 == 2));
+            let was_confirmed = record.is_confirmed;
+            record.is_confirmed =
+                lasts(record.broken, scenario.after) || lasts(record.unready, SETTLE_TIMEOUT);
+            if record.is_confirmed {
+                self.spare += u32::from(!was_confirmed);
                 record.is_accused = true;
                 // Without a load balancer, a member that is alone is replaced whatever the cause.
                 record.is_guilty |= machine.health != Health::Sound || !scenario.has_balancer;

@@ -2,7 +2,10 @@
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::json;
-use tidegate::domain::driver::ObservedState::{self, Failed, Ready, Starting};
+use tidegate::domain::{
+    driver::ObservedState::{self, Failed, Ready, Starting},
+    plan::Action,
+};
 
 use super::world::{Fate, World};
 
@@ -90,7 +93,16 @@ proptest! {
         drain in select(&[0, 5][..]), events in vec(event(), 0..40), fates in vec(fate(), 0..300),
     ) {
         let mut world = after(drain, events, fates);
-        let mut plan = || (world.plan(), world.state.clone(), world.group.clone(), world.history.len());
+        let mut plan = || {
+            let mut plan = world.plan();
+            // The second plan cannot know that the first one's deletes were not sent.
+            for action in &mut plan.actions {
+                if let Action::Delete { is_first, .. } = action {
+                    *is_first = false;
+                }
+            }
+            (plan, world.state.clone(), world.group.clone(), world.history.len())
+        };
         prop_assert_eq!(plan(), plan());
     }
 }

@@ -81,10 +81,14 @@ impl Planner<'_> {
             it.stage = Stage::Waiting;
         }
         self.state.mass_failure = Some(it);
-        self.tell_of_stage(before, it.stage);
 
         let is_receding = !self.are_most_down() && !it.is_recovering(after, self.now);
-        if is_receding || self.count(Member::is_down) == 0 || self.desired == 0 {
+        let is_over = is_receding || self.count(Member::is_down) == 0 || self.desired == 0;
+        if is_over && before == Stage::Suspected {
+            return self.end_mass_failure(before);
+        }
+        self.tell_of_stage(before, it.stage);
+        if is_over {
             self.end_mass_failure(it.stage);
         }
     }
@@ -213,10 +217,8 @@ impl Planner<'_> {
                     Some(name) => format!("unless the trial member {name} works while they do not"),
                     None => "unless a trial member works while they do not".to_owned(),
                 };
-                format!(
-                    "{down} of {size} members are down, which points to a shared cause; they are \
-                     {kept}, {until}"
-                )
+                let cause = if down > 1 { ", which points to a shared cause" } else { "" };
+                format!("{down} of {size} members are down{cause}; they are {kept}, {until}")
             }
         };
         Some(Trouble { code: TroubleCode::MassFailure, message })
