@@ -10,7 +10,7 @@ use crate::{
         audit::ResourceKind,
         edit::{Refusal, Root, Saved, Scope, Workspace, Write},
         id::{Precondition, TransitionId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         metric::{Chart, Measured},
         name::Name,
         page::{PageDraft, Paged},
@@ -136,13 +136,13 @@ impl App {
         caller: &Grant,
         alarms: Vec<Alarm>,
     ) -> Result<Vec<AlarmView>> {
-        let ledgers =
+        let loaded_groups =
             read_groups(db, alarms.iter().flat_map(|it| it.spec.groups()).collect()).await?;
         let watched = alarms.iter().map(|alarm| (alarm.series(), &alarm.spec.metric));
         let troubles = self.metric_warnings(db, caller, watched.collect()).await?;
         let view = |alarm: Alarm| {
             let trouble = troubles.about(alarm.series(), &alarm.spec.metric, alarm.spec.period);
-            let mut view = AlarmView::new(alarm, |group| ledgers.get(group));
+            let mut view = AlarmView::new(alarm, |group| loaded_groups.get(group));
             view.warnings.extend(trouble);
             view
         };
@@ -156,9 +156,9 @@ fn reachable(caller: &Grant, name: &Name, found: Option<Alarm>) -> Result<Alarm>
 }
 
 /// Those of the groups that exist, without their locks.
-async fn read_groups(db: &mut Session, names: BTreeSet<&Name>) -> Result<BTreeMap<Name, Ledger>> {
+async fn read_groups(db: &mut Session, names: BTreeSet<&Name>) -> Result<BTreeMap<Name, LoadedGroup>> {
     let names: Vec<_> = names.into_iter().cloned().collect();
     let found = groups::named(db, &names).await?;
-    let ledgers = ledgers::load(db, found).await?.into_values().map(Ledger::new);
-    Ok(ledgers.map(|ledger| (ledger.group().name.clone(), ledger)).collect())
+    let loaded_groups = ledgers::load(db, found).await?.into_values().map(LoadedGroup::new);
+    Ok(loaded_groups.map(|loaded| (loaded.group().name.clone(), loaded)).collect())
 }

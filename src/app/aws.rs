@@ -9,11 +9,11 @@ use crate::{
     domain::{
         access::{Grant, Permission, Principal},
         alarm::Alarm,
-        annex::{Anchor, Annex, Annexes},
+        annex::{MetadataKey, AwsMetadata, AwsMetadataMap},
         aws::{Command, policies},
         decision::Answer,
         group::Group,
-        ledger::Ledger,
+        ledger::LoadedGroup,
         name::Name,
         notification::DeliveryKey,
         page::{Page, Paged},
@@ -24,10 +24,10 @@ use crate::{
 
 /// A group with all that belongs to it or acts on it.
 #[derive(Debug, Clone)]
-pub struct Dossier {
-    pub ledger: Ledger,
+pub struct GroupDetails {
+    pub loaded: LoadedGroup,
     pub alarms: Vec<Alarm>,
-    pub annexes: Arc<Annexes>,
+    pub aws_metadata: Arc<AwsMetadataMap>,
 }
 
 impl App {
@@ -47,8 +47,8 @@ impl App {
         key: Option<DeliveryKey>,
     ) -> Result<Answer> {
         let (only, page) = (std::slice::from_ref(group), Page { limit: 1, after: None });
-        let dossier = self.dossiers(caller, Some(only), &page).await?.items.pop();
-        let found = dossier.as_ref().map(|it| (&it.ledger, &*it.annexes));
+        let details = self.group_details(caller, Some(only), &page).await?.items.pop();
+        let found = details.as_ref().map(|it| (&it.loaded, &*it.aws_metadata));
         self.execute(
             caller,
             group,
@@ -62,42 +62,42 @@ impl App {
 
 /// Each gives a page by name: of those in `only`, or of all.
 impl App {
-    pub async fn dossiers(
+    pub async fn group_details(
         &self,
         caller: &Grant,
         only: Option<&[Name]>,
         page: &Page<Name>,
-    ) -> Result<Paged<Dossier, Name>> {
-        dossiers(&mut self.snapshot(caller).await?, only, page).await
+    ) -> Result<Paged<GroupDetails, Name>> {
+        group_details(&mut self.snapshot(caller).await?, only, page).await
     }
 
-    pub async fn annexed_alarms(
+    pub async fn alarms_with_metadata(
         &self,
         caller: &Grant,
         only: Option<&[Name]>,
         page: Page<Name>,
-    ) -> Result<Paged<(Alarm, Option<Annex>), Name>> {
+    ) -> Result<Paged<(Alarm, Option<AwsMetadata>), Name>> {
         let mut db = self.snapshot(caller).await?;
         let found = match only {
             Some(names) => alarms::named(&mut db, names).await?,
             None => alarms::list(&mut db, None, &page).await?,
         };
         let found = page.pick(found, |alarm| alarm.name.clone());
-        let anchors = found.items.iter().map(|alarm| Anchor::Alarm(alarm.id)).collect();
-        let Annexes(mut annexes) = annexes::of(&mut db, anchors).await?;
+        let keys = found.items.iter().map(|alarm| MetadataKey::Alarm(alarm.id)).collect();
+        let AwsMetadataMap(mut aws_metadata) = annexes::of(&mut db, keys).await?;
         Ok(found.map(|alarm| {
-            let annex = annexes.remove(&Anchor::Alarm(alarm.id));
-            (alarm, annex)
+            let metadata = aws_metadata.remove(&MetadataKey::Alarm(alarm.id));
+            (alarm, metadata)
         }))
     }
 
     /// Annexes that belong to no resource.
-    pub async fn lone_annexes(
+    pub async fn launch_configurations(
         &self,
         caller: &Grant,
         only: Option<&[Name]>,
         page: Page<Name>,
-    ) -> Result<Paged<(Name, Annex), Name>> {
+    ) -> Result<Paged<(Name, AwsMetadata), Name>> {
         let found = annexes::lone(&mut self.snapshot(caller).await?, only, &page).await?;
         Ok(page.cut(found, |(name, _)| name.clone()))
     }
@@ -112,28 +112,28 @@ impl App {
     }
 }
 
-async fn dossiers(
+async fn group_details(
     db: &mut Session,
     only: Option<&[Name]>,
     page: &Page<Name>,
-) -> Result<Paged<Dossier, Name>> {
+) -> Result<Paged<GroupDetails, Name>> {
     let found = page.cut(groups::list(db, only, page).await?, |found| found.group.name.clone());
     let names: Vec<_> = found.items.iter().map(|found| found.group.name.clone()).collect();
     let mut stored: Vec<_> = ledgers::load(db, found.items).await?.into_values().collect();
     stored.sort_by(|a, b| a.group.name.cmp(&b.group.name));
     let alarms = alarms::acting_on_any(db, &names).await?;
 
-    let of_alarms = alarms.iter().map(|alarm| Anchor::Alarm(alarm.id));
-    let anchors = stored.iter().flat_map(Anchor::all_of).chain(of_alarms).collect();
-    let annexes = Arc::new(annexes::of(db, anchors).await?);
-    let dossier = |ledger: Ledger| {
+    let of_alarms = alarms.iter().map(|alarm| MetadataKey::Alarm(alarm.id));
+    let keys = stored.iter().flat_map(MetadataKey::all_of).chain(of_alarms).collect();
+    let aws_metadata = Arc::new(annexes::of(db, keys).await?);
+    let details = |loaded: LoadedGroup| {
         let acts =
-            |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == ledger.group().name);
+            |it: &&Alarm| it.spec.actions.iter().any(|action| action.group == loaded.group().name);
         let alarms = alarms.iter().filter(acts).cloned().collect();
-        Dossier { ledger, alarms, annexes: annexes.clone() }
+        GroupDetails { loaded, alarms, aws_metadata: aws_metadata.clone() }
     };
     Ok(Paged {
-        items: stored.into_iter().map(Ledger::new).map(dossier).collect(),
+        items: stored.into_iter().map(LoadedGroup::new).map(details).collect(),
         next: found.next,
     })
 }

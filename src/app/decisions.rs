@@ -19,7 +19,7 @@ use crate::{
         ledger::unrouted,
         name::Name,
         notification::{Alert, DeliveryKey, Notification},
-        request::{AdjustDraft, Ask, ExecuteDraft, Request},
+        request::{AdjustDraft, RequestKind, ExecuteDraft, Request},
     },
     store::{activities, groups, installation},
 };
@@ -67,7 +67,7 @@ impl App {
     ) -> Result<Decision> {
         caller.may_on(Permission::Read, group)?;
         let request = Request { dry_run: true, ..draft.check(policy.clone(), caller.actor())? };
-        let answers = self.inspect(group).await?.ledger.handle(&request);
+        let answers = self.inspect(group).await?.loaded.handle(&request);
         let answer = answers.map_err(|_| Error::no_policy(group, policy))?.pop();
         answer.map(|answer| answer.decision).ok_or(Error::Internal)
     }
@@ -80,9 +80,9 @@ impl App {
         key: Option<DeliveryKey>,
     ) -> Result<Answer> {
         let webhook = hook.webhook();
-        let ask = Ask::Notify { policy: webhook.policy, alerts: notification.alerts };
+        let kind = RequestKind::Notify { policy: webhook.policy, alerts: notification.alerts };
         let keys = key.into_iter().chain(notification.key).collect();
-        let request = Request { keys, ..Request::new(ask, Actor::webhook(webhook.id)) };
+        let request = Request { keys, ..Request::new(kind, Actor::webhook(webhook.id)) };
         only(self.0.decider.decide(webhook.group, request, hook.touch(None)).await?)
     }
 
@@ -105,16 +105,16 @@ impl App {
         let names = by_label.keys().flatten().filter_map(|label| label.parse().ok());
         let ids = self.group_ids(names.filter(|name| caller.covers(name)).collect()).await?;
 
-        let (mut routed, mut strays) = (Vec::new(), Vec::new());
+        let (mut routed, mut unrouted) = (Vec::new(), Vec::new());
         for (label, alerts) in by_label {
             match label.as_deref().and_then(|label| ids.get(label)) {
                 Some(id) => routed.push((label, *id, alerts)),
-                None => strays.push((label, alerts.len())),
+                None => unrouted.push((label, alerts.len())),
             }
         }
         let decide = |(label, id, alerts): (Option<String>, GroupId, Vec<Alert>)| async move {
             let count = alerts.len();
-            let request = Request::new(Ask::Route { alerts }, caller.actor());
+            let request = Request::new(RequestKind::Route { alerts }, caller.actor());
             let request = Request { keys: key.into_iter().collect(), ..request };
             ((label, count), self.0.decider.decide(id, request, None).await)
         };
@@ -123,29 +123,29 @@ impl App {
         results.sort_by(|a, b| a.0.cmp(&b.0));
 
         let mut answers = Vec::new();
-        for (stray, result) in results {
+        for (unrouted, result) in results {
             match result {
-                Err(Error::NotFound(_)) => strays.push(stray),
+                Err(Error::NotFound(_)) => unrouted.push(unrouted),
                 decided => answers.extend(decided?),
             }
         }
-        answers.extend(self.record_strays(caller.actor(), &strays).await?);
+        answers.extend(self.record_unrouted(caller.actor(), &unrouted).await?);
         Ok(answers)
     }
 
     /// Reports alerts that reached no group, by their label and their number.
-    async fn record_strays(
+    async fn record_unrouted(
         &self,
         actor: Actor,
-        strays: &[(Option<String>, usize)],
+        unrouted: &[(Option<String>, usize)],
     ) -> Result<Vec<Answer>> {
-        if strays.is_empty() {
+        if unrouted.is_empty() {
             return Ok(Vec::new());
         }
         let mut db = self.0.background.session().await?;
         let now = installation::now(&mut db).await?;
         let decisions: Vec<_> =
-            strays.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();
+            unrouted.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();
         let entries =
             decisions.iter().map(|decision| Entry::new(decision.clone(), actor.clone(), 0));
         let folded = entries.reduce(|mut first, later| {

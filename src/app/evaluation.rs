@@ -15,9 +15,9 @@ use super::{App, Result, announce::announce};
 use crate::{
     domain::{
         Time,
-        alarm::{Alarm, Effects, News},
+        alarm::{Alarm, Effects, AlarmUpdate},
         id::AlarmId,
-        ledger::Ledger,
+        ledger::LoadedGroup,
         name::Name,
     },
     store::{
@@ -135,18 +135,18 @@ struct Batch {
 impl Batch {
     /// Gives the alarms that make sense, and puts off the others.
     async fn take(&mut self, claimed: Vec<Claimed>) -> store::Result<Vec<Alarm>> {
-        let (mut sound, mut senseless) = (Vec::new(), Vec::new());
+        let (mut sound, mut corrupt_row) = (Vec::new(), Vec::new());
         for Claimed { id, alarm } in claimed {
             self.held.insert(id);
             match alarm {
                 Ok(alarm) => sound.push(alarm),
                 Err(error) => {
                     tracing::error!(alarm = id.0, "cannot read an alarm: {error}");
-                    senseless.push(id);
+                    corrupt_row.push(id);
                 }
             }
         }
-        alarms::set_aside(&mut self.db, &senseless, AFTER_FAULT).await?;
+        alarms::set_aside(&mut self.db, &corrupt_row, AFTER_FAULT).await?;
         Ok(sound)
     }
 
@@ -169,31 +169,31 @@ impl Batch {
             .map(|(alarm, measured)| alarm.evaluate(measured, self.now))
             .collect();
 
-        let concerned = effects.iter().flat_map(|it| &it.news).map(|news| &news.action.group);
+        let concerned = effects.iter().flat_map(|it| &it.updates).map(|updates| &updates.action.group);
         let (locked, busy) = self.lock(concerned.chain(tracked).collect()).await?;
 
         let (mut done, mut put_off, mut changes) = (Vec::new(), Vec::new(), Vec::new());
-        let mut news: BTreeMap<Name, Vec<News>> = BTreeMap::new();
+        let mut updates: BTreeMap<Name, Vec<AlarmUpdate>> = BTreeMap::new();
         for (alarm, effects) in alarms.iter().zip(effects) {
-            if effects.news.iter().any(|news| busy.contains(&news.action.group)) {
+            if effects.updates.iter().any(|updates| busy.contains(&updates.action.group)) {
                 put_off.push(alarm.id);
                 continue;
             }
             done.push(alarm);
             changes.extend(effects.transition.map(|transition| (alarm.id, transition)));
-            for item in effects.news {
-                news.entry(item.action.group.clone()).or_default().push(item);
+            for item in effects.updates {
+                updates.entry(item.action.group.clone()).or_default().push(item);
             }
         }
-        let ledgers = self.decide(locked, &news).await?;
+        let loaded_groups = self.decide(locked, &updates).await?;
         alarms::update_statuses(&mut self.db, &done).await?;
         alarms::put_off(&mut self.db, &put_off, AFTER_LOCK).await?;
         transitions::record(&mut self.db, &changes).await?;
         self.db.finish().await?;
 
-        announce(ledgers.iter().flat_map(Ledger::entries));
+        announce(loaded_groups.iter().flat_map(LoadedGroup::entries));
         metrics::counter!("tidegate_alarm_evaluations_total").increment(done.len() as u64);
-        Ok(!(done.is_empty() && ledgers.is_empty()))
+        Ok(!(done.is_empty() && loaded_groups.is_empty()))
     }
 
     /// Locks the groups that can be decided now, and names those that cannot: another transaction
@@ -223,24 +223,24 @@ impl Batch {
     async fn decide(
         &mut self,
         locked: Vec<Found>,
-        news: &BTreeMap<Name, Vec<News>>,
-    ) -> store::Result<Vec<Ledger>> {
-        let mut ledgers: Vec<_> =
-            ledgers::load(&mut self.db, locked).await?.into_values().map(Ledger::new).collect();
-        let due = |ledger: &Ledger| -> Vec<_> {
-            let due = ledger.due_targets(self.cutoff);
+        updates: &BTreeMap<Name, Vec<AlarmUpdate>>,
+    ) -> store::Result<Vec<LoadedGroup>> {
+        let mut loaded_groups: Vec<_> =
+            ledgers::load(&mut self.db, locked).await?.into_values().map(LoadedGroup::new).collect();
+        let due = |loaded: &LoadedGroup| -> Vec<_> {
+            let due = loaded.due_targets(self.cutoff);
             due.filter_map(|(policy, window)| Some((policy.id, policy.series()?, window))).collect()
         };
-        let due: Vec<_> = ledgers.iter().map(due).collect();
+        let due: Vec<_> = loaded_groups.iter().map(due).collect();
         let wanted: Vec<_> = due.iter().flatten().map(|(_, key, window)| (*key, *window)).collect();
         let mut measured = datapoints::measure(&mut self.db, &wanted).await?.into_iter();
-        for (ledger, due) in ledgers.iter_mut().zip(due) {
+        for (loaded, due) in loaded_groups.iter_mut().zip(due) {
             let targets: Vec<_> = due.iter().map(|(id, ..)| *id).zip(measured.by_ref()).collect();
-            let news = news.get(&ledger.group().name).map(Vec::as_slice).unwrap_or_default();
-            ledger.evaluate(news, &targets);
+            let updates = updates.get(&loaded.group().name).map(Vec::as_slice).unwrap_or_default();
+            loaded.evaluate(updates, &targets);
         }
-        let changes: Vec<_> = ledgers.iter_mut().map(Ledger::finish).collect();
+        let changes: Vec<_> = loaded_groups.iter_mut().map(LoadedGroup::finish).collect();
         ledgers::save(&mut self.db, &changes, &[]).await?;
-        Ok(ledgers)
+        Ok(loaded_groups)
     }
 }

@@ -32,8 +32,8 @@ impl App {
         let change = |it: &mut Workspace<'_>| it.write_group(write, draft.clone());
         let ((saved, warnings), outcome) = self.edit(caller, scope, change).await?;
 
-        let ledger = outcome.resources.group(&saved.value)?;
-        let found = Found { group: ledger.group().clone(), now: ledger.now() };
+        let loaded = outcome.resources.group(&saved.value)?;
+        let found = Found { group: loaded.group().clone(), now: loaded.now() };
         let mut view = self.group_view(found).await.map_err(Error::after_commit)?;
         view.warnings.extend(warnings);
         Ok(saved.map(|_| view))

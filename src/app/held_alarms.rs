@@ -18,7 +18,7 @@ impl App {
     ) -> Result<Paged<HeldAlarm, HeldAlarmId>> {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
-        Ok(page.pick(self.inspect(group).await?.ledger.policy_set().held_alarms(), |alarm| {
+        Ok(page.pick(self.inspect(group).await?.loaded.policy_set().held_alarms(), |alarm| {
             alarm.id.clone()
         }))
     }
@@ -30,7 +30,7 @@ impl App {
         id: &HeldAlarmId,
     ) -> Result<HeldAlarm> {
         caller.may_on(Permission::Read, group)?;
-        let alarms = self.inspect(group).await?.ledger.policy_set().held_alarms();
+        let alarms = self.inspect(group).await?.loaded.policy_set().held_alarms();
         alarms
             .into_iter()
             .find(|alarm| alarm.id == *id)

@@ -43,7 +43,7 @@ use tokio::sync::Semaphore;
 
 pub use self::{
     announce::LogQuota,
-    aws::Dossier,
+    aws::GroupDetails,
     clock::ClockReading,
     compute::compute,
     error::{Error, Result},
@@ -54,7 +54,7 @@ pub use self::{
     tokens::FirstToken,
     webhooks::Hook,
 };
-use self::{decider::Decider, edit::Turns, lookup::Lookup};
+use self::{decider::Decider, edit::EditQueue, lookup::Lookup};
 use crate::{
     domain::{
         driver::Catalogue, edit::Describe, id::GroupId, name::Name, secret::SecretHash,
@@ -91,7 +91,7 @@ struct Inner {
     metrics: Store,
     catalogue: Catalogue,
     describe: Describe,
-    turns: Turns,
+    edit_queue: EditQueue,
     plans: Semaphore,
     decider: Decider,
     tasks: Tasks,
@@ -117,7 +117,7 @@ impl App {
             metrics: stores.metrics.clone(),
             catalogue,
             describe,
-            turns: Turns::default(),
+            edit_queue: EditQueue::default(),
             plans: Semaphore::new(edit::PLANS_AT_ONCE),
             decider: Decider::start(alarms.clone()),
             tasks: Tasks::default(),

@@ -6,7 +6,7 @@ use super::{App, Error, Result};
 use crate::{
     domain::{
         access::{Grant, Permission},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         name::Name,
         overview::{Overview, OverviewQuery, Summary},
         page::Page,
@@ -37,12 +37,12 @@ impl App {
         let views = self.group_views(&mut db, &found).await?;
         let stored = ledgers::load(&mut db, found).await?;
         db.finish().await?;
-        let ledgers: BTreeMap<_, _> =
-            stored.into_iter().map(|(id, it)| (id, Ledger::new(it))).collect();
+        let loaded_groups: BTreeMap<_, _> =
+            stored.into_iter().map(|(id, it)| (id, LoadedGroup::new(it))).collect();
 
         let summarise = |view: GroupView| {
-            let theirs = ledgers.get(&view.group.id).into_iter().flat_map(|ledger| {
-                ledger.policies().map(|it| PolicyView::running(it.clone(), ledger, &alarms))
+            let theirs = loaded_groups.get(&view.group.id).into_iter().flat_map(|loaded| {
+                loaded.policies().map(|it| PolicyView::running(it.clone(), loaded, &alarms))
             });
             let warnings = view.warnings.len() + theirs.map(|it| it.warnings.len()).sum::<usize>();
             Summary { view, warnings }

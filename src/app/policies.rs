@@ -1,6 +1,6 @@
 //! Defining and reading policies.
 
-use super::{App, Error, Result, open_group::OpenGroup};
+use super::{App, Error, Result, open_group::GroupTransaction};
 use crate::{
     domain::{
         access::{Grant, Permission, Principal},
@@ -27,11 +27,11 @@ impl App {
         let change = |it: &mut Workspace<'_>| it.write_policy(group, write, draft.clone());
         let ((saved, warnings), outcome) = self.edit(caller, scope, change).await?;
 
-        let ledger = outcome.resources.group(group)?.clone();
+        let loaded = outcome.resources.group(group)?.clone();
         let policy = outcome.resources.policy(group, &saved.value)?.clone();
         let view = async {
             let db = self.store().begin(Transaction::Read).await?;
-            self.policy_view(&mut OpenGroup { db, ledger }, caller, policy).await
+            self.policy_view(&mut GroupTransaction { db, loaded }, caller, policy).await
         };
         let mut view = view.await.map_err(Error::after_commit)?;
         view.warnings.extend(warnings);
@@ -54,14 +54,14 @@ impl App {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
         let mut open = self.inspect(group).await?;
-        let policies = open.ledger.policies().cloned().collect();
+        let policies = open.loaded.policies().cloned().collect();
         let views = self.policy_views(&mut open, caller, policies).await?;
         Ok(page.pick(views, |view| view.policy.name.clone()))
     }
 
     async fn policy_view(
         &self,
-        open: &mut OpenGroup,
+        open: &mut GroupTransaction,
         caller: &Grant,
         policy: Policy,
     ) -> Result<PolicyView> {
@@ -70,11 +70,11 @@ impl App {
 
     async fn policy_views(
         &self,
-        open: &mut OpenGroup,
+        open: &mut GroupTransaction,
         caller: &Grant,
         policies: Vec<Policy>,
     ) -> Result<Vec<PolicyView>> {
-        let group = open.ledger.group();
+        let group = open.loaded.group();
         let alarms = alarms::acting_on(&mut open.db, &group.name).await?;
         let watched = policies.iter().filter_map(|it| it.series().zip(it.spec.rule.metric()));
         let troubles = self.metric_warnings(&mut open.db, caller, watched.collect()).await?;
@@ -82,7 +82,7 @@ impl App {
             let watched = policy.spec.rule.stateful().and_then(StatefulRule::metric);
             let trouble = (policy.series().zip(watched))
                 .and_then(|(key, (metric, period))| troubles.about(key, metric, period));
-            let mut view = PolicyView::running(policy, &open.ledger, &alarms);
+            let mut view = PolicyView::running(policy, &open.loaded, &alarms);
             view.warnings.extend(trouble);
             view
         };

@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use super::{App, Result, open_group::OpenGroup};
+use super::{App, Result, open_group::GroupTransaction};
 pub use crate::store::fleets::{Claim, Lease, Nudges};
 use crate::{
     domain::{
         driver::Launch,
         name::Name,
-        plan::{self, Done, InFlight, Observation, Pace, Plan, Progress, ReconcileState},
+        plan::{self, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState},
     },
     store::{
         Transaction, fleets,
@@ -37,7 +37,7 @@ pub enum Planned {
 
 /// A group and its reconcile state, under the group's lock.
 struct Locked {
-    group: OpenGroup,
+    group: GroupTransaction,
     before: ReconcileState,
     state: ReconcileState,
 }
@@ -81,15 +81,15 @@ impl App {
         &self,
         lease: Lease,
         launch: &Launch,
-        observation: &Observation,
+        observation: &Listing,
         in_flight: &InFlight,
     ) -> Result<Planned> {
         let Some(mut it) = self.lock_leased(lease).await? else { return Ok(Planned::Over) };
-        let present = &it.group.ledger.group().spec.provisioning.launch;
+        let present = &it.group.loaded.group().spec.provisioning.launch;
         if present != launch {
             return Ok(Planned::Outdated(present.clone()));
         }
-        let plan = plan::plan(&mut it.group.ledger, &mut it.state, observation, in_flight);
+        let plan = plan::plan(&mut it.group.loaded, &mut it.state, observation, in_flight);
         if plan.progress == Progress::Gone {
             groups::delete(&mut it.group.db, lease.group).await?;
             it.group.db.finish().await?;
@@ -113,8 +113,8 @@ impl App {
         let Some(mut it) = self.lock_leased(lease).await? else { return Ok(None) };
         let pace = Pace { poll_interval, jitter: rand::random() };
         let wait = match outcome {
-            Ok(done) => plan::conclude(&mut it.group.ledger, &mut it.state, done, pace),
-            Err(error) => plan::fail(&mut it.group.ledger, &mut it.state, error, pace),
+            Ok(done) => plan::conclude(&mut it.group.loaded, &mut it.state, done, pace),
+            Err(error) => plan::fail(&mut it.group.loaded, &mut it.state, error, pace),
         };
         if let Some(length) = throttled_for {
             fleets::throttle(&mut it.group.db, lease.group, length).await?;
@@ -129,7 +129,7 @@ impl App {
             return Ok(None);
         };
         let Some(state) = reconcile_states::lock(&mut db, lease).await? else { return Ok(None) };
-        Ok(Some(Locked { group: OpenGroup::new(db, found).await?, before: state.clone(), state }))
+        Ok(Some(Locked { group: GroupTransaction::new(db, found).await?, before: state.clone(), state }))
     }
 }
 
@@ -137,7 +137,7 @@ impl Locked {
     /// Gives the generation for the next calls.
     async fn commit(self, step: Step) -> Result<i64> {
         let Self { mut group, before, state } = self;
-        let id = group.ledger.group().id;
+        let id = group.loaded.group().id;
         let generation = reconcile_states::save(&mut group.db, id, &before, &state, step).await?;
         group.commit().await?;
         Ok(generation)

@@ -11,7 +11,7 @@ use crate::{
         Time,
         clock::Rewind,
         id::{AlarmId, GroupId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
     },
     store::{
         self, Session, Transaction, alarms,
@@ -153,16 +153,16 @@ async fn rewind_groups(
     let mut stored = ledgers::load(&mut db, locked).await?;
     rewind::load_future_alarms(&mut db, &mut stored, now).await?;
     let done: Vec<_> = stored.keys().copied().collect();
-    let mut ledgers: Vec<_> = stored.into_values().map(Ledger::new).collect();
-    let rewind = if sweep.trusts_clock { Ledger::rewind } else { Ledger::rewind_timers };
-    for ledger in &mut ledgers {
-        rewind(ledger, now);
+    let mut loaded_groups: Vec<_> = stored.into_values().map(LoadedGroup::new).collect();
+    let rewind = if sweep.trusts_clock { LoadedGroup::rewind } else { LoadedGroup::rewind_timers };
+    for loaded in &mut loaded_groups {
+        rewind(loaded, now);
     }
-    let changes: Vec<_> = ledgers.iter_mut().map(Ledger::finish).collect();
+    let changes: Vec<_> = loaded_groups.iter_mut().map(LoadedGroup::finish).collect();
     ledgers::save(&mut db, &changes, &[]).await?;
     rewind::fleets(&mut db, &done, sweep.lease).await?;
     db.finish().await?;
-    announce(ledgers.iter().flat_map(Ledger::entries));
+    announce(loaded_groups.iter().flat_map(LoadedGroup::entries));
     Ok(skipped(ids, &done, Part::Groups))
 }
 

@@ -33,7 +33,7 @@ impl App {
         name: &Name,
     ) -> Result<ScheduleView> {
         caller.may_on(Permission::Read, group)?;
-        let found = self.inspect(group).await?.ledger.schedule(name).cloned();
+        let found = self.inspect(group).await?.loaded.schedule(name).cloned();
         Ok(ScheduleView::new(found.ok_or_else(|| Refusal::no_schedule(group, name))?))
     }
 
@@ -45,7 +45,7 @@ impl App {
     ) -> Result<Paged<ScheduleView, Name>> {
         caller.may_on(Permission::Read, group)?;
         let page = page.check()?;
-        let schedules = self.inspect(group).await?.ledger.schedules().cloned().collect();
+        let schedules = self.inspect(group).await?.loaded.schedules().cloned().collect();
         Ok(page.pick(schedules, |schedule| schedule.name.clone()).map(ScheduleView::new))
     }
 

@@ -12,7 +12,7 @@ use crate::{
         name::Name,
         notification::{Alert, AlertState},
         page::{PageDraft, Paged},
-        request::{Ask, Request},
+        request::{RequestKind, Request},
         secret::Secret,
         webhook::{Webhook, WebhookDraft},
     },
@@ -45,8 +45,8 @@ impl App {
     pub async fn note_rejection(&self, hook: &Hook, why: &str) -> Result<()> {
         let (webhook, why) = (hook.webhook(), excerpt(why, 1000));
         let alerts = vec![Alert::plain(AlertState::Unreadable(why.clone()))];
-        let ask = Ask::Notify { policy: webhook.policy, alerts };
-        let request = Request::new(ask, Actor::webhook(webhook.id));
+        let kind = RequestKind::Notify { policy: webhook.policy, alerts };
+        let request = Request::new(kind, Actor::webhook(webhook.id));
         self.0.decider.decide(webhook.group, request, hook.touch(Some(why))).await.map(drop)
     }
 

@@ -10,7 +10,7 @@ use super::{
     id::{ActivityId, WebhookId},
     name::Name,
     number::Number,
-    open::Open,
+    open::Extensible,
     page::{Page, PageDraft},
 };
 
@@ -117,7 +117,7 @@ impl Entry {
 pub struct Activity {
     pub id: ActivityId,
     pub outcome: Outcome,
-    pub entry: Entry<Open<Reason>>,
+    pub entry: Entry<Extensible<Reason>>,
 }
 
 /// A place in the history, which runs newest first.

@@ -42,9 +42,9 @@ impl Method {
         faults: &mut Faults,
     ) -> Option<Self> {
         const MAGNITUDE: &str = "min_adjustment_magnitude";
-        let mend = format!("one of {}", AdjustmentType::choices());
+        let hint = format!("one of {}", AdjustmentType::choices());
         let min_magnitude = min_magnitude.optional(MAGNITUDE, faults);
-        let method = match kind.required("adjustment_type", &mend, faults)? {
+        let method = match kind.required("adjustment_type", &hint, faults)? {
             AdjustmentType::Change => Self::Change,
             AdjustmentType::Exact => Self::Exact,
             AdjustmentType::Percent => return Some(Self::Percent { min_magnitude }),

@@ -13,7 +13,7 @@ use super::{
 
 /// The resource that an annex belongs to, and is deleted with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Anchor {
+pub enum MetadataKey {
     Group(GroupId),
     Policy(PolicyId),
     Schedule(i64),
@@ -21,15 +21,15 @@ pub enum Anchor {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Annex {
+pub struct AwsMetadata {
     pub document: Value,
     pub created_at: Time,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Annexes(pub BTreeMap<Anchor, Annex>);
+pub struct AwsMetadataMap(pub BTreeMap<MetadataKey, AwsMetadata>);
 
-impl Anchor {
+impl MetadataKey {
     /// Those of a group, its policies and its schedules.
     pub fn all_of(stored: &StoredGroup) -> impl Iterator<Item = Self> {
         let policies = stored.policies.keys().map(|id| Self::Policy(*id));
@@ -38,19 +38,19 @@ impl Anchor {
     }
 }
 
-impl Annex {
+impl AwsMetadata {
     /// One that makes no sense reads as empty, so that it cannot hide its resource.
     pub fn read<T: DeserializeOwned + Default>(&self) -> T {
         T::deserialize(&self.document).unwrap_or_default()
     }
 }
 
-impl Annexes {
-    pub fn read<T: DeserializeOwned + Default>(&self, anchor: Anchor) -> T {
-        self.0.get(&anchor).map(Annex::read).unwrap_or_default()
+impl AwsMetadataMap {
+    pub fn read<T: DeserializeOwned + Default>(&self, key: MetadataKey) -> T {
+        self.0.get(&key).map(AwsMetadata::read).unwrap_or_default()
     }
 
-    pub fn created_at(&self, anchor: Anchor) -> Option<Time> {
-        self.0.get(&anchor).map(|annex| annex.created_at)
+    pub fn created_at(&self, key: MetadataKey) -> Option<Time> {
+        self.0.get(&key).map(|metadata| metadata.created_at)
     }
 }

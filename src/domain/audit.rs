@@ -14,7 +14,7 @@ use super::{
     id::{AuditId, TokenId},
     keyword::keywords,
     name::Name,
-    open::Open,
+    open::Extensible,
     page::{Page, PageDraft},
 };
 
@@ -62,8 +62,8 @@ pub struct AuditRow {
     pub at: Time,
     pub actor: Actor,
     pub token_id: Option<TokenId>,
-    pub via: Open<Via>,
-    pub entry: AuditEntry<Open<ResourceKind>>,
+    pub via: Extensible<Via>,
+    pub entry: AuditEntry<Extensible<ResourceKind>>,
 }
 
 /// This is also its stored form.
@@ -172,7 +172,7 @@ impl FieldChange {
 /// as JSON and cut short.
 pub fn sentence<'a>(
     action: AuditAction,
-    kind: &Open<ResourceKind>,
+    kind: &Extensible<ResourceKind>,
     name: &str,
     changes: impl IntoIterator<Item = (&'a str, &'a Value, &'a Value)>,
 ) -> String {

@@ -46,9 +46,9 @@ impl<T> Field<T> {
     }
 
     /// `mend` says what to write, and follows "is required: ".
-    pub fn required(self, name: &str, mend: &str, faults: &mut Faults) -> Option<T> {
+    pub fn required(self, name: &str, hint: &str, faults: &mut Faults) -> Option<T> {
         if !self.is_set() {
-            faults.add(name, format!("is required: {mend}"));
+            faults.add(name, format!("is required: {hint}"));
         }
         self.optional(name, faults)
     }

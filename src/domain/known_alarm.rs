@@ -76,7 +76,7 @@ impl KnownAlarm {
 
     /// Takes in an alert that is not stale. A duplicate keeps a hold alive, but it is not news:
     /// it starts no hold, and allows no more changes.
-    pub fn hear(&mut self, alert: &Alert, duplicate: bool, policy: &PolicySpec, now: Time) {
+    pub fn update(&mut self, alert: &Alert, duplicate: bool, policy: &PolicySpec, now: Time) {
         let held = self.held(policy, now);
         match alert.state {
             AlertState::Firing(reading) if duplicate => {

@@ -58,7 +58,7 @@ pub struct Reading {
     pub value: Option<Number>,
     pub threshold: Option<Number>,
     /// With no value: how to make this sender give one, as a clause such as "add a ...".
-    pub mend: Option<&'static str>,
+    pub hint: Option<&'static str>,
     pub incomplete: Option<Incomplete>,
 }
 

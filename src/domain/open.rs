@@ -10,30 +10,30 @@ use super::keyword::Keyword;
 /// rollback. Neither must fail for it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Open<K> {
+pub enum Extensible<K> {
     Known(K),
     Newer(String),
 }
 
-impl<K: Keyword> Open<K> {
+impl<K: Keyword> Extensible<K> {
     pub fn read(word: &str) -> Self {
         K::parse(word).map_or_else(|_| Self::Newer(word.to_owned()), Self::Known)
     }
 }
 
-impl<K> From<K> for Open<K> {
+impl<K> From<K> for Extensible<K> {
     fn from(word: K) -> Self {
         Self::Known(word)
     }
 }
 
-impl<K: PartialEq> PartialEq<K> for Open<K> {
+impl<K: PartialEq> PartialEq<K> for Extensible<K> {
     fn eq(&self, word: &K) -> bool {
         matches!(self, Self::Known(known) if known == word)
     }
 }
 
-impl<K: fmt::Display> fmt::Display for Open<K> {
+impl<K: fmt::Display> fmt::Display for Extensible<K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Known(word) => word.fmt(f),

@@ -14,7 +14,7 @@ use super::{
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Request {
-    pub ask: Ask,
+    pub kind: RequestKind,
     pub actor: Actor,
     /// A request that shares one of these with an earlier one is a repeat of it.
     pub keys: Vec<DeliveryKey>,
@@ -23,7 +23,7 @@ pub struct Request {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Ask {
+pub enum RequestKind {
     /// An operator changes the size.
     Adjust { adjustment: Adjustment, honor_cooldown: bool },
     /// An operator fires a policy once.
@@ -37,23 +37,23 @@ pub enum Ask {
 }
 
 impl Request {
-    pub fn new(ask: Ask, actor: Actor) -> Self {
-        Self { ask, actor, keys: Vec::new(), dry_run: false }
+    pub fn new(kind: RequestKind, actor: Actor) -> Self {
+        Self { kind, actor, keys: Vec::new(), dry_run: false }
     }
 
     /// Its decisions are recorded under whatever had fallen due, and not under this actor.
     pub fn wake() -> Self {
-        Self::new(Ask::Wake, Actor("timer".into()))
+        Self::new(RequestKind::Wake, Actor("timer".into()))
     }
 
     pub fn is_from_operator(&self) -> bool {
-        matches!(self.ask, Ask::Adjust { .. } | Ask::Execute { .. })
+        matches!(self.kind, RequestKind::Adjust { .. } | RequestKind::Execute { .. })
     }
 
     pub fn alerts(&self) -> &[Alert] {
-        match &self.ask {
-            Ask::Notify { alerts, .. } | Ask::Route { alerts } => alerts,
-            Ask::Adjust { .. } | Ask::Execute { .. } | Ask::Wake => &[],
+        match &self.kind {
+            RequestKind::Notify { alerts, .. } | RequestKind::Route { alerts } => alerts,
+            RequestKind::Adjust { .. } | RequestKind::Execute { .. } | RequestKind::Wake => &[],
         }
     }
 }
@@ -77,8 +77,8 @@ impl AdjustDraft {
         let honor_cooldown = self.honor_cooldown.optional("honor_cooldown", &mut faults);
         let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
         faults.finish(adjustment.map(|adjustment| {
-            let ask = Ask::Adjust { adjustment, honor_cooldown: honor_cooldown.unwrap_or(true) };
-            Request { dry_run, ..Request::new(ask, actor) }
+            let kind = RequestKind::Adjust { adjustment, honor_cooldown: honor_cooldown.unwrap_or(true) };
+            Request { dry_run, ..Request::new(kind, actor) }
         }))
     }
 }
@@ -104,7 +104,7 @@ impl ExecuteDraft {
         let dry_run = self.dry_run.optional("dry_run", &mut faults).unwrap_or(false);
         let honor_cooldown =
             self.honor_cooldown.optional("honor_cooldown", &mut faults).unwrap_or(true);
-        let request = Request::new(Ask::Execute { policy, reading, honor_cooldown }, actor);
+        let request = Request::new(RequestKind::Execute { policy, reading, honor_cooldown }, actor);
         faults.finish(Some(Request { dry_run, ..request }))
     }
 }

@@ -7,7 +7,7 @@ use super::{
     cooldown::Cooling,
     driver::Catalogue,
     group::Group,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     limits::Direction,
     number::Number,
     policy::Policy,
@@ -70,12 +70,12 @@ impl GroupView {
         let overdue = round_due.filter(|due| *due + PATIENCE < now).zip(driver);
         let mut view = Self::new(group, now, catalogue);
         view.warnings.extend(overdue.map(|(due, driver)| {
-            let mend = match &driver.replica {
+            let hint = match &driver.replica {
                 Some(replica) => format!("start the replica {replica}, which its driver names"),
                 None => "see the replicas' logs".to_owned(),
             };
             let message = format!(
-                "no replica has worked on it for {}, so its members do not follow its size: {mend}",
+                "no replica has worked on it for {}, so its members do not follow its size: {hint}",
                 Seconds::since(due, now)
             );
             Warning { code: WarningCode::Unattended, message }
@@ -86,16 +86,16 @@ impl GroupView {
 
 impl PolicyView {
     /// A policy of a running group, as it stands at the ledger's time.
-    pub fn running(policy: Policy, ledger: &Ledger, alarms: &[Alarm]) -> Self {
-        let cooling = |direction| policy.cooling(ledger.group(), direction, ledger.now());
+    pub fn running(policy: Policy, loaded: &LoadedGroup, alarms: &[Alarm]) -> Self {
+        let cooling = |direction| policy.cooling(loaded.group(), direction, loaded.now());
         let restraints = Restraints {
             cooling_out: cooling(Direction::Out),
             cooling_in: cooling(Direction::In),
-            blocks_scale_in_until: ledger.policy_set().blocks_scale_in_until(&policy),
+            blocks_scale_in_until: loaded.policy_set().blocks_scale_in_until(&policy),
         };
         let mut view =
-            Self { restraints, ..Self::new(policy, ledger.group(), ledger.policies(), alarms) };
-        view.warnings.extend(view.policy.data_warnings(ledger.group(), ledger.now()));
+            Self { restraints, ..Self::new(policy, loaded.group(), loaded.policies(), alarms) };
+        view.warnings.extend(view.policy.data_warnings(loaded.group(), loaded.now()));
         view
     }
 

@@ -91,9 +91,9 @@ pub async fn refuse_dry_run(request: Request) -> Result<Request> {
     let asks =
         |(name, _): (Cow<str>, _)| name.to_ascii_lowercase().replace(['_', '-'], "") == "dryrun";
     if !request.method().is_safe() && url::form_urlencoded::parse(query.as_bytes()).any(asks) {
-        let mend =
+        let hint =
             "is not read from the query string: adjust, execute and apply take it in the body";
-        return Err(Faults::one("dry_run", mend).into());
+        return Err(Faults::one("dry_run", hint).into());
     }
     Ok(request)
 }

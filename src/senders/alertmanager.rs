@@ -62,8 +62,8 @@ fn alert(item: Json, sender: Format, value_from: Option<&str>) -> Alert {
         let is_percentage = matches!(&written, [Some(value), _] if value.contains('%'));
         let [value, threshold] = written.map(|text| humanized::number(&text?));
         if sender == Format::Grafana || values.is_object() {
-            let (value, mend) = grafana::value(values, annotations, value_from, value);
-            firing(value, threshold, mend)
+            let (value, hint) = grafana::value(values, annotations, value_from, value);
+            firing(value, threshold, hint)
         } else {
             firing(value, threshold, if is_percentage { DROP_PERCENT } else { ADD_VALUE })
         }

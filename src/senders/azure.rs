@@ -14,8 +14,8 @@ const USE_ONE_CONDITION: &str = "use a metric or log search alert rule with exac
 pub fn read(body: Json) -> Result<Notification, Faults> {
     let [schema, data] = body.pick(["schemaId", "data"]);
     if !schema.is(SCHEMA) {
-        let mend = "enable the common alert schema on the action group's webhook";
-        return Err(Faults::one("schemaId", format!("must be \"{SCHEMA}\"; {mend}")));
+        let hint = "enable the common alert schema on the action group's webhook";
+        return Err(Faults::one("schemaId", format!("must be \"{SCHEMA}\"; {hint}")));
     }
     let [essentials, context] = data.pick(["essentials", "alertContext"]);
     let [alert, condition, fired_at, resolved_at] =

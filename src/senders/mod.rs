@@ -44,9 +44,9 @@ pub fn read(
     let sender = recognise(body);
     if format != Format::Auto && format != sender.unwrap_or(Format::Native) {
         let seen = sender.map_or("something else".to_owned(), |sender| format!("\"{sender}\""));
-        let mend = known_formats();
+        let hint = known_formats();
         return Err(format!(
-            "this webhook reads only \"{format}\", but the body is {seen}. {mend}"
+            "this webhook reads only \"{format}\", but the body is {seen}. {hint}"
         )
         .into());
     }
@@ -112,11 +112,11 @@ fn known_formats() -> String {
 }
 
 /// A firing alert. `mend` is kept only if there is no value.
-fn firing(value: Option<Number>, threshold: Option<Number>, mend: &'static str) -> AlertState {
+fn firing(value: Option<Number>, threshold: Option<Number>, hint: &'static str) -> AlertState {
     AlertState::Firing(Reading {
         value,
         threshold,
-        mend: value.is_none().then_some(mend),
+        hint: value.is_none().then_some(hint),
         incomplete: None,
     })
 }

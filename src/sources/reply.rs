@@ -55,7 +55,7 @@ fn is_annotation(warning: &str) -> bool {
 
 fn value(reply: &Reply, data: Data) -> Result<Option<Number>, Error> {
     let not_a_number =
-        |what, mend| Err(Error::new(format!("it gives {what}, not a number; {mend}")));
+        |what, hint| Err(Error::new(format!("it gives {what}, not a number; {hint}")));
     let text = match data {
         Data::Scalar((_, text)) => text,
         Data::Vector(elements) if elements.len() > 1 => {

@@ -6,7 +6,7 @@ use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
 
 use super::{
     Result, Session,
-    columns::{column, senseless},
+    columns::{column, corrupt_row},
     writes::Writes,
 };
 use crate::domain::{
@@ -14,7 +14,7 @@ use crate::domain::{
     decision::{Decision, Outcome, Reason, Subject},
     id::{ActivityId, GroupId},
     name::Name,
-    open::Open,
+    open::Extensible,
 };
 
 /// Stands for the group of an alert that named no known one.
@@ -96,7 +96,7 @@ pub(super) async fn insert_after(
     let id = |(group, entry): &(GroupId, &Entry)| {
         let fold_key = entry.fold_key();
         let key = (*group, entry.changes, &*fold_key, entry.decision.reason);
-        ids.get(&key).copied().ok_or_else(|| senseless("an activity was not written").into())
+        ids.get(&key).copied().ok_or_else(|| corrupt_row("an activity was not written").into())
     };
     rows.iter().map(id).collect()
 }
@@ -148,7 +148,7 @@ impl FromRow<'_, PgRow> for Activity {
             Ok(Subject { group, from: row.try_get("from_size")?, to: row.try_get("to_size")? })
         };
         let decision = Decision {
-            reason: Open::read(row.try_get("reason")?),
+            reason: Extensible::read(row.try_get("reason")?),
             message: row.try_get("message")?,
             subject: row.try_get::<Option<Name>, _>("group_name")?.map(subject).transpose()?,
             policy: row.try_get("policy_name")?,

@@ -5,28 +5,28 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::{Result, Session, columns::senseless, rows};
+use super::{Result, Session, columns::corrupt_row, rows};
 use crate::domain::{
-    annex::{Anchor, Annex, Annexes},
+    annex::{MetadataKey, AwsMetadata, AwsMetadataMap},
     name::Name,
     page::Page,
 };
 
 /// Waits for other writers of annexes to commit. It comes after every other lock.
-pub async fn take_turn(db: &mut Session) -> Result<()> {
+pub async fn lock(db: &mut Session) -> Result<()> {
     let query = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate annexes'))");
     query.execute(db.connection()?).await?;
     Ok(())
 }
 
-pub async fn of(db: &mut Session, anchors: Vec<Anchor>) -> Result<Annexes> {
+pub async fn of(db: &mut Session, keys: Vec<MetadataKey>) -> Result<AwsMetadataMap> {
     let (mut groups, mut policies, mut schedules, mut alarms) = (vec![], vec![], vec![], vec![]);
-    for anchor in anchors {
-        match anchor {
-            Anchor::Group(id) => groups.push(id),
-            Anchor::Policy(id) => policies.push(id),
-            Anchor::Schedule(id) => schedules.push(id),
-            Anchor::Alarm(id) => alarms.push(id),
+    for key in keys {
+        match key {
+            MetadataKey::Group(id) => groups.push(id),
+            MetadataKey::Policy(id) => policies.push(id),
+            MetadataKey::Schedule(id) => schedules.push(id),
+            MetadataKey::Alarm(id) => alarms.push(id),
         }
     }
     let query = sqlx::query(
@@ -35,18 +35,18 @@ pub async fn of(db: &mut Session, anchors: Vec<Anchor>) -> Result<Annexes> {
             OR schedule_id = ANY($3) OR alarm_id = ANY($4)",
     );
     let query = query.bind(groups).bind(policies).bind(schedules).bind(alarms);
-    let query = query.try_map(|row: PgRow| Ok((anchor(&row)?, Annex::from_row(&row)?)));
-    Ok(Annexes(query.fetch_all(db.connection()?).await?.into_iter().collect()))
+    let query = query.try_map(|row: PgRow| Ok((key(&row)?, AwsMetadata::from_row(&row)?)));
+    Ok(AwsMetadataMap(query.fetch_all(db.connection()?).await?.into_iter().collect()))
 }
 
-pub(super) async fn put(db: &mut Session, documents: &[(Anchor, &Value)]) -> Result<()> {
+pub(super) async fn put(db: &mut Session, documents: &[(MetadataKey, &Value)]) -> Result<()> {
     let mut by_column = BTreeMap::<_, Vec<_>>::new();
-    for (anchor, document) in documents {
-        let (column, id) = match *anchor {
-            Anchor::Group(id) => ("group_id", id.0),
-            Anchor::Policy(id) => ("policy_id", id.0),
-            Anchor::Schedule(id) => ("schedule_id", id),
-            Anchor::Alarm(id) => ("alarm_id", id.0),
+    for (key, document) in documents {
+        let (column, id) = match *key {
+            MetadataKey::Group(id) => ("group_id", id.0),
+            MetadataKey::Policy(id) => ("policy_id", id.0),
+            MetadataKey::Schedule(id) => ("schedule_id", id),
+            MetadataKey::Alarm(id) => ("alarm_id", id.0),
         };
         by_column.entry(column).or_default().push(json!({column: id, "document": document}));
     }
@@ -61,7 +61,7 @@ pub async fn lone(
     db: &mut Session,
     only: Option<&[Name]>,
     page: &Page<Name>,
-) -> Result<Vec<(Name, Annex)>> {
+) -> Result<Vec<(Name, AwsMetadata)>> {
     let sql = match only {
         Some(_) => {
             "SELECT * FROM annexes WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2"
@@ -70,7 +70,7 @@ pub async fn lone(
     };
     let after = page.after.as_ref().map_or("", Name::as_str);
     let query = sqlx::query(sql).bind(after).bind(page.fetch()).bind(only);
-    let query = query.try_map(|row: PgRow| Ok((row.try_get("name")?, Annex::from_row(&row)?)));
+    let query = query.try_map(|row: PgRow| Ok((row.try_get("name")?, AwsMetadata::from_row(&row)?)));
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
@@ -96,17 +96,17 @@ pub async fn group_with(db: &mut Session, part: &Value) -> Result<Option<Name>> 
     Ok(query.bind(part).fetch_optional(db.connection()?).await?)
 }
 
-fn anchor(row: &PgRow) -> sqlx::Result<Anchor> {
-    let anchors = [
-        row.try_get::<Option<_>, _>("group_id")?.map(Anchor::Group),
-        row.try_get::<Option<_>, _>("policy_id")?.map(Anchor::Policy),
-        row.try_get::<Option<_>, _>("schedule_id")?.map(Anchor::Schedule),
-        row.try_get::<Option<_>, _>("alarm_id")?.map(Anchor::Alarm),
+fn key(row: &PgRow) -> sqlx::Result<MetadataKey> {
+    let keys = [
+        row.try_get::<Option<_>, _>("group_id")?.map(MetadataKey::Group),
+        row.try_get::<Option<_>, _>("policy_id")?.map(MetadataKey::Policy),
+        row.try_get::<Option<_>, _>("schedule_id")?.map(MetadataKey::Schedule),
+        row.try_get::<Option<_>, _>("alarm_id")?.map(MetadataKey::Alarm),
     ];
-    anchors.into_iter().flatten().next().ok_or_else(|| senseless("an annex has no anchor"))
+    keys.into_iter().flatten().next().ok_or_else(|| corrupt_row("an annex has no anchor"))
 }
 
-impl FromRow<'_, PgRow> for Annex {
+impl FromRow<'_, PgRow> for AwsMetadata {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         Ok(Self { document: row.try_get("document")?, created_at: row.try_get("created_at")? })
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow, types::Json};
 
-use super::{Result, Session, columns::senseless, rows};
+use super::{Result, Session, columns::corrupt_row, rows};
 use crate::domain::{
     Time,
     access::Principal,
@@ -12,7 +12,7 @@ use crate::domain::{
     id::AuditId,
     keyword::Keyword,
     name::Name,
-    open::Open,
+    open::Extensible,
 };
 
 /// Which rows a reader may see.
@@ -75,10 +75,10 @@ impl FromRow<'_, PgRow> for AuditRow {
             at: row.try_get("at")?,
             actor: Actor(row.try_get::<&str, _>("actor")?.into()),
             token_id: row.try_get("token_id")?,
-            via: Open::read(row.try_get("via")?),
+            via: Extensible::read(row.try_get("via")?),
             entry: AuditEntry {
-                action: AuditAction::parse(row.try_get("action")?).map_err(senseless)?,
-                kind: Open::read(row.try_get("kind")?),
+                action: AuditAction::parse(row.try_get("action")?).map_err(corrupt_row)?,
+                kind: Extensible::read(row.try_get("kind")?),
                 groups: row.try_get::<Vec<Name>, _>("groups")?.into_iter().collect(),
                 name: row.try_get("name")?,
                 changes: row.try_get::<Json<_>, _>("changes")?.0,

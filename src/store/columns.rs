@@ -77,7 +77,7 @@ pub fn column<'a, R, T>(rows: &'a [R], field: impl FnMut(&'a R) -> T) -> Vec<T> 
 }
 
 /// The error for a row that breaks a rule of the domain.
-pub fn senseless(why: impl Into<BoxDynError>) -> sqlx::Error {
+pub fn corrupt_row(why: impl Into<BoxDynError>) -> sqlx::Error {
     sqlx::Error::Decode(why.into())
 }
 

@@ -7,7 +7,7 @@ use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 
 use super::{
     Result, Session,
-    columns::{column, last_change, senseless},
+    columns::{column, last_change, corrupt_row},
     writes::Writes,
 };
 use crate::domain::{
@@ -253,7 +253,7 @@ impl FromRow<'_, PgRow> for Found {
 fn spec(row: &PgRow) -> sqlx::Result<GroupSpec> {
     Ok(GroupSpec {
         limits: Limits::new(row.try_get("min_size")?, row.try_get("max_size")?)
-            .map_err(senseless)?,
+            .map_err(corrupt_row)?,
         on_limit: row.try_get("on_limit")?,
         cooldowns: Cooldowns {
             shared: row.try_get("cooldown")?,

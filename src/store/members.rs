@@ -4,7 +4,7 @@ use sqlx::{FromRow, Row, postgres::PgRow};
 
 use super::{
     Result, Session,
-    columns::{column, senseless},
+    columns::{column, corrupt_row},
 };
 use crate::domain::{
     id::GroupId,
@@ -91,7 +91,7 @@ impl FromRow<'_, PgRow> for Member {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let suspicion = Option::zip(row.try_get("suspicion")?, row.try_get("suspected_since")?);
         Ok(Self {
-            number: row.try_get::<i32, _>("number")?.try_into().map_err(senseless)?,
+            number: row.try_get::<i32, _>("number")?.try_into().map_err(corrupt_row)?,
             created_at: row.try_get("created_at")?,
             state: row.try_get("state")?,
             address: row.try_get("address")?,

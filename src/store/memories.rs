@@ -16,7 +16,7 @@ pub(super) async fn update(db: &mut Session, policies: &[&Policy]) -> Result<()>
          FROM unnest($1, $2, $3) AS new (id, memory, due_at) WHERE policies.id = new.id",
     )
     .bind(column(policies, |policy| policy.id))
-    .bind(column(policies, |policy| Json(&policy.memory)))
+    .bind(column(policies, |policy| Json(&policy.state)))
     .bind(column(policies, |policy| policy.due_at()))
     .execute(db.connection()?)
     .await?;

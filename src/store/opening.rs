@@ -12,14 +12,14 @@ use super::{
 };
 use crate::domain::id::GroupId;
 
-pub struct Opening {
+pub struct BatchStart {
     pub db: Session,
     pub locked: Vec<Found>,
     /// Read by a later statement than the lock, and so as its last holder left them.
     pub policies: Vec<Owned>,
 }
 
-impl Opening {
+impl BatchStart {
     pub async fn begin(store: &Store, ids: &[GroupId], if_locked: IfLocked) -> Result<Self> {
         let ids = ids.iter().map(|id| id.0.to_string()).collect::<Vec<_>>().join(",");
         let lock = match if_locked {

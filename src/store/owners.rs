@@ -6,7 +6,7 @@ use sqlx::{Row, postgres::PgRow};
 
 use super::{
     Result, Session,
-    columns::{column, senseless},
+    columns::{column, corrupt_row},
 };
 use crate::domain::{
     keyword::Keyword,
@@ -32,7 +32,7 @@ pub async fn find(
         "SELECT * FROM owned WHERE owner = $1 UNION SELECT * FROM owned WHERE root = ANY($2)",
     );
     let query = query.bind(owner).bind(roots).try_map(|row: PgRow| {
-        let kind = Kind::parse(row.try_get("kind")?).map_err(senseless)?;
+        let kind = Kind::parse(row.try_get("kind")?).map_err(corrupt_row)?;
         Ok((Address::new(kind, row.try_get("root")?, row.try_get("name")?), row.try_get("owner")?))
     });
     Ok(query.fetch_all(db.connection()?).await?.into_iter().collect())

@@ -86,7 +86,7 @@ impl FromRow<'_, PgRow> for Policy {
                 duplicate_window: row.try_get("duplicate_window")?,
             },
             last_change: last_change(row)?,
-            memory: row.try_get::<Option<Json<_>>, _>("memory")?.unwrap_or_default().0,
+            state: row.try_get::<Option<Json<_>>, _>("memory")?.unwrap_or_default().0,
         })
     }
 }

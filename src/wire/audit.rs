@@ -16,7 +16,7 @@ use crate::domain::{
     fault::Faults,
     id::AuditId,
     name::Name,
-    open::Open,
+    open::Extensible,
 };
 
 input!(AuditId, of_type(Type::String), |value| cursor(value, |text| text.parse().ok().map(Self)));
@@ -46,11 +46,11 @@ pub struct AuditEntry {
     pub token_id: Option<i64>,
     /// Later releases may add front ends.
     #[schema(value_type = Via)]
-    pub via: Open<Via>,
+    pub via: Extensible<Via>,
     pub action: AuditAction,
     /// Later releases may add kinds.
     #[schema(value_type = ResourceKind)]
-    pub kind: Open<ResourceKind>,
+    pub kind: Extensible<ResourceKind>,
     /// Null for what belongs to no group, and for an alarm that does not act on exactly one.
     pub group: Option<Name>,
     /// For a webhook or a held alarm, its id.

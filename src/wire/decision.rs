@@ -15,7 +15,7 @@ use crate::domain::{
     id::ActivityId,
     name::Name,
     number::Number,
-    open::Open,
+    open::Extensible,
     policy_set,
     request::{AdjustDraft, ExecuteDraft},
     size::Size,
@@ -65,7 +65,7 @@ pub struct Decision {
     pub outcome: Outcome,
     /// Later releases may add reasons.
     #[schema(value_type = Reason)]
-    pub reason: Open<Reason>,
+    pub reason: Extensible<Reason>,
     #[schema(examples("web scaled out 12s ago; 48s of its 60s cooldown are left"))]
     pub message: String,
     /// Null, with `from` and `to`, only for an alert that names no known group.
@@ -129,7 +129,7 @@ pub struct HeldAlarm {
 impl Decision {
     fn new(
         outcome: Outcome,
-        decision: decision::Decision<impl Into<Open<Reason>>>,
+        decision: decision::Decision<impl Into<Extensible<Reason>>>,
         activity: Option<ActivityId>,
     ) -> Self {
         let subject = decision.subject;

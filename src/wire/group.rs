@@ -16,7 +16,7 @@ use crate::domain::{
     labels::Labels,
     limits::{Direction, OnLimit},
     name::Name,
-    open::Open,
+    open::Extensible,
     portion::Portion,
     seconds::Seconds,
     size::Size,
@@ -161,7 +161,7 @@ pub struct Repair {
 pub struct Trouble {
     /// Later releases may add codes.
     #[schema(value_type = TroubleCode)]
-    pub code: Open<TroubleCode>,
+    pub code: Extensible<TroubleCode>,
     pub message: String,
 }
 
@@ -184,7 +184,7 @@ pub struct LastAdjustment {
 pub struct Warning {
     /// Later releases may add codes.
     #[schema(value_type = WarningCode)]
-    pub code: Open<WarningCode>,
+    pub code: Extensible<WarningCode>,
     pub message: String,
 }
 
@@ -263,6 +263,6 @@ impl From<LastChange> for LastAdjustment {
 
 impl From<warning::Warning> for Warning {
     fn from(warning: warning::Warning) -> Self {
-        Self { code: Open::Known(warning.code), message: warning.message }
+        Self { code: Extensible::Known(warning.code), message: warning.message }
     }
 }

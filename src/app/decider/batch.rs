@@ -15,13 +15,13 @@ use crate::{
     domain::{
         decision::Answer,
         id::{ActivityId, GroupId},
-        ledger::{Ledger, Recorded, UnknownPolicy},
+        ledger::{LoadedGroup, Recorded, UnknownPolicy},
     },
     store::{
         self, Store,
         groups::{self, IfLocked},
         ledgers,
-        opening::Opening,
+        opening::BatchStart,
     },
 };
 
@@ -29,7 +29,7 @@ use crate::{
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What became of one group's work.
-enum Fate {
+enum GroupResult {
     /// One result for each job.
     Decided(Vec<Result<Vec<Answer>>>),
     Locked,
@@ -75,9 +75,9 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
             continue;
         }
         match attempt(store, &batch, if_locked).await {
-            Ok(fates) => {
+            Ok(results) => {
                 let undecided =
-                    batch.into_iter().zip(fates).filter_map(|(work, fate)| answer(work, fate));
+                    batch.into_iter().zip(results).filter_map(|(work, result)| answer(work, result));
                 locked_out.extend(undecided);
             }
             Err(Failure::Unavailable) => {
@@ -110,7 +110,7 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
     locked_out
 }
 
-async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<Vec<Fate>, Failure> {
+async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<Vec<GroupResult>, Failure> {
     let transaction = AssertUnwindSafe(transact(store, batch, if_locked)).catch_unwind();
     let Ok(ended) = tokio::time::timeout(TIMEOUT, transaction).await else {
         tracing::warn!("the database did not finish a transaction in time");
@@ -120,12 +120,12 @@ async fn attempt(store: &Store, batch: &[Work], if_locked: IfLocked) -> Result<V
         metrics::counter!("tidegate_worker_panics_total", "worker" => "decider").increment(1);
         Failure::Request("deciding a request panicked".into())
     })??;
-    Ok(committed.fates(batch))
+    Ok(committed.results(batch))
 }
 
 async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::Result<Committed> {
     let ids: Vec<GroupId> = batch.iter().map(|work| work.group).collect();
-    let Opening { mut db, locked, policies } = Opening::begin(store, &ids, if_locked).await?;
+    let BatchStart { mut db, locked, policies } = BatchStart::begin(store, &ids, if_locked).await?;
     let existing =
         if locked.len() == ids.len() { ids } else { groups::existing(&mut db, &ids).await? };
 
@@ -133,40 +133,40 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
         .flat_map(|work| work.jobs.iter().map(|job| (work.group, &job.request)))
         .collect();
     let stored = ledgers::load_for_requests(&mut db, locked, policies, &requests).await?;
-    let mut ledgers: BTreeMap<_, _> =
-        stored.into_iter().map(|(id, it)| (id, Ledger::new(it))).collect();
+    let mut loaded_groups: BTreeMap<_, _> =
+        stored.into_iter().map(|(id, it)| (id, LoadedGroup::new(it))).collect();
 
     let (mut decided, mut touched) = (BTreeMap::new(), Vec::new());
     for work in batch {
-        let Some(ledger) = ledgers.get_mut(&work.group) else { continue };
-        let results: Vec<_> = work.jobs.iter().map(|job| ledger.handle(&job.request)).collect();
+        let Some(loaded) = loaded_groups.get_mut(&work.group) else { continue };
+        let results: Vec<_> = work.jobs.iter().map(|job| loaded.handle(&job.request)).collect();
         decided.insert(work.group, results);
         touched.extend(work.jobs.iter().filter_map(|job| job.touch.as_ref()));
     }
 
-    let changes: Vec<_> = ledgers.values_mut().map(Ledger::finish).collect();
+    let changes: Vec<_> = loaded_groups.values_mut().map(LoadedGroup::finish).collect();
     let activities = ledgers::save(&mut db, &changes, &touched).await?;
     db.finish().await?;
 
-    Ok(Committed { existing, ledgers, decided, activities })
+    Ok(Committed { existing, loaded_groups, decided, activities })
 }
 
 /// Apart from `transact`, so that no fault after the commit can lead to a second one.
 struct Committed {
     existing: Vec<GroupId>,
-    ledgers: BTreeMap<GroupId, Ledger>,
+    loaded_groups: BTreeMap<GroupId, LoadedGroup>,
     decided: BTreeMap<GroupId, Vec<Result<Vec<Recorded>, UnknownPolicy>>>,
     /// The ids of each ledger's entries.
     activities: Vec<Vec<ActivityId>>,
 }
 
 impl Committed {
-    fn fates(self, batch: &[Work]) -> Vec<Fate> {
-        let Self { existing, ledgers, mut decided, activities } = self;
-        announce(ledgers.values().flat_map(Ledger::entries));
+    fn results(self, batch: &[Work]) -> Vec<GroupResult> {
+        let Self { existing, loaded_groups, mut decided, activities } = self;
+        announce(loaded_groups.values().flat_map(LoadedGroup::entries));
         metrics::counter!("tidegate_decision_batches_total").increment(1);
-        let activities: BTreeMap<_, _> = ledgers.keys().zip(activities).collect();
-        let fate = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group))
+        let activities: BTreeMap<_, _> = loaded_groups.keys().zip(activities).collect();
+        let result = |work: &Work| match decided.remove(&work.group).zip(activities.get(&work.group))
         {
             Some((results, ids)) => {
                 let answer = |Recorded { decision, entry }| Answer {
@@ -179,21 +179,21 @@ impl Committed {
                         Err(Error::NotFound("there is no such policy".to_owned()))
                     }
                 });
-                Fate::Decided(answers.collect())
+                GroupResult::Decided(answers.collect())
             }
-            None if existing.contains(&work.group) => Fate::Locked,
-            None => Fate::Deleted,
+            None if existing.contains(&work.group) => GroupResult::Locked,
+            None => GroupResult::Deleted,
         };
-        batch.iter().map(fate).collect()
+        batch.iter().map(result).collect()
     }
 }
 
 /// Gives the work back if it is still to do.
-fn answer(work: Work, fate: Fate) -> Option<Work> {
-    match fate {
-        Fate::Locked => return Some(work),
-        Fate::Deleted => fail([work], &Error::NotFound("the group has been deleted".to_owned())),
-        Fate::Decided(results) => {
+fn answer(work: Work, result: GroupResult) -> Option<Work> {
+    match result {
+        GroupResult::Locked => return Some(work),
+        GroupResult::Deleted => fail([work], &Error::NotFound("the group has been deleted".to_owned())),
+        GroupResult::Decided(results) => {
             work.jobs.into_iter().zip(results).for_each(|(job, result)| job.answer(result));
         }
     }

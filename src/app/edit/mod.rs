@@ -3,20 +3,20 @@
 //! It waits for its groups, locks and loads them, changes them in memory (`domain::edit`), and has
 //! one commit that saves, audits and announces. A plan is the same change on a snapshot.
 
-mod turns;
+mod queue;
 
 use std::time::{Duration, Instant};
 
 use tokio::time::timeout;
 
-use self::turns::Turn;
-pub(super) use self::turns::Turns;
+use self::queue::QueuePlace;
+pub(super) use self::queue::EditQueue;
 use super::{App, Error, Result, announce::announce, compute};
 use crate::{
     domain::{
         access::{Permission, Principal, Via},
         edit::{Outcome, Resources, Root, Scope, Workspace},
-        ledger::Ledger,
+        ledger::LoadedGroup,
     },
     store::{self, Session, Transaction, audit, edits, ledgers},
 };
@@ -110,7 +110,7 @@ struct Edit<'a> {
     app: &'a App,
     caller: &'a Principal,
     db: Session,
-    _turns: Vec<Turn>,
+    _places: Vec<QueuePlace>,
 }
 
 impl<'a> Edit<'a> {
@@ -119,14 +119,14 @@ impl<'a> Edit<'a> {
         caller: &'a Principal,
         scope: &Scope,
     ) -> store::Result<(Self, Resources)> {
-        let turns = timeout(PATIENCE, app.0.turns.take(&scope.locks)).await;
-        let turns = turns.map_err(|_| store::Error::Locked)?;
+        let places = timeout(PATIENCE, app.0.edit_queue.take(&scope.locks)).await;
+        let places = places.map_err(|_| store::Error::Locked)?;
         let mut db = app.store().begin(Transaction::Edit).await?;
         if scope.extras.manifest.is_some() {
             db.expect_many(scope.reads.len() + scope.locks.len()).await?;
         }
         let (resources, groups) = edits::load(&mut db, scope).await?;
-        Ok((Self { app, caller, db, _turns: turns }, resources.with_groups(groups.into_values())))
+        Ok((Self { app, caller, db, _places: places }, resources.with_groups(groups.into_values())))
     }
 
     async fn commit(mut self, outcome: &mut Outcome) -> store::Result<()> {
@@ -136,7 +136,7 @@ impl<'a> Edit<'a> {
         ledgers::save(&mut self.db, &outcome.finish_groups(), &[]).await?;
         audit::record(&mut self.db, self.caller, outcome.resources.now, entries).await?;
         self.db.finish().await?;
-        announce(outcome.groups().flat_map(Ledger::entries));
+        announce(outcome.groups().flat_map(LoadedGroup::entries));
         Ok(())
     }
 }

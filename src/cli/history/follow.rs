@@ -27,7 +27,7 @@ struct Seen(HashMap<i64, (i64, Time)>);
 
 impl Seen {
     /// Keeps the entries that are new, or have grown.
-    fn news(&mut self, mut entries: Vec<Activity>) -> Vec<Activity> {
+    fn updates(&mut self, mut entries: Vec<Activity>) -> Vec<Activity> {
         entries.retain(|entry| {
             let is_news = self.0.get(&entry.id).is_none_or(|(count, _)| entry.count > *count);
             if is_news {
@@ -47,31 +47,31 @@ impl Seen {
 
     async fn poll(&mut self, client: &Client, filter: &Filter) -> anyhow::Result<Vec<Activity>> {
         let period = Period { since: self.advance().max(filter.period.since), until: None };
-        Ok(self.news(Filter { period, ..filter.clone() }.newest(client, usize::MAX).await?))
+        Ok(self.updates(Filter { period, ..filter.clone() }.newest(client, usize::MAX).await?))
     }
 }
 
 pub async fn run(args: &Args, client: &Client) -> anyhow::Result<()> {
     // What is there already is no news. The backlog is read after it, so nothing falls between.
     let mut seen = Seen::default();
-    seen.news(args.filter.newest(client, 1).await?);
+    seen.updates(args.filter.newest(client, 1).await?);
     seen.poll(client, &args.filter).await?;
-    let mut news = args.filter.newest(client, args.limit).await?;
-    seen.news(news.clone());
+    let mut updates = args.filter.newest(client, args.limit).await?;
+    seen.updates(updates.clone());
     output::remark("Following; press Ctrl-C to stop.");
 
     let mut is_cut_off = false;
     loop {
         let write =
             |entry| if args.format.json { serde_json::to_string(entry) } else { Ok(line(entry)) };
-        if output::print(news.iter().map(write).collect::<Result<Vec<_>, _>>()?)? == Reader::Gone {
+        if output::print(updates.iter().map(write).collect::<Result<Vec<_>, _>>()?)? == Reader::Gone {
             return Ok(());
         }
         tokio::time::sleep(POLL).await;
         let polled = seen.poll(client, &args.filter).await;
         let was_cut_off = std::mem::replace(&mut is_cut_off, polled.is_err());
-        news = match polled {
-            Ok(news) => news,
+        updates = match polled {
+            Ok(updates) => updates,
             Err(error) if error.downcast_ref().is_some_and(Rejected::is_final) => {
                 return Err(error);
             }

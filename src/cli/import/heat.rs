@@ -77,13 +77,13 @@ fn alarm(plan: &mut Plan, from: &mut Properties<'_>, metric: &str, own: Value) -
         );
     }
     let comparison = from.choice("comparison_operator", &COMPARISONS)?;
-    let mend = || Faults::one("comparison_operator", "is eq by default, which has no counterpart");
+    let hint = || Faults::one("comparison_operator", "is eq by default, which has no counterpart");
     // Aodh picks a group's servers by a query. Here a label says whose numbers they are.
     let labels = json!({"group": targets.first().map(|target| &target.group)});
     let fields = json!({
         "metric": {"name": from.text(metric)?, "labels": labels},
         "evaluation_periods": from.get::<i64>("evaluation_periods")?,
-        "comparison": comparison.ok_or_else(mend)?,
+        "comparison": comparison.ok_or_else(hint)?,
         "threshold": from.need::<Number>("threshold")?,
         "actions_enabled": from.get::<bool>("enabled")?,
         "actions": targets,

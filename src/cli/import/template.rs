@@ -76,14 +76,14 @@ impl<'a> Template<'a> {
         let kind = field("Type").and_then(Value::as_str).unwrap_or_default();
         let is_secret =
             field("NoEcho").or(field("hidden")).is_some_and(|it| it == true || it == "true");
-        let mend = |why| format!("needs --parameter {name}=VALUE, as that parameter {why}");
+        let hint = |why| format!("needs --parameter {name}=VALUE, as that parameter {why}");
         let value = match (self.given.get(name), field("Default")) {
             (Some(given), _) => Value::from(*given),
-            (None, _) if is_secret => return Err(mend("is secret")),
+            (None, _) if is_secret => return Err(hint("is secret")),
             // Its default is where to look, and not what is found there.
-            (None, _) if kind.starts_with("AWS::SSM::") => return Err(mend("is kept in SSM")),
+            (None, _) if kind.starts_with("AWS::SSM::") => return Err(hint("is kept in SSM")),
             (None, Some(default)) => default.clone(),
-            (None, None) => return Err(mend("has no default")),
+            (None, None) => return Err(hint("has no default")),
         };
         let is_list = matches!(kind, "CommaDelimitedList" | "comma_delimited_list")
             || kind.starts_with("List<");

@@ -160,7 +160,7 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
     };
     let ignored = Filter { outcome: Some(Outcome::Ignored), ..recent };
     let ignored = ignored.newest(client, MOST_ENTRIES).await?;
-    survey::strays(&mut findings, &ignored, ignored.len() == MOST_ENTRIES);
+    survey::unrouted(&mut findings, &ignored, ignored.len() == MOST_ENTRIES);
     format.print(&json!({ "group": group, "findings": findings }), findings.lines())
 }
 

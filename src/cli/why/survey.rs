@@ -16,10 +16,10 @@ use crate::{
 /// for, with the reasons.
 pub fn by_group(findings: &mut Findings, entries: &[Activity]) {
     let routine = [Reason::NoChange, Reason::Resolved, Reason::Duplicate, Reason::MemberFinished];
-    let news = entries.iter().filter(|Activity { decision, .. }| {
+    let updates = entries.iter().filter(|Activity { decision, .. }| {
         decision.outcome != Outcome::Applied && !routine.iter().any(|it| decision.reason == *it)
     });
-    let (incidents, refusals) = news.partition(|entry| is_of_incident(entry));
+    let (incidents, refusals) = updates.partition(|entry| is_of_incident(entry));
     count_reasons(findings, Topic::Failure, incidents);
     count_reasons(findings, Topic::Unchanged, refusals);
 }
@@ -38,10 +38,10 @@ fn count_reasons(findings: &mut Findings, topic: Topic, entries: Vec<&Activity>)
 }
 
 /// An alert with a mistyped label is in no group's history, and may have been meant for this one.
-pub fn strays(findings: &mut Findings, entries: &[Activity], is_cut: bool) {
-    let strays: Vec<_> = entries.iter().filter(|entry| entry.decision.group.is_none()).collect();
-    if let Some(Activity { last_at, decision, .. }) = strays.last() {
-        let (times, at) = (counted(total(&strays), "time"), time(*last_at));
+pub fn unrouted(findings: &mut Findings, entries: &[Activity], is_cut: bool) {
+    let unrouted: Vec<_> = entries.iter().filter(|entry| entry.decision.group.is_none()).collect();
+    if let Some(Activity { last_at, decision, .. }) = unrouted.last() {
+        let (times, at) = (counted(total(&unrouted), "time"), time(*last_at));
         findings.add(Topic::Unrouted, format!("{times}, last at {at}: {}", decision.message));
     }
     if is_cut {

@@ -71,8 +71,8 @@ impl AlarmDraft {
         check_span(period, evaluation_periods, &mut faults);
 
         let comparison = self.comparison.over(base.map(|base| base.comparison));
-        let mend = format!("one of {}", Comparison::choices());
-        let comparison = comparison.required("comparison", &mend, &mut faults);
+        let hint = format!("one of {}", Comparison::choices());
+        let comparison = comparison.required("comparison", &hint, &mut faults);
         let threshold = self.threshold.over(base.map(|base| base.threshold));
         let threshold = threshold.required("threshold", "a number such as 70", &mut faults);
         let missing = self.treat_missing_data.over(base.map(|base| base.treat_missing_data));
@@ -189,8 +189,8 @@ pub struct SetStateDraft {
 impl SetStateDraft {
     pub fn check(self, actor: &Actor) -> Result<SetState, Faults> {
         let mut faults = self.faults;
-        let mend = format!("one of {}", AlarmState::choices());
-        let state = self.state.required("state", &mend, &mut faults);
+        let hint = format!("one of {}", AlarmState::choices());
+        let state = self.state.required("state", &hint, &mut faults);
         let theirs = self.reason.optional("reason", &mut faults);
         let theirs = theirs.map(|reason| format!(": {}", excerpt(&reason, 1024)));
         let reason = format!("set by {actor}{}", theirs.unwrap_or_default());

@@ -61,11 +61,11 @@ pub fn judge(alarm: &Alarm, measured: &Measured, wording: Wording) -> Verdict {
     let AlarmSpec { statistic, comparison, threshold, period, .. } = spec;
     let mut reason = match periods.first().map(|newest| newest.value) {
         _ if wording == Wording::Changes => String::new(),
-        None => format!("no data came in the last {wanted} x {period}{gaps}{}", measured.excuse()),
+        None => format!("no data came in the last {wanted} x {period}{gaps}{}", measured.why_missing()),
         Some(latest) => {
             let gaps = match missing {
                 0 => String::new(),
-                _ => format!("; {missing} had no data{gaps}{}", measured.excuse()),
+                _ => format!("; {missing} had no data{gaps}{}", measured.why_missing()),
             };
             format!(
                 "the {statistic} over {period} was {comparison} {threshold} in {breaches} of \

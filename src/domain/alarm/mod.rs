@@ -1,7 +1,7 @@
 //! Alarms that tidegate evaluates itself.
 //!
 //! When one is due, measure its [`Alarm::window`], hand that to [`Alarm::evaluate`], and bring the
-//! [`News`] of all alarms that were due together to each group's ledger.
+//! [`AlarmUpdate`] of all alarms that were due together to each group's ledger.
 
 mod draft;
 mod judge;
@@ -133,7 +133,7 @@ pub type PastTransition = (TransitionId, Transition);
 
 /// What an alarm has to tell one policy.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct News {
+pub struct AlarmUpdate {
     pub alarm: AlarmId,
     pub name: Name,
     pub action: Action,
@@ -160,7 +160,7 @@ pub struct Firing {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Effects {
     pub transition: Option<Transition>,
-    pub news: Vec<News>,
+    pub updates: Vec<AlarmUpdate>,
 }
 
 impl AlarmSpec {
@@ -203,11 +203,11 @@ impl Status {
 
 impl Firing {
     pub fn reading(self) -> Reading {
-        let mend = Some("only a datapoint gives a built-in alarm one");
+        let hint = Some("only a datapoint gives a built-in alarm one");
         Reading {
             value: self.value,
             threshold: Some(self.threshold),
-            mend,
+            hint,
             incomplete: self.incomplete,
         }
     }
@@ -260,7 +260,7 @@ impl Alarm {
         // A state that is merely kept is no evidence, and must not walk a group to its limit.
         let rested = self.status.fired_through.is_none_or(|last| last + self.spec.period <= end);
         if verdict.state == Some(AlarmState::Alarm) && rested {
-            effects.news = self.fire(end, verdict.data_through, verdict.incomplete);
+            effects.updates = self.fire(end, verdict.data_through, verdict.incomplete);
         }
         effects
     }
@@ -269,15 +269,15 @@ impl Alarm {
     pub fn set_state(&mut self, SetState { state, reason, value }: SetState, now: Time) -> Effects {
         let mut effects = self.enter(state, reason, value, now);
         if effects.transition.is_some() && state == AlarmState::Alarm {
-            effects.news = self.fire(now, Some(now), None);
+            effects.updates = self.fire(now, Some(now), None);
         }
         effects
     }
 
     /// Changes the definition and keeps the state. The news is for the policies that it lets go.
-    pub fn redefine(&mut self, spec: AlarmSpec, now: Time) -> Vec<News> {
+    pub fn redefine(&mut self, spec: AlarmSpec, now: Time) -> Vec<AlarmUpdate> {
         let mut dropped = self.ceasing();
-        dropped.retain(|news| !spec.enabled_actions().contains(&news.action));
+        dropped.retain(|updates| !spec.enabled_actions().contains(&updates.action));
         if spec.cadence() != self.spec.cadence() {
             self.status.due_at = next_multiple(now, spec.cadence());
         }
@@ -287,7 +287,7 @@ impl Alarm {
     }
 
     /// Tells its policies that it no longer fires, if it did.
-    pub fn ceasing(&self) -> Vec<News> {
+    pub fn ceasing(&self) -> Vec<AlarmUpdate> {
         if self.status.state == AlarmState::Alarm { self.tell(None) } else { Vec::new() }
     }
 
@@ -301,7 +301,7 @@ impl Alarm {
         let mut effects = Effects::default();
         let from = self.status.state;
         if from != to {
-            effects.news = self.ceasing();
+            effects.updates = self.ceasing();
             effects.transition = Some(Transition { at, from, to, reason: reason.clone(), value });
             (self.status.state, self.status.since, self.status.fired_through) = (to, at, None);
         }
@@ -314,24 +314,24 @@ impl Alarm {
         through: Time,
         data_through: Option<Time>,
         incomplete: Option<Incomplete>,
-    ) -> Vec<News> {
+    ) -> Vec<AlarmUpdate> {
         let AlarmSpec { period, threshold, .. } = self.spec;
         let (value, repeats_at) = (self.status.value, through + period);
         let until = Firing::lapses_at(repeats_at, period);
         let firing =
             Firing { value, threshold, data_through, period, incomplete, repeats_at, until };
-        let news = self.tell(Some(firing));
-        self.status.fired_through = (!news.is_empty()).then_some(through);
-        news
+        let updates = self.tell(Some(firing));
+        self.status.fired_through = (!updates.is_empty()).then_some(through);
+        updates
     }
 
-    fn tell(&self, firing: Option<Firing>) -> Vec<News> {
-        let news = |action: &Action| News {
+    fn tell(&self, firing: Option<Firing>) -> Vec<AlarmUpdate> {
+        let updates = |action: &Action| AlarmUpdate {
             alarm: self.id,
             name: self.name.clone(),
             action: action.clone(),
             firing,
         };
-        self.spec.enabled_actions().iter().map(news).collect()
+        self.spec.enabled_actions().iter().map(updates).collect()
     }
 }

@@ -3,7 +3,7 @@
 use super::{Action, Alarm, AlarmSpec};
 use crate::domain::{
     fault::Faults,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     metric::Incomplete,
     name::Name,
     policy::Policy,
@@ -18,10 +18,10 @@ pub struct AlarmView {
 
 impl AlarmView {
     /// `ledger` finds those of the alarm's groups that exist.
-    pub fn new<'a>(alarm: Alarm, ledger: impl Fn(&Name) -> Option<&'a Ledger>) -> Self {
+    pub fn new<'a>(alarm: Alarm, loaded: impl Fn(&Name) -> Option<&'a LoadedGroup>) -> Self {
         let mut warnings = Vec::new();
         for Action { group, policy: name } in &alarm.spec.actions {
-            let found = ledger(group).and_then(|it| Some((it.group(), it.policy(name.as_str())?)));
+            let found = loaded(group).and_then(|it| Some((it.group(), it.policy(name.as_str())?)));
             let Some((found, policy)) = found else {
                 let message = format!(
                     "the policy {name} of {group} has been deleted, so that action does nothing: \
@@ -32,7 +32,7 @@ impl AlarmView {
             };
             let theirs = alarm.warnings_for(policy).into_iter().chain(policy.spec.unpaced(found));
             // A partial answer is warned of with the source's own words.
-            let incomplete = policy.memory.firing.get(&alarm.id).and_then(|firing| {
+            let incomplete = policy.state.firing.get(&alarm.id).and_then(|firing| {
                 policy
                     .kept_from_scaling_in(found, firing.reading())
                     .filter(|it| *it != Incomplete::PartialAnswer)
@@ -65,13 +65,13 @@ impl AlarmSpec {
     pub fn check_actions<'a>(
         &self,
         stored: Option<&Self>,
-        ledger: impl Fn(&Name) -> Option<&'a Ledger>,
+        loaded: impl Fn(&Name) -> Option<&'a LoadedGroup>,
     ) -> Result<(), Faults> {
         let mut faults = Faults::default();
         for (index, action @ Action { group, policy }) in self.actions.iter().enumerate() {
-            let (field, message) = match ledger(group) {
+            let (field, message) = match loaded(group) {
                 _ if stored.is_some_and(|stored| stored.actions.contains(action)) => continue,
-                Some(ledger) if ledger.policy(policy.as_str()).is_some() => continue,
+                Some(loaded) if loaded.policy(policy.as_str()).is_some() => continue,
                 Some(_) => ("policy", format!("is not a policy of {group}: create {policy} first")),
                 None => ("group", format!("is not a group: create {group} first")),
             };

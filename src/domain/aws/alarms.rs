@@ -13,7 +13,7 @@ use super::{
 };
 use crate::domain::{
     alarm::{Action, ActionValue, AlarmDraft},
-    annex::Anchor,
+    annex::MetadataKey,
     audit::ResourceKind,
     edit::{Resources, Root, Scope, Workspace, Write},
     field::Field,
@@ -56,8 +56,8 @@ impl Command for Put {
             ..self.draft.clone()
         };
         workspace.write_alarm(&Write::put(name), draft)?;
-        let anchor = Anchor::Alarm(workspace.resources().alarm(name)?.id);
-        workspace.attach(Root::Alarm(name.clone()), anchor, &self.notes);
+        let key = MetadataKey::Alarm(workspace.resources().alarm(name)?.id);
+        workspace.attach(Root::Alarm(name.clone()), key, &self.notes);
         Ok(())
     }
 }
@@ -145,7 +145,7 @@ fn aggregation(
     actions: &[Action],
 ) -> Result<Option<ActionValue>> {
     let policies = actions.iter().filter_map(|it| resources.policy(&it.group, &it.policy).ok());
-    let notes = policies.map(|it| resources.annexes.read::<PolicyNotes>(Anchor::Policy(it.id)));
+    let notes = policies.map(|it| resources.aws_metadata.read::<PolicyNotes>(MetadataKey::Policy(it.id)));
     let mut asked: BTreeSet<_> = notes.filter_map(|notes| notes.aggregation).collect();
     // Over a single period all choices come to the same.
     if asked.len() > 1 && periods > 1 {

@@ -113,8 +113,8 @@ impl Command for Update {
         for (field, limit) in [("MinSize", Limits::min as fn(_) -> _), ("MaxSize", Limits::max)] {
             let wanted = limit(group.spec.limits);
             if wanted != limit(before.spec.limits) && wanted != limit(group.limits()) {
-                let mend = "is overridden by a scheduled action: change or delete that first";
-                return Err(Refusal::invalid(field, mend));
+                let hint = "is overridden by a scheduled action: change or delete that first";
+                return Err(Refusal::invalid(field, hint));
             }
         }
         policies::follow_default_warmup(workspace, &group, &notes)
@@ -165,8 +165,8 @@ impl Command for SetCapacity {
         // An adjustment would be cut to the limit, and AWS's callers expect that size or an error.
         let limits = group.limits();
         if !limits.contains(self.size) {
-            let mend = format!("must be within the limits {limits}");
-            return Err(Refusal::invalid("DesiredCapacity", mend));
+            let hint = format!("must be within the limits {limits}");
+            return Err(Refusal::invalid("DesiredCapacity", hint));
         }
         Ok(workspace.adjust(&group.name, Adjustment::exact(self.size), self.honor_cooldown)?)
     }

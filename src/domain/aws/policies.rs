@@ -6,14 +6,14 @@ use super::{
     notes::{GroupNotes, PolicyNotes},
 };
 use crate::domain::{
-    annex::{Anchor, Annexes},
+    annex::{MetadataKey, AwsMetadataMap},
     audit::ResourceKind,
     cooldown::CooldownDraft,
     edit::{Root, Scope, Workspace, Write},
     field::Field,
     group::Group,
     id::Precondition,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     name::Name,
     policy::{PolicyDraft, PolicyType},
     request::ExecuteDraft,
@@ -38,7 +38,7 @@ impl Wanted {
     fn save(self, workspace: &mut Workspace<'_>, group: &Name, write: &Write) -> Result<()> {
         let name = workspace.write_policy(group, write, self.draft)?.0.value;
         let id = workspace.resources().policy(group, &name)?.id;
-        workspace.attach(Root::Group(group.clone()), Anchor::Policy(id), &self.notes);
+        workspace.attach(Root::Group(group.clone()), MetadataKey::Policy(id), &self.notes);
         Ok(())
     }
 }
@@ -99,14 +99,14 @@ impl Command for Delete {
 
 /// What `ExecutePolicy` asks of a policy, given its group if that exists.
 pub fn execution(
-    found: Option<(&Ledger, &Annexes)>,
+    found: Option<(&LoadedGroup, &AwsMetadataMap)>,
     (group, name): (&Name, &Name),
     mut draft: ExecuteDraft,
 ) -> Result<ExecuteDraft> {
-    let found = found.filter(|(ledger, annexes)| {
-        annexes.read::<GroupNotes>(Anchor::Group(ledger.group().id)).target.is_none()
+    let found = found.filter(|(loaded, aws_metadata)| {
+        aws_metadata.read::<GroupNotes>(MetadataKey::Group(loaded.group().id)).target.is_none()
     });
-    match found.and_then(|(ledger, _)| ledger.policy(name.as_str())).map(|it| it.spec.rule.kind()) {
+    match found.and_then(|(loaded, _)| loaded.policy(name.as_str())).map(|it| it.spec.rule.kind()) {
         None => return Err(Refusal::not_found("Policy", &format!("{name} of {group}"))),
         Some(PolicyType::Target) => {
             return Err(Refusal::invalid(
@@ -134,7 +134,7 @@ pub(super) fn follow_default_warmup(
     let warmup = warmup(group, notes);
     let policies: Vec<_> = workspace.resources().group(&group.name)?.policies().cloned().collect();
     for policy in policies {
-        let notes: PolicyNotes = workspace.resources().annexes.read(Anchor::Policy(policy.id));
+        let notes: PolicyNotes = workspace.resources().aws_metadata.read(MetadataKey::Policy(policy.id));
         if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
             let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
             wanted.pace(None, warmup);

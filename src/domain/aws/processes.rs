@@ -85,11 +85,11 @@ pub(super) fn expect_held(group: &Group, suspended: &BTreeSet<String>) -> Result
     let Some((name, process)) = among(suspended).find(|(_, it)| !it.is_held(group)) else {
         return Ok(());
     };
-    let mend = match process {
+    let hint = match process {
         Process::Schedules => "alone: suspend and resume it together with AlarmNotification",
         _ => "in a group with a driver: name the other processes that you want",
     };
-    Err(Refusal::invalid(NAME, format!("{name} cannot be suspended {mend}")))
+    Err(Refusal::invalid(NAME, format!("{name} cannot be suspended {hint}")))
 }
 
 /// Those that were suspended and still are held, and those that a pause made natively amounts to.

@@ -2,7 +2,7 @@
 
 use super::{Command, Refusal, Result, Subject, notes::ScheduleNotes};
 use crate::domain::{
-    annex::Anchor,
+    annex::MetadataKey,
     audit::ResourceKind,
     edit::{Root, Scope, Workspace, Write},
     id::Precondition,
@@ -30,11 +30,11 @@ impl Command for Put {
         let schedule = workspace.resources().schedule(&group, &self.name)?;
         // The native API only warns of this, and here a warning would reach nobody.
         if schedule.progress == Progress::default() {
-            let mend = "leaves no run in the future: move it, or EndTime";
-            return Err(Refusal::invalid("StartTime", mend));
+            let hint = "leaves no run in the future: move it, or EndTime";
+            return Err(Refusal::invalid("StartTime", hint));
         }
-        let anchor = Anchor::Schedule(schedule.version.id);
-        workspace.attach(Root::Group(group), anchor, &self.notes);
+        let key = MetadataKey::Schedule(schedule.version.id);
+        workspace.attach(Root::Group(group), key, &self.notes);
         Ok(())
     }
 }

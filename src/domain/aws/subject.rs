@@ -6,7 +6,7 @@ use super::{
     notes::{GroupNotes, TargetId},
 };
 use crate::domain::{
-    annex::Anchor,
+    annex::MetadataKey,
     edit::{Resources, Root, Scope, Workspace, Write},
     fault::Faults,
     group::{Group, GroupDraft},
@@ -30,8 +30,8 @@ pub struct TargetAddress {
 impl TargetAddress {
     pub fn new(id: TargetId) -> Result<Self, Faults> {
         if id.dimension.split_once(':').is_none_or(|(start, _)| start != id.namespace) {
-            let mend = "must start with the ServiceNamespace and a colon";
-            return Err(Faults::one("ScalableDimension", mend));
+            let hint = "must start with the ServiceNamespace and a colon";
+            return Err(Faults::one("ScalableDimension", hint));
         }
         let name = at("ResourceId", AwsName::qualified(id.resource.clone(), &[&id.dimension]))?;
         Ok(Self { id, group: name.native })
@@ -65,7 +65,7 @@ impl Subject {
 
 pub(super) fn with_notes(resources: &Resources, name: &Name) -> Option<(Group, GroupNotes)> {
     let group = resources.groups.get(name)?.group();
-    Some((group.clone(), resources.annexes.read(Anchor::Group(group.id))))
+    Some((group.clone(), resources.aws_metadata.read(MetadataKey::Group(group.id))))
 }
 
 /// Writes a group with its notes, and gives the group as it then is.
@@ -77,6 +77,6 @@ pub(super) fn save(
 ) -> Result<Group> {
     let name = workspace.write_group(write, draft)?.0.value;
     let group = workspace.resources().group(&name)?.group().clone();
-    workspace.attach(Root::Group(name), Anchor::Group(group.id), notes);
+    workspace.attach(Root::Group(name), MetadataKey::Group(group.id), notes);
     Ok(group)
 }

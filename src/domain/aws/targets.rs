@@ -64,9 +64,9 @@ impl Command for Register {
             set(&mut notes.suspended, SCHEDULED.to_owned(), is_suspended);
         }
         if notes.suspended.contains(SCHEDULED) && paused.len() < Direction::ALL.len() {
-            let mend =
+            let hint =
                 "needs both dynamic directions suspended too: only a full pause holds schedules";
-            return Err(Refusal::invalid(&format!("SuspendedState.{SCHEDULED}"), mend));
+            return Err(Refusal::invalid(&format!("SuspendedState.{SCHEDULED}"), hint));
         }
         notes.settings.extend(self.role.clone().map(|role| ("RoleARN".to_owned(), role.into())));
 

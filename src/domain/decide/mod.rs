@@ -23,7 +23,7 @@ use super::{
 
 /// Who asks for a change.
 #[derive(Debug, Clone, Copy)]
-pub enum Asker<'a> {
+pub enum Requester<'a> {
     Operator {
         adjustment: Adjustment,
         honor_cooldown: bool,
@@ -76,7 +76,7 @@ pub enum Refusal {
     GroupCooldown(Cooling),
 }
 
-impl Asker<'_> {
+impl Requester<'_> {
     /// The same policy's request at another reading.
     pub fn with_reading(mut self, new: Reading) -> Self {
         if let Self::Policy { reading, .. } = &mut self {
@@ -86,12 +86,12 @@ impl Asker<'_> {
     }
 }
 
-pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
-    if let Err(refusal) = standing(group, asker) {
+pub fn decide(group: &Group, requester: Requester<'_>, now: Time) -> Ruling {
+    if let Err(refusal) = standing(group, requester) {
         return Ruling { adjustment: None, verdict: Err(refusal) };
     }
-    match asker {
-        Asker::Operator { adjustment, honor_cooldown } => {
+    match requester {
+        Requester::Operator { adjustment, honor_cooldown } => {
             let verdict =
                 resize(group, adjustment.wanted(group.state.desired), group.spec.on_limit)
                     .and_then(|change| {
@@ -101,7 +101,7 @@ pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
                     });
             Ruling { adjustment: Some(adjustment), verdict }
         }
-        Asker::Policy { policy, reading, scale_out_firing, floor } => match pick(policy, reading) {
+        Requester::Policy { policy, reading, scale_out_firing, floor } => match pick(policy, reading) {
             Ok(adjustment) => {
                 let verdict = propose(group, policy, adjustment, floor.map(|(size, _)| size), now)
                     .and_then(|change| {
@@ -116,9 +116,9 @@ pub fn decide(group: &Group, asker: Asker<'_>, now: Time) -> Ruling {
 }
 
 /// Whether the group takes requests from this asker at all.
-fn standing(group: &Group, asker: Asker<'_>) -> Result<(), Refusal> {
-    match (asker, group.status.phase) {
-        (Asker::Policy { policy, .. }, _) if !policy.spec.enabled => Err(Refusal::Disabled),
+fn standing(group: &Group, requester: Requester<'_>) -> Result<(), Refusal> {
+    match (requester, group.status.phase) {
+        (Requester::Policy { policy, .. }, _) if !policy.spec.enabled => Err(Refusal::Disabled),
         (_, Phase::Adopting | Phase::Attaching) => Err(Refusal::Adopting),
         (_, Phase::Deleting) => Err(Refusal::Deleting),
         (_, Phase::Active) => Ok(()),
@@ -140,8 +140,8 @@ pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
         }
         // The ledger has already turned the value into a size.
         Rule::Target(_) => {
-            let aim = reading.value.and(policy.memory.stabilized());
-            aim.map(Adjustment::exact).ok_or(Refusal::NoValue)
+            let stabilized = reading.value.and(policy.state.stabilized());
+            stabilized.map(Adjustment::exact).ok_or(Refusal::NoValue)
         }
     }
 }

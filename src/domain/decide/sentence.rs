@@ -1,6 +1,6 @@
 //! A ruling in words: what happened or did not, why, and what would change it.
 
-use super::{Asker, Change, Refusal, Ruling};
+use super::{Requester, Change, Refusal, Ruling};
 use crate::domain::{
     Time,
     adjustment::Adjustment,
@@ -15,19 +15,19 @@ use crate::domain::{
 
 impl Ruling {
     /// Writes the ruling up. `group` is as it was before any change.
-    pub fn explain(&self, group: &Group, asker: Asker<'_>, now: Time) -> Decision {
-        let words = Words { group, asker, adjustment: self.adjustment, now };
+    pub fn explain(&self, group: &Group, requester: Requester<'_>, now: Time) -> Decision {
+        let words = Words { group, requester, adjustment: self.adjustment, now };
         let message = match &self.verdict {
             Ok(change) => words.change(*change),
             Err(refusal) => words.refusal(refusal),
         };
         let cause = self.adjustment.map(Adjustment::cause);
-        Decision { message, cause, ..self.outline(group, asker, now) }
+        Decision { message, cause, ..self.outline(group, requester, now) }
     }
 
     /// The decision without its words.
-    pub fn outline(&self, group: &Group, asker: Asker<'_>, now: Time) -> Decision {
-        let words = Words { group, asker, adjustment: self.adjustment, now };
+    pub fn outline(&self, group: &Group, requester: Requester<'_>, now: Time) -> Decision {
+        let words = Words { group, requester, adjustment: self.adjustment, now };
         let from = group.state.desired;
         let to = self.verdict.as_ref().map_or(from, |change| change.to);
         let subject = Subject { group: group.name.clone(), from, to };
@@ -43,7 +43,7 @@ impl Ruling {
 
 struct Words<'a> {
     group: &'a Group,
-    asker: Asker<'a>,
+    requester: Requester<'a>,
     adjustment: Option<Adjustment>,
     now: Time,
 }
@@ -55,8 +55,8 @@ impl Words<'_> {
         let top_up = change.tops_up.map_or_else(String::new, |run| {
             format!(", counted from its size of {} before its last scale-out", run.from)
         });
-        let cut = match self.asker {
-            Asker::Policy { floor: Some((_, floor)), .. } if change.floored => {
+        let cut = match self.requester {
+            Requester::Policy { floor: Some((_, floor)), .. } if change.floored => {
                 format!(", but {floor}")
             }
             _ if change.clamped => {
@@ -76,15 +76,15 @@ impl Words<'_> {
             ),
             Refusal::Deleting => format!("{group} is being deleted"),
             Refusal::NoValue => {
-                let mend = match self.asker {
-                    Asker::Policy { reading, .. } => reading.mend,
-                    Asker::Operator { .. } => None,
+                let hint = match self.requester {
+                    Requester::Policy { reading, .. } => reading.hint,
+                    Requester::Operator { .. } => None,
                 };
-                let mend = mend.unwrap_or("send a \"value\"");
+                let hint = hint.unwrap_or("send a \"value\"");
                 if self.policy().is_some_and(|policy| policy.spec.rule.stateful().is_some()) {
-                    return format!("{group} stays at {size}: {who} has no value to track; {mend}");
+                    return format!("{group} stays at {size}: {who} has no value to track; {hint}");
                 }
-                format!("{who} needs the metric's value, and the alarm had none; {mend}")
+                format!("{who} needs the metric's value, and the alarm had none; {hint}")
             }
             Refusal::NoThreshold => format!(
                 "the steps of {who} are offsets from a threshold, and neither it nor the alarm \
@@ -190,23 +190,23 @@ impl Words<'_> {
     }
 
     fn policy(&self) -> Option<&Policy> {
-        match self.asker {
-            Asker::Policy { policy, .. } => Some(policy),
-            Asker::Operator { .. } => None,
+        match self.requester {
+            Requester::Policy { policy, .. } => Some(policy),
+            Requester::Operator { .. } => None,
         }
     }
 
     fn value(&self) -> Option<Number> {
-        match self.asker {
-            Asker::Policy { reading, .. } => reading.value,
-            Asker::Operator { .. } => None,
+        match self.requester {
+            Requester::Policy { reading, .. } => reading.value,
+            Requester::Operator { .. } => None,
         }
     }
 
     fn threshold(&self) -> Option<Number> {
-        match self.asker {
-            Asker::Policy { policy, reading, .. } => policy.spec.rule.threshold(reading),
-            Asker::Operator { .. } => None,
+        match self.requester {
+            Requester::Policy { policy, reading, .. } => policy.spec.rule.threshold(reading),
+            Requester::Operator { .. } => None,
         }
     }
 }

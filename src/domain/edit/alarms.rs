@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Refusal, Root, Saved, Workspace, Write, refusal::Result, write::expect};
 use crate::domain::{
     access::Forbidden,
-    alarm::{Alarm, AlarmDraft, AlarmSpec, CheckedAlarm, News, SetStateDraft, Status},
+    alarm::{Alarm, AlarmDraft, AlarmSpec, CheckedAlarm, AlarmUpdate, SetStateDraft, Status},
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
     fault::Faults,
     id::{AlarmId, Precondition},
@@ -56,7 +56,7 @@ impl Workspace<'_> {
 
         self.effects.audit.extend((!entry.changes.is_empty()).then_some(entry));
         self.effects.states_set.push((name.clone(), transition));
-        self.tell_groups(effects.news);
+        self.tell_groups(effects.updates);
         Ok(())
     }
 
@@ -87,8 +87,8 @@ impl Workspace<'_> {
         let (stored, now) = (&self.alarm(name)?.spec, self.resources.now);
         if spec != stored {
             self.admit_alarm(spec, Some(stored))?;
-            let news = self.alarm_mut(name)?.redefine(spec.clone(), now);
-            self.tell_groups(news);
+            let updates = self.alarm_mut(name)?.redefine(spec.clone(), now);
+            self.tell_groups(updates);
         }
         Ok(())
     }
@@ -120,14 +120,14 @@ impl Workspace<'_> {
     }
 
     /// Brings one alarm's news to those of its groups that exist.
-    fn tell_groups(&mut self, news: Vec<News>) {
+    fn tell_groups(&mut self, updates: Vec<AlarmUpdate>) {
         let mut by_group = BTreeMap::<_, Vec<_>>::new();
-        for item in news {
+        for item in updates {
             by_group.entry(item.action.group.clone()).or_default().push(item);
         }
-        for (group, news) in by_group {
-            if let Ok(ledger) = self.group_mut(&group) {
-                ledger.evaluate(&news, &[]);
+        for (group, updates) in by_group {
+            if let Ok(loaded) = self.group_mut(&group) {
+                loaded.evaluate(&updates, &[]);
             }
         }
     }

@@ -12,10 +12,10 @@ use crate::domain::{
     decision::Decision,
     group::{CheckedGroup, Group, GroupDraft, GroupStatus, Phase, Provisioning, ScalingState},
     id::{GroupId, Precondition},
-    ledger::Ledger,
+    ledger::LoadedGroup,
     member::Disposal,
     name::Name,
-    request::{Ask, Request},
+    request::{RequestKind, Request},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Workspace<'_> {
         }
         let stored = match write {
             Write::Create => None,
-            Write::Put(name, _) => self.resources.groups.get(name).map(Ledger::group),
+            Write::Put(name, _) => self.resources.groups.get(name).map(LoadedGroup::group),
             Write::Patch(name, _) => Some(self.resources.group(name)?.group()),
         };
         write.expect(stored.map(Group::version))?;
@@ -55,12 +55,12 @@ impl Workspace<'_> {
     ) -> Result<Deleted> {
         let group = self.group(name)?.group();
         expect(precondition, Some(group.version()))?;
-        let (fleet, is_going) =
-            (self.resources.fleet(group.id), group.status.phase == Phase::Deleting);
+        let (member_facts, is_going) =
+            (self.resources.member_facts(group.id), group.status.phase == Phase::Deleting);
         // Members that have vanished may still be in a load balancer.
-        let unfinished = fleet.has_members || fleet.owes_a_reload;
+        let unfinished = member_facts.has_members || member_facts.owes_a_reload;
         match disposal.or(is_going.then_some(Disposal::Delete)) {
-            None if fleet.has_members => Err(Refusal::Conflict(format!(
+            None if member_facts.has_members => Err(Refusal::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
@@ -95,7 +95,7 @@ impl Workspace<'_> {
         honor_cooldown: bool,
     ) -> Result<Decision> {
         self.group(name)?;
-        let request = Request::new(Ask::Adjust { adjustment, honor_cooldown }, self.caller.actor());
+        let request = Request::new(RequestKind::Adjust { adjustment, honor_cooldown }, self.caller.actor());
         let answer = self.group_mut(name)?.handle(&request).ok().and_then(|mut all| all.pop());
         answer.map(|answer| answer.decision).ok_or_else(|| Refusal::no_group(name))
     }
@@ -115,7 +115,7 @@ impl Workspace<'_> {
             state: ScalingState::default(),
             status: GroupStatus::default(),
         };
-        self.resources.groups.insert(name.clone(), Ledger::open(group, [], self.resources.now));
+        self.resources.groups.insert(name.clone(), LoadedGroup::open(group, [], self.resources.now));
         self.change_driver(checked, &Provisioning::default())?;
         let actor = self.caller.actor();
         self.group_mut(name)?.start(checked.desired, actor);
@@ -174,7 +174,7 @@ impl Workspace<'_> {
         }
         let group = self.resources.group(name)?.group();
         let running = group.status.observed.is_some_and(|observed| observed.total.get() > 0);
-        if wanted.driver != stored.driver && (running || self.resources.fleet(group.id).has_members)
+        if wanted.driver != stored.driver && (running || self.resources.member_facts(group.id).has_members)
         {
             return Err(Refusal::Conflict(format!(
                 "{name} has members, so its driver cannot change; scale it to 0 or delete it first"

@@ -141,8 +141,8 @@ impl Workspace<'_> {
     fn has_webhooks(&self, address: &Address) -> bool {
         let Address::Group(group, Part::Policy(name)) = address else { return false };
         let found = self.resources.group(group).ok().zip(self.resources.policy(group, name).ok());
-        found.is_some_and(|(ledger, policy)| {
-            self.resources.webhooks_of(ledger.group().id).iter().any(|it| it.policy == policy.id)
+        found.is_some_and(|(loaded, policy)| {
+            self.resources.webhooks_of(loaded.group().id).iter().any(|it| it.policy == policy.id)
         })
     }
 
@@ -162,11 +162,11 @@ impl Workspace<'_> {
 
     /// Whether machines are destroyed or abandoned is for a person to say.
     fn prune_group(&mut self, name: &Name) -> Result<()> {
-        let fleet = self.resources.fleet(self.resources.group(name)?.group().id);
-        let obstacle = if fleet.has_members {
+        let member_facts = self.resources.member_facts(self.resources.group(name)?.group().id);
+        let obstacle = if member_facts.has_members {
             "has real members, so it is not pruned; scale it to 0 first, or delete it by hand and \
              say what becomes of them"
-        } else if fleet.owes_a_reload {
+        } else if member_facts.owes_a_reload {
             "may still have addresses in a load balancer, so it is not pruned; wait until its \
              load balancers have taken the empty list, or delete it by hand"
         } else {

@@ -31,7 +31,7 @@ pub use self::{
     manifest::{Applied, Needs, Report},
     outcome::{Effects, NewDriver, Outcome},
     refusal::Refusal,
-    resources::{FleetFacts, Resources},
+    resources::{MemberFacts, Resources},
     scope::{Extras, Root, Scope},
     workspace::Workspace,
     write::{Saved, Write},

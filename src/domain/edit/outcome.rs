@@ -9,7 +9,7 @@ use crate::domain::{
     audit::{AuditEntry, ResourceKind},
     decision::Decision,
     id::AlarmId,
-    ledger::{Changes, Ledger},
+    ledger::{Changes, LoadedGroup},
     name::Name,
     secret::SecretHash,
 };
@@ -61,7 +61,7 @@ impl Outcome {
     }
 
     /// The groups that it has touched, and that are still there.
-    pub fn groups(&self) -> impl Iterator<Item = &Ledger> {
+    pub fn groups(&self) -> impl Iterator<Item = &LoadedGroup> {
         self.touched.iter().filter_map(|root| match root {
             Root::Group(name) => self.resources.groups.get(name),
             _ => None,
@@ -72,7 +72,7 @@ impl Outcome {
     pub fn finish_groups(&mut self) -> Vec<Changes<'_>> {
         let is_touched = |name: &Name| self.touched.contains(&Root::Group(name.clone()));
         let groups = self.resources.groups.iter_mut();
-        groups.filter(|(name, _)| is_touched(name)).map(|(_, ledger)| ledger.finish()).collect()
+        groups.filter(|(name, _)| is_touched(name)).map(|(_, loaded)| loaded.finish()).collect()
     }
 
     pub fn audit(&self, describe: Describe) -> Vec<AuditEntry> {

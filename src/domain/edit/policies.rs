@@ -9,7 +9,7 @@ use crate::domain::{
     audit::ResourceKind,
     id::{PolicyId, Precondition},
     name::Name,
-    policy::{Memory, Policy, PolicyDraft, PolicySpec},
+    policy::{PolicyState, Policy, PolicyDraft, PolicySpec},
 };
 
 impl Workspace<'_> {
@@ -19,15 +19,15 @@ impl Workspace<'_> {
         write: &Write,
         draft: PolicyDraft,
     ) -> Result<Written> {
-        let ledger = self.group(group)?;
+        let loaded = self.group(group)?;
         let base = match write {
             Write::Patch(name, _) => Some(&self.resources.policy(group, name)?.spec),
             Write::Create | Write::Put(..) => None,
         };
-        let addressed = write.name().and_then(|name| ledger.policy(name.as_str()));
+        let addressed = write.name().and_then(|name| loaded.policy(name.as_str()));
         write.expect(addressed.map(Policy::version))?;
         let checked = draft.check(write.name(), base)?;
-        let created = ledger.policy(checked.name.as_str()).is_none();
+        let created = loaded.policy(checked.name.as_str()).is_none();
         if !created && matches!(write, Write::Create) {
             return Err(Refusal::taken(&format!("{group} has a policy {}", checked.name)));
         }
@@ -57,8 +57,8 @@ impl Workspace<'_> {
         name: &Name,
         spec: &PolicySpec,
     ) -> Result<()> {
-        let ledger = self.resources.group(group)?;
-        let stored = ledger.policy(name.as_str());
+        let loaded = self.resources.group(group)?;
+        let stored = loaded.policy(name.as_str());
         let watched = stored.and_then(|stored| stored.spec.rule.metric());
         if let Some(metric) = spec.rule.metric().filter(|it| Some(*it) != watched) {
             metric.within(self.caller)?;
@@ -69,7 +69,7 @@ impl Workspace<'_> {
             Some(stored) => {
                 Policy { spec: spec.clone(), revision: stored.revision + 1, ..stored.clone() }
             }
-            None if ledger.policies().len() >= Policy::MOST_PER_GROUP => {
+            None if loaded.policies().len() >= Policy::MOST_PER_GROUP => {
                 return Err(Refusal::too_many(group, "policies", Policy::MOST_PER_GROUP));
             }
             None => Policy {
@@ -78,7 +78,7 @@ impl Workspace<'_> {
                 revision: 1,
                 spec: spec.clone(),
                 last_change: None,
-                memory: Memory::default(),
+                state: PolicyState::default(),
             },
         };
         self.group_mut(group)?.put_policy(policy);

@@ -6,10 +6,10 @@ use super::{Key, Record, Refusal, Resource, Root, refusal::Result};
 use crate::domain::{
     Time,
     alarm::Alarm,
-    annex::{Anchor, Annex, Annexes},
+    annex::{MetadataKey, AwsMetadata, AwsMetadataMap},
     audit::ResourceKind,
     id::{GroupId, TokenId},
-    ledger::{Ledger, StoredGroup},
+    ledger::{LoadedGroup, StoredGroup},
     manifest::{Address, Part},
     member::Member,
     name::Name,
@@ -23,15 +23,15 @@ use crate::domain::{
 pub struct Resources {
     /// The database's time, read after the locks were taken.
     pub now: Time,
-    pub groups: BTreeMap<Name, Ledger>,
+    pub groups: BTreeMap<Name, LoadedGroup>,
     pub alarms: BTreeMap<Name, Alarm>,
     pub tokens: BTreeMap<TokenId, Token>,
-    pub fleets: BTreeMap<GroupId, FleetFacts>,
+    pub member_facts: BTreeMap<GroupId, MemberFacts>,
     pub webhooks: BTreeMap<GroupId, Vec<Webhook>>,
     pub members: BTreeMap<GroupId, Member>,
     pub owners: BTreeMap<Address, Name>,
-    pub annexes: Annexes,
-    pub launch_configurations: BTreeMap<Name, Annex>,
+    pub aws_metadata: AwsMetadataMap,
+    pub launch_configurations: BTreeMap<Name, AwsMetadata>,
     /// The group that `Extras::aws_search` found.
     pub aws_match: Option<Name>,
     /// Ids that nothing has yet, the next one last.
@@ -40,7 +40,7 @@ pub struct Resources {
 
 /// What the reconciler's tables say of a group that has a driver.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct FleetFacts {
+pub struct MemberFacts {
     pub has_members: bool,
     /// A load balancer may still hold addresses that the group no longer has.
     pub owes_a_reload: bool,
@@ -49,11 +49,11 @@ pub struct FleetFacts {
 impl Resources {
     /// Adds the groups, each of which catches up with its schedules.
     pub fn with_groups(self, stored: impl IntoIterator<Item = StoredGroup>) -> Self {
-        let groups = stored.into_iter().map(|it| (it.group.name.clone(), Ledger::new(it)));
+        let groups = stored.into_iter().map(|it| (it.group.name.clone(), LoadedGroup::new(it)));
         Self { groups: groups.collect(), ..self }
     }
 
-    pub fn group(&self, name: &Name) -> Result<&Ledger> {
+    pub fn group(&self, name: &Name) -> Result<&LoadedGroup> {
         self.groups.get(name).ok_or_else(|| Refusal::no_group(name))
     }
 
@@ -69,8 +69,8 @@ impl Resources {
         self.group(group)?.schedule(name).ok_or_else(|| Refusal::no_schedule(group, name))
     }
 
-    pub(super) fn fleet(&self, group: GroupId) -> FleetFacts {
-        self.fleets.get(&group).copied().unwrap_or_default()
+    pub(super) fn member_facts(&self, group: GroupId) -> MemberFacts {
+        self.member_facts.get(&group).copied().unwrap_or_default()
     }
 
     pub(super) fn webhooks_of(&self, group: GroupId) -> &[Webhook] {
@@ -82,34 +82,34 @@ impl Resources {
         let records = match root {
             Root::Group(name) => self.groups.get(name).map(|it| self.records_of_group(it)),
             Root::Alarm(name) => self.alarms.get(name).map(|alarm| {
-                let (address, anchor) = (Address::Alarm(name.clone()), Anchor::Alarm(alarm.id));
-                vec![self.owned(&address, anchor, Resource::Alarm(alarm.clone().into()))]
+                let (address, key) = (Address::Alarm(name.clone()), MetadataKey::Alarm(alarm.id));
+                vec![self.owned(&address, key, Resource::Alarm(alarm.clone().into()))]
             }),
             Root::Token(id) => self.tokens.get(id).map(|token| {
                 let key = Key::new(ResourceKind::Token, None, &token.grant.name);
                 vec![(key, Resource::Token(token.clone()).into())]
             }),
-            Root::LaunchConfiguration(name) => self.launch_configurations.get(name).map(|annex| {
+            Root::LaunchConfiguration(name) => self.launch_configurations.get(name).map(|metadata| {
                 let key = Key::new(ResourceKind::LaunchConfiguration, None, name);
-                let aws = Some(annex.document.clone());
+                let aws = Some(metadata.document.clone());
                 vec![(key, Record { aws, ..Resource::LaunchConfiguration.into() })]
             }),
         };
         records.into_iter().flatten().collect()
     }
 
-    fn records_of_group(&self, ledger: &Ledger) -> Vec<(Key, Record)> {
-        let group = ledger.group();
-        let part = |part, anchor, resource| {
-            self.owned(&Address::Group(group.name.clone(), part), anchor, resource)
+    fn records_of_group(&self, loaded: &LoadedGroup) -> Vec<(Key, Record)> {
+        let group = loaded.group();
+        let part = |part, key, resource| {
+            self.owned(&Address::Group(group.name.clone(), part), key, resource)
         };
         let itself = Resource::Group(group.clone().into());
-        let mut records = vec![part(Part::Itself, Anchor::Group(group.id), itself)];
-        for policy in ledger.policies() {
+        let mut records = vec![part(Part::Itself, MetadataKey::Group(group.id), itself)];
+        for policy in loaded.policies() {
             let resource = Resource::Policy(group.id, policy.clone().into());
             records.push(part(
                 Part::Policy(policy.name.clone()),
-                Anchor::Policy(policy.id),
+                MetadataKey::Policy(policy.id),
                 resource,
             ));
             for webhook in self.webhooks_of(group.id).iter().filter(|it| it.policy == policy.id) {
@@ -117,10 +117,10 @@ impl Resources {
                 records.push((key, Resource::Webhook(policy.name.clone(), webhook.clone()).into()));
             }
         }
-        for schedule in ledger.schedules() {
-            let anchor = Anchor::Schedule(schedule.version.id);
+        for schedule in loaded.schedules() {
+            let key = MetadataKey::Schedule(schedule.version.id);
             let resource = Resource::Schedule(group.id, schedule.clone().into());
-            records.push(part(Part::Schedule(schedule.name.clone()), anchor, resource));
+            records.push(part(Part::Schedule(schedule.name.clone()), key, resource));
         }
         records.extend(self.members.get(&group.id).map(|member| {
             let view = member.view(group);
@@ -131,8 +131,8 @@ impl Resources {
     }
 
     /// The record of something that a manifest can own.
-    fn owned(&self, address: &Address, anchor: Anchor, resource: Resource) -> (Key, Record) {
-        let aws = self.annexes.0.get(&anchor).map(|annex| annex.document.clone());
+    fn owned(&self, address: &Address, key: MetadataKey, resource: Resource) -> (Key, Record) {
+        let aws = self.aws_metadata.0.get(&key).map(|metadata| metadata.document.clone());
         (address.into(), Record { resource, owner: self.owners.get(address).cloned(), aws })
     }
 }

@@ -15,15 +15,15 @@ impl Workspace<'_> {
         write: &Write,
         draft: ScheduleDraft,
     ) -> Result<Saved<Name>> {
-        let ledger = self.group(group)?;
+        let loaded = self.group(group)?;
         let base = match write {
             Write::Patch(name, _) => Some(&self.resources.schedule(group, name)?.spec),
             Write::Create | Write::Put(..) => None,
         };
-        let addressed = write.name().and_then(|name| ledger.schedule(name));
+        let addressed = write.name().and_then(|name| loaded.schedule(name));
         write.expect(addressed.map(|schedule| schedule.version))?;
         let checked = draft.check(write.name(), base)?;
-        let created = ledger.schedule(&checked.name).is_none();
+        let created = loaded.schedule(&checked.name).is_none();
         if !created && matches!(write, Write::Create) {
             return Err(Refusal::taken(&format!("{group} has a schedule {}", checked.name)));
         }
@@ -45,13 +45,13 @@ impl Workspace<'_> {
     }
 
     pub(super) fn put_schedule(&mut self, group: &Name, checked: &CheckedSchedule) -> Result<()> {
-        let ledger = self.resources.group(group)?;
-        let version = match ledger.schedule(&checked.name) {
+        let loaded = self.resources.group(group)?;
+        let version = match loaded.schedule(&checked.name) {
             Some(stored) if stored.spec == checked.spec => return Ok(()),
             Some(Schedule { version, .. }) => {
                 Version { revision: version.revision + 1, ..*version }
             }
-            None if ledger.schedules().len() >= Schedule::MOST_PER_GROUP => {
+            None if loaded.schedules().len() >= Schedule::MOST_PER_GROUP => {
                 return Err(Refusal::too_many(group, "schedules", Schedule::MOST_PER_GROUP));
             }
             None => Version { id: self.new_id(ResourceKind::Schedule), revision: 1 },

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::{Change, Effects, Key, Outcome, Record, Refusal, Resources, Root, refusal::Result};
 use crate::domain::{
     access::{Permission, Principal},
-    annex::{Anchor, Annex},
+    annex::{MetadataKey, AwsMetadata},
     audit::ResourceKind,
     driver::Catalogue,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     name::Name,
 };
 
@@ -57,13 +57,13 @@ impl<'a> Workspace<'a> {
     }
 
     /// Keeps AWS metadata beside a resource, which is part of `root`.
-    pub fn attach(&mut self, root: Root, anchor: Anchor, document: &impl Serialize) {
+    pub fn attach(&mut self, root: Root, key: MetadataKey, document: &impl Serialize) {
         let document = json!(document);
-        let stored = self.resources.annexes.0.get(&anchor);
+        let stored = self.resources.aws_metadata.0.get(&key);
         if stored.is_none_or(|stored| stored.document != document) {
             let created_at = stored.map_or(self.resources.now, |stored| stored.created_at);
             self.touch(root);
-            self.resources.annexes.0.insert(anchor, Annex { document, created_at });
+            self.resources.aws_metadata.0.insert(key, AwsMetadata { document, created_at });
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> Workspace<'a> {
         self.touch(Root::LaunchConfiguration(name.clone()));
         let Resources { launch_configurations: all, now, .. } = &mut self.resources;
         match document {
-            Some(it) => all.insert(name.clone(), Annex { document: json!(it), created_at: *now }),
+            Some(it) => all.insert(name.clone(), AwsMetadata { document: json!(it), created_at: *now }),
             None => all.remove(name),
         };
     }
@@ -82,10 +82,10 @@ impl<'a> Workspace<'a> {
         let (mut changes, mut decisions, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (root, Before { records: mut before, decisions: earlier }) in self.before {
             if let Root::Group(name) = &root
-                && let Some(ledger) = self.resources.groups.get_mut(name)
+                && let Some(loaded) = self.resources.groups.get_mut(name)
             {
-                ledger.follow_edits();
-                let own = ledger.entries().iter().skip(earlier);
+                loaded.follow_edits();
+                let own = loaded.entries().iter().skip(earlier);
                 decisions.extend(own.map(|entry| entry.decision.clone()));
             }
             for (key, after) in self.resources.records(&root) {
@@ -105,13 +105,13 @@ impl<'a> Workspace<'a> {
     }
 
     /// A group that the caller may change.
-    pub(super) fn group(&self, name: &Name) -> Result<&Ledger> {
+    pub(super) fn group(&self, name: &Name) -> Result<&LoadedGroup> {
         self.caller.may_on(self.permission(), name)?;
         self.resources.group(name)
     }
 
     /// Call it only to make a change: the group will have to be locked.
-    pub(super) fn group_mut(&mut self, name: &Name) -> Result<&mut Ledger> {
+    pub(super) fn group_mut(&mut self, name: &Name) -> Result<&mut LoadedGroup> {
         self.touch(Root::Group(name.clone()));
         self.resources.groups.get_mut(name).ok_or_else(|| Refusal::no_group(name))
     }
@@ -123,9 +123,9 @@ impl<'a> Workspace<'a> {
     /// Call it before anything under `root` is changed.
     pub(super) fn touch(&mut self, root: Root) {
         self.before.entry(root).or_insert_with_key(|root| {
-            let ledger =
+            let loaded =
                 if let Root::Group(name) = root { self.resources.groups.get(name) } else { None };
-            let decisions = ledger.map_or(0, |ledger| ledger.entries().len());
+            let decisions = loaded.map_or(0, |loaded| loaded.entries().len());
             Before { records: self.resources.records(root), decisions }
         });
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ledger, Recorded, UnknownPolicy};
+use super::{LoadedGroup, Recorded, UnknownPolicy};
 use crate::domain::{
     Time,
     decision::{Decision, Outcome, Reason},
@@ -16,7 +16,7 @@ use crate::domain::{
     seconds::Seconds,
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Hands alerts to the policies that their labels name.
     pub(super) fn route(
         &mut self,
@@ -90,7 +90,7 @@ impl Ledger {
 
         for alert in &current {
             self.update_alarm(id, &alert.fingerprint, |alarm, spec| {
-                alarm.hear(alert, duplicate.is_some(), spec, now);
+                alarm.update(alert, duplicate.is_some(), spec, now);
             });
         }
         let kept = is_news && self.keep_refired(id, &stale);

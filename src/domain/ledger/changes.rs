@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Ledger, Receipt, ScopedKey, StoredGroup};
+use super::{LoadedGroup, Receipt, ScopedKey, StoredGroup};
 use crate::domain::{
     Time,
     activity::Entry,
@@ -11,7 +11,7 @@ use crate::domain::{
     id::{PolicyId, Version},
     known_alarm::{KnownAlarm, KnownAlarms},
     notification::Fingerprint,
-    policy::{Memory, Policy},
+    policy::{PolicyState, Policy},
     schedule::{Progress, Schedule},
 };
 
@@ -59,7 +59,7 @@ pub(super) struct Baseline {
 struct PolicyBaseline {
     revision: i64,
     last_change: Option<LastChange>,
-    state: Memory,
+    state: PolicyState,
     due_at: Option<Time>,
 }
 
@@ -70,7 +70,7 @@ impl Baseline {
         let of_policy = |policy: &Policy| PolicyBaseline {
             revision: policy.revision,
             last_change: policy.last_change.clone(),
-            state: policy.memory.clone(),
+            state: policy.state.clone(),
             due_at: policy.due_at(),
         };
         Self {
@@ -87,12 +87,12 @@ impl Baseline {
         }
     }
 
-    pub fn changes_in<'a>(&self, loaded: &'a Ledger) -> Changes<'a> {
+    pub fn changes_in<'a>(&self, loaded: &'a LoadedGroup) -> Changes<'a> {
         let (group, new_policy) = (&loaded.group, PolicyBaseline::default());
         let before = |policy: &Policy| self.policies.get(&policy.id).unwrap_or(&new_policy);
         let is_stamped = |it: &&Policy| it.last_change != before(it).last_change;
         let has_new_state =
-            |it: &&Policy| it.memory != before(it).state || it.due_at() != before(it).due_at;
+            |it: &&Policy| it.state != before(it).state || it.due_at() != before(it).due_at;
         let has_moved =
             |it: &&Schedule| self.schedules.get(&it.version.id) != Some(&(it.version, it.progress));
         let alarms = loaded.alarms.iter().filter_map(|(key @ (id, fingerprint), alarm)| {

@@ -1,6 +1,6 @@
 //! What an edit of a group or a policy does to the rest of the ledger.
 
-use super::Ledger;
+use super::LoadedGroup;
 use crate::domain::{
     activity::Actor,
     decision::Reason,
@@ -10,7 +10,7 @@ use crate::domain::{
     size::Size,
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Gives a new group its first size. That is a scale-out from 0, cooldown and all.
     pub fn start(&mut self, desired: Option<Size>, actor: Actor) {
         let size = desired.unwrap_or(self.group.spec.limits.min());
@@ -43,7 +43,7 @@ impl Ledger {
             let held = old.and_then(|old| alarm.held(old, self.now));
             alarm.hold = held.filter(|_| policy.spec.sustain.is_some());
         }
-        policy.memory.redefine(old, &policy.spec, self.now);
+        policy.state.redefine(old, &policy.spec, self.now);
         self.policies.insert(policy.id, policy);
     }
 

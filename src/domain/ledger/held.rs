@@ -1,6 +1,6 @@
 //! Deciding held alarms and pending readings again, and letting go of them.
 
-use super::{Ledger, Recorded, UnknownPolicy};
+use super::{LoadedGroup, Recorded, UnknownPolicy};
 use crate::domain::{
     activity::Actor,
     decision::{Outcome, Reason},
@@ -9,7 +9,7 @@ use crate::domain::{
     policy_set::HeldAlarmId,
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Lets go of a held alarm, and says whether there was one.
     pub fn release(&mut self, id: &HeldAlarmId, actor: Actor) -> bool {
         let Some((policy, fingerprint)) = self.policy_set().find_held(id) else { return false };
@@ -31,7 +31,7 @@ impl Ledger {
             // An earlier policy's change drops what was pending.
             let policy = self.policies.get(&id).ok_or(UnknownPolicy)?;
             let Some(reading) = self.policy_set().waiting(policy) else { continue };
-            let pending = policy.memory.pending_at(self.now).filter(|it| it.reading() == reading);
+            let pending = policy.state.pending_at(self.now).filter(|it| it.reading() == reading);
             let (actor, why) = match pending {
                 Some(pending) => {
                     let alarm = pending.alarm.as_ref().map(|alarm| Actor::alarm(&alarm.name));

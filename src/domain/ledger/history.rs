@@ -1,6 +1,6 @@
 //! The rows that a group's decisions add to the history.
 
-use super::Ledger;
+use super::LoadedGroup;
 use crate::domain::{
     activity::{Actor, Entry},
     decision::{Decision, Reason, Subject},
@@ -15,7 +15,7 @@ pub struct Recorded {
     pub entry: Option<usize>,
 }
 
-impl Ledger {
+impl LoadedGroup {
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

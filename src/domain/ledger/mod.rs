@@ -1,7 +1,7 @@
 //! One group with its policies, while requests are decided in order.
 //!
-//! The store reads a [`StoredGroup`] under the group's lock. A [`Ledger`] is made from that, and
-//! decides in memory. [`Ledger::finish`] then gives the [`Changes`] for the store to save. So a
+//! The store reads a [`StoredGroup`] under the group's lock. A [`LoadedGroup`] is made from that, and
+//! decides in memory. [`LoadedGroup::finish`] then gives the [`Changes`] for the store to save. So a
 //! batch of requests behaves exactly as the same requests would one at a time.
 //!
 //! Each file adds one way in: `requests` and `alerts` from outside, `evaluation` for built-in
@@ -18,7 +18,7 @@ mod refired;
 mod requests;
 mod resizing;
 mod rewind;
-mod schedule_move;
+mod schedule_change;
 mod schedules;
 mod settling;
 mod stored;
@@ -39,12 +39,12 @@ use super::{
     group::Group,
     id::PolicyId,
     known_alarm::KnownAlarms,
-    policy::{Memory, Policy},
+    policy::{PolicyState, Policy},
     policy_set::PolicySet,
 };
 
 #[derive(Debug, Clone)]
-pub struct Ledger {
+pub struct LoadedGroup {
     group: Group,
     policies: BTreeMap<PolicyId, Policy>,
     alarms: KnownAlarms,
@@ -61,7 +61,7 @@ pub struct Ledger {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct UnknownPolicy;
 
-impl Ledger {
+impl LoadedGroup {
     /// Catches up with the group's schedules first, which may change its size.
     pub fn new(stored: StoredGroup) -> Self {
         let baseline = Baseline::of(&stored);
@@ -135,7 +135,7 @@ impl Ledger {
         PolicySet { group, policies, alarms, now: *now }
     }
 
-    fn state_of(&mut self, id: PolicyId) -> Option<&mut Memory> {
-        self.policies.get_mut(&id).map(|policy| &mut policy.memory)
+    fn state_of(&mut self, id: PolicyId) -> Option<&mut PolicyState> {
+        self.policies.get_mut(&id).map(|policy| &mut policy.state)
     }
 }

@@ -4,7 +4,7 @@
 //! looks like a late copy from its peer, but a late copy is followed by the peer's own resolve. So
 //! the alert is answered as stale, kept for `duplicate_window`, and decided if no resolve has come.
 
-use super::{Ledger, Recorded, UnknownPolicy};
+use super::{LoadedGroup, Recorded, UnknownPolicy};
 use crate::domain::{
     Time,
     activity::Actor,
@@ -22,7 +22,7 @@ const MOST: usize = 100;
 /// If no server could decide one for this long, none could hear its resolve either.
 const LATEST: Seconds = Seconds::new(60);
 
-impl Ledger {
+impl LoadedGroup {
     /// Keeps those of the `stale` alerts that may be firing still, and says whether there are any.
     pub(super) fn keep_refired(&mut self, id: PolicyId, stale: &[&Alert]) -> bool {
         let fired_since = |known: &KnownAlarm| known.hold.is_some() || known.changed_at.is_some();
@@ -103,7 +103,7 @@ impl Ledger {
 
 /// What a policy has kept, each with the time at which it counts as firing.
 fn kept(policy: &Policy) -> impl Iterator<Item = (Time, &Fingerprint, Reading)> {
-    policy.memory.refired.iter().map(|(fingerprint, &Refired { value, threshold, at })| {
+    policy.state.refired.iter().map(|(fingerprint, &Refired { value, threshold, at })| {
         let reading = Reading { value, threshold, ..Reading::default() };
         (at + policy.spec.duplicate_window, fingerprint, reading)
     })

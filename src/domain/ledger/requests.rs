@@ -1,15 +1,15 @@
 //! Deciding a request, and answering one that has been seen before.
 
-use super::{Ledger, Receipt, Recorded, UnknownPolicy};
+use super::{LoadedGroup, Receipt, Recorded, UnknownPolicy};
 use crate::domain::{
-    decide::{Asker, decide},
+    decide::{Requester, decide},
     decision::{Decision, Reason},
     id::PolicyId,
-    request::{Ask, Request},
+    request::{RequestKind, Request},
     seconds::Seconds,
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Decides a request, with one decision for each policy that it reaches.
     pub fn handle(&mut self, request: &Request) -> Result<Vec<Recorded>, UnknownPolicy> {
         if !request.dry_run {
@@ -20,18 +20,18 @@ impl Ledger {
     }
 
     fn decide_request(&mut self, request: &Request) -> Result<Vec<Recorded>, UnknownPolicy> {
-        match request.ask {
-            Ask::Adjust { adjustment, honor_cooldown } => {
+        match request.kind {
+            RequestKind::Adjust { adjustment, honor_cooldown } => {
                 let decision = self.as_duplicate(None, request).unwrap_or_else(|| {
-                    let asker = Asker::Operator { adjustment, honor_cooldown };
-                    let ruling = decide(&self.group, asker, self.now);
-                    let decision = ruling.explain(&self.group, asker, self.now);
+                    let requester = Requester::Operator { adjustment, honor_cooldown };
+                    let ruling = decide(&self.group, requester, self.now);
+                    let decision = ruling.explain(&self.group, requester, self.now);
                     self.apply(&decision, None);
                     decision
                 });
                 Ok(vec![self.answer(None, request, decision)])
             }
-            Ask::Execute { ref policy, reading, honor_cooldown } => {
+            RequestKind::Execute { ref policy, reading, honor_cooldown } => {
                 let policy = self.policy(policy.as_str()).ok_or(UnknownPolicy)?.id;
                 let decision = match self.as_duplicate(Some(policy), request) {
                     Some(duplicate) => duplicate,
@@ -40,11 +40,11 @@ impl Ledger {
                 };
                 Ok(vec![self.answer(Some(policy), request, decision)])
             }
-            Ask::Notify { policy, ref alerts } => {
+            RequestKind::Notify { policy, ref alerts } => {
                 Ok(vec![self.notify(policy, &alerts.iter().collect::<Vec<_>>(), request)?])
             }
-            Ask::Route { ref alerts } => self.route(alerts, request),
-            Ask::Wake => Ok([self.decide_refired()?, self.decide_waiting()?].concat()),
+            RequestKind::Route { ref alerts } => self.route(alerts, request),
+            RequestKind::Wake => Ok([self.decide_refired()?, self.decide_waiting()?].concat()),
         }
     }
 

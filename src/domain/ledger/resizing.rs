@@ -1,6 +1,6 @@
 //! The steps from a policy's reading to a new size.
 
-use super::{Ledger, UnknownPolicy};
+use super::{LoadedGroup, UnknownPolicy};
 use crate::domain::{
     Time,
     activity::Actor,
@@ -12,13 +12,13 @@ use crate::domain::{
     id::PolicyId,
     limits::Direction,
     notification::Reading,
-    policy::{Firer, Input, Pending, Policy},
+    policy::{FiringAlarm, Input, Pending, Policy},
     seconds::Seconds,
     size::Size,
-    target::{Heard, Reserve, Wish},
+    target::{Observation, Stabilization, Recommendation},
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Gives a policy a new reading, decides it, and makes the change if there is one.
     pub(super) fn fire_policy(
         &mut self,
@@ -54,7 +54,7 @@ impl Ledger {
 
     /// What a stateful policy makes of a value, if that is new to it. Until a group has taken over
     /// its service its size says nothing about the load, so values are passed over.
-    pub(super) fn observe_value(&mut self, id: PolicyId, input: Input<'_>) -> Option<Heard> {
+    pub(super) fn observe_value(&mut self, id: PolicyId, input: Input<'_>) -> Option<Observation> {
         let members = self.policy_set().member_counts();
         let (rule, state) = self.policies.get_mut(&id)?.active_rule_mut()?;
         if self.group.status.phase == Phase::Active {
@@ -66,7 +66,7 @@ impl Ledger {
         None
     }
 
-    pub(super) fn accept(&mut self, id: PolicyId, observation: Heard) {
+    pub(super) fn accept(&mut self, id: PolicyId, observation: Observation) {
         if let Some((rule, state)) = self.policies.get_mut(&id).and_then(Policy::active_rule_mut) {
             rule.accept(state, observation, self.group.state.desired);
             state.pending = None;
@@ -75,7 +75,7 @@ impl Ledger {
 
     /// Stores the size that a stateful policy asks for, and says why if that is more than its
     /// latest value calls for.
-    pub(super) fn stabilize(&mut self, id: PolicyId) -> Option<Reserve> {
+    pub(super) fn stabilize(&mut self, id: PolicyId) -> Option<Stabilization> {
         let (size, why) = self.policy_set().stabilize(self.policies.get(&id)?)?;
         self.state_of(id)?.set_stabilized(size);
         why
@@ -88,18 +88,18 @@ impl Ledger {
         id: PolicyId,
         reading: Reading,
     ) -> Result<Decision, UnknownPolicy> {
-        let reserve = reading.value.and_then(|_| self.stabilize(id));
+        let stabilization = reading.value.and_then(|_| self.stabilize(id));
         let (set, policy) = (self.policy_set(), self.policies.get(&id).ok_or(UnknownPolicy)?);
         let floor = set.floor_for(policy);
-        let asker = set.asker(policy, reading, floor.as_ref());
-        let ruling = decide(&self.group, asker, self.now);
+        let requester = set.requester(policy, reading, floor.as_ref());
+        let ruling = decide(&self.group, requester, self.now);
         if ruling.verdict.is_err() && self.wording == Wording::Changes {
-            return Ok(ruling.outline(&self.group, asker, self.now));
+            return Ok(ruling.outline(&self.group, requester, self.now));
         }
-        let mut decision = ruling.explain(&self.group, asker, self.now);
+        let mut decision = ruling.explain(&self.group, requester, self.now);
         if let Some(rule) = policy.spec.rule.stateful().filter(|_| ruling.adjustment.is_some()) {
-            decision.message.extend(rule.explain(&policy.memory, set.member_counts()));
-            decision.message.extend(reserve.map(|reserve| reserve.to_string()));
+            decision.message.extend(rule.explain(&policy.state, set.member_counts()));
+            decision.message.extend(stabilization.map(|stabilization| stabilization.to_string()));
         }
         if let Ok(change) = ruling.verdict {
             let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
@@ -119,7 +119,7 @@ impl Ledger {
         id: PolicyId,
         decision: &Decision,
         Reading { incomplete, .. }: Reading,
-        alarm: Option<Firer>,
+        alarm: Option<FiringAlarm>,
         until: Option<Time>,
     ) {
         let (Decision { value, threshold, retry_at, .. }, at) = (decision, self.now);
@@ -133,7 +133,7 @@ impl Ledger {
     /// Until when a stateful policy's latest value counts, if that calls for more members.
     pub(super) fn wants_more_until(&self, id: PolicyId) -> Option<Time> {
         let (policy, desired) = (self.policies.get(&id)?, self.group.state.desired);
-        let (size, until) = policy.spec.rule.stateful()?.calls_for(&policy.memory, desired)?;
+        let (size, until) = policy.spec.rule.stateful()?.calls_for(&policy.state, desired)?;
         (size > desired).then_some(until)
     }
 
@@ -167,9 +167,9 @@ impl Ledger {
             state.last_scale_out = Some(stamp);
             state.growth = state.growth.or(is_driven.then_some(Growth::new(from, to, ready, now)));
             for (rule, state) in self.policies.values_mut().filter_map(Policy::active_rule_mut) {
-                rule.note_scale_out(state, Wish { size: to, at: now });
+                rule.note_scale_out(state, Recommendation { size: to, at: now });
             }
         }
-        self.policies.values_mut().for_each(|policy| policy.memory.note_change());
+        self.policies.values_mut().for_each(|policy| policy.state.note_change());
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! Only times that lie in the future change, so rewinding twice, or with no need, does nothing.
 
-use super::Ledger;
+use super::LoadedGroup;
 use crate::domain::{
     Time,
     cooldown::Stamp,
     known_alarm::{CLOCK_SKEW, KnownAlarm},
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Makes `now` the present, even if the group has seen later times. No cooldown or hold then
     /// has more than its length to run, and the limits in force are those of `now`.
     pub fn rewind(&mut self, now: Time) {
@@ -29,7 +29,7 @@ impl Ledger {
         }
         for policy in self.policies.values_mut() {
             policy.last_change.iter_mut().for_each(|it| rewind_stamp(&mut it.stamp, now));
-            policy.memory.rewind(now);
+            policy.state.rewind(now);
         }
         self.alarms.values_mut().for_each(|alarm| rewind_alarm(alarm, now));
     }

@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeMap, mem};
 
-use super::{Ledger, schedule_move::Move};
+use super::{LoadedGroup, schedule_change::ScheduleChange};
 use crate::domain::{
     activity::Actor,
     group::Group,
@@ -48,7 +48,7 @@ impl Timetable {
     }
 }
 
-impl Ledger {
+impl LoadedGroup {
     /// By name.
     pub fn schedules(&self) -> impl ExactSizeIterator<Item = &Schedule> {
         self.timetable.schedules.values()
@@ -92,8 +92,8 @@ impl Ledger {
             self.timetable.supersede();
         }
         let Group { spec, state, .. } = &self.group;
-        let astray = || !state.overlay.over(spec.limits).contains(state.desired);
-        if self.timetable.outdated || state.overlay.paused_schedule.is_some() || astray() {
+        let is_outside_limits = || !state.overlay.over(spec.limits).contains(state.desired);
+        if self.timetable.outdated || state.overlay.paused_schedule.is_some() || is_outside_limits() {
             self.settle_schedules();
         }
     }
@@ -136,7 +136,7 @@ impl Ledger {
         let events = mem::take(&mut self.timetable.unsettled);
         self.timetable.outdated = false;
 
-        if let Some(it) = Move::plan(&self.group, &before, &events, &self.timetable.schedules) {
+        if let Some(it) = ScheduleChange::plan(&self.group, &before, &events, &self.timetable.schedules) {
             let (decision, actor) = (it.explain(self.now), Actor::schedule(it.by));
             self.group.state.overlay.paused_schedule = it.is_held().then(|| it.by.clone());
             if let Some(decision) = decision {

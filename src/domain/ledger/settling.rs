@@ -1,6 +1,6 @@
 //! What the reconciler's findings do to a group: changes settle, and failures are recorded.
 
-use super::Ledger;
+use super::LoadedGroup;
 use crate::domain::{
     activity::{Actor, Entry},
     decision::Reason,
@@ -9,7 +9,7 @@ use crate::domain::{
     size::Size,
 };
 
-impl Ledger {
+impl LoadedGroup {
     /// Takes in how many members there are. `shrunk` says that none is left that a scale-in will
     /// remove.
     pub fn observe(&mut self, capacity: Capacity, shrunk: bool) {

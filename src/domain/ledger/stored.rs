@@ -9,7 +9,7 @@ use crate::domain::{
     known_alarm::KnownAlarms,
     notification::{DeliveryKey, Fingerprint, Timing},
     policy::Policy,
-    request::{Ask, Request},
+    request::{RequestKind, Request},
     schedule::Schedule,
 };
 
@@ -51,7 +51,7 @@ impl StoredGroup {
         request: &'r Request,
     ) -> impl Iterator<Item = (PolicyId, &'r Fingerprint)> {
         request.alerts().iter().filter_map(|alert| {
-            let policy = if let Ask::Notify { policy, .. } = request.ask {
+            let policy = if let RequestKind::Notify { policy, .. } = request.kind {
                 self.policies.get(&policy)?
             } else {
                 let name = alert.route.policy.as_deref()?;

@@ -126,7 +126,7 @@ impl<T: Default> Names<T> {
     }
 
     /// What to do about a name, if it is sure to be missing.
-    fn mend(&self, name: &Name) -> Option<String> {
+    fn hint(&self, name: &Name) -> Option<String> {
         if self.has_unread || self.read.contains_key(name) {
             return None;
         }
@@ -151,9 +151,9 @@ fn check_alarm(draft: AlarmDraft, known: Option<&PolicyNames>) -> Result<Checked
 
 fn dangling(action: &ActionDraft, known: &PolicyNames) -> Option<Faults> {
     let (group, policy) = (action.group.given()?, action.policy.given()?);
-    if let Some(mend) = known.mend(group) {
-        return Some(Faults::one("group", format!("is not a group in this manifest: {mend}")));
+    if let Some(hint) = known.hint(group) {
+        return Some(Faults::one("group", format!("is not a group in this manifest: {hint}")));
     }
-    let mend = known.read.get(group)?.mend(policy)?;
-    Some(Faults::one("policy", format!("is not a policy of {group} in this manifest: {mend}")))
+    let hint = known.read.get(group)?.hint(policy)?;
+    Some(Faults::one("policy", format!("is not a policy of {group} in this manifest: {hint}")))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Address, Part};
-use crate::domain::{alarm::Alarm, group::Phase, ledger::Ledger, name::Name};
+use crate::domain::{alarm::Alarm, group::Phase, ledger::LoadedGroup, name::Name};
 
 /// Some groups with all their parts, and some alarms.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -16,17 +16,17 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn new<'a>(
-        ledgers: impl IntoIterator<Item = &'a Ledger>,
+        loaded_groups: impl IntoIterator<Item = &'a LoadedGroup>,
         alarms: impl IntoIterator<Item = &'a Alarm>,
         owners: &BTreeMap<Address, Name>,
     ) -> Self {
         let mut all: Vec<_> =
             alarms.into_iter().map(|it| Address::Alarm(it.name.clone())).collect();
         let mut going = BTreeSet::new();
-        for ledger in ledgers {
-            let group = ledger.group();
-            let policies = ledger.policies().map(|it| Part::Policy(it.name.clone()));
-            let schedules = ledger.schedules().map(|it| Part::Schedule(it.name.clone()));
+        for loaded in loaded_groups {
+            let group = loaded.group();
+            let policies = loaded.policies().map(|it| Part::Policy(it.name.clone()));
+            let schedules = loaded.schedules().map(|it| Part::Schedule(it.name.clone()));
             let parts = policies.chain(schedules).chain([Part::Itself]);
             all.extend(parts.map(|part| Address::Group(group.name.clone(), part)));
             going.extend((group.status.phase == Phase::Deleting).then(|| group.name.clone()));

@@ -9,10 +9,10 @@ use crate::domain::{
     driver::Catalogue,
     group::{Group, GroupStatus, ScalingState},
     id::{AlarmId, GroupId, PolicyId},
-    ledger::Ledger,
+    ledger::LoadedGroup,
     metric::Metric,
     name::Name,
-    policy::{CheckedPolicy, Memory, Policy},
+    policy::{CheckedPolicy, PolicyState, Policy},
     schedule::ScheduleView,
     steps::Explanation,
     view::{GroupView, PolicyView},
@@ -79,12 +79,12 @@ impl Manifest {
     }
 
     /// Reviews its schedules as they stand in `ledgers`, since their warnings depend on the time.
-    pub fn review_schedules(&self, ledgers: &BTreeMap<Name, Ledger>) -> Vec<Review> {
+    pub fn review_schedules(&self, loaded_groups: &BTreeMap<Name, LoadedGroup>) -> Vec<Review> {
         let mut reviews = Vec::new();
         for (index, listed) in self.groups.iter().enumerate() {
             let group = &listed.group.name;
             for (place, checked) in listed.schedules.iter().enumerate() {
-                let stored = ledgers.get(group).and_then(|ledger| ledger.schedule(&checked.name));
+                let stored = loaded_groups.get(group).and_then(|loaded| loaded.schedule(&checked.name));
                 reviews.extend(stored.map(|schedule| Review {
                     address: Address::Group(group.clone(), Part::Schedule(checked.name.clone())),
                     field: Some(format!("groups[{index}].schedules[{place}]")),
@@ -122,7 +122,7 @@ impl ManifestGroup {
             revision: 0,
             spec: checked.spec.clone(),
             last_change: None,
-            memory: Memory::default(),
+            state: PolicyState::default(),
         };
         let policies: Vec<_> = self.policies.iter().map(unstored).collect();
         for (index, (policy, checked)) in policies.iter().zip(&self.policies).enumerate() {

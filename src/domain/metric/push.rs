@@ -56,8 +56,8 @@ pub struct DatapointDraft {
 impl PushDraft {
     pub fn check(self, now: Time) -> Result<Push, Faults> {
         let (mut faults, mut push) = (self.faults, Push::default());
-        let mend = r#"a list such as [{"metric": "cpu", "value": 70}]"#;
-        let items = self.items.required("items", mend, &mut faults).unwrap_or_default();
+        let hint = r#"a list such as [{"metric": "cpu", "value": 70}]"#;
+        let items = self.items.required("items", hint, &mut faults).unwrap_or_default();
         for (index, item) in items.into_iter().enumerate() {
             match item.check(now) {
                 Ok((series, at, Some(aggregate))) => {

@@ -71,14 +71,14 @@ impl Incomplete {
     }
 
     pub fn warning(self) -> Warning {
-        let mend = match self {
+        let hint = match self {
             Self::PartialAnswer => "see which of its stores is down",
             Self::MissingSamples => "have the query always give a value, as \"or vector(0)\" does",
             Self::Unanswered => "see whether the source is up",
             Self::Outage => "this ends with the next evaluation",
             Self::Silence => "send the metric in every period, or lengthen the period",
         };
-        let message = format!("it cannot scale in, since {}: {mend}", self.cause());
+        let message = format!("it cannot scale in, since {}: {hint}", self.cause());
         Warning { code: WarningCode::IncompleteData, message }
     }
 }

@@ -145,7 +145,7 @@ impl Measured {
     }
 
     /// A clause to end a sentence about missing data with. It is empty if no cause is known.
-    pub fn excuse(&self) -> String {
+    pub fn why_missing(&self) -> String {
         self.error().map(|error| format!("; its query failed: {error}")).unwrap_or_default()
     }
 }

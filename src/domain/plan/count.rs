@@ -6,12 +6,12 @@ use crate::domain::{
     driver::ObservedCount,
     fault::excerpt,
     group::{Capacity, Group, Phase, Trouble, TroubleCode},
-    ledger::Ledger,
+    ledger::LoadedGroup,
     size::Size,
 };
 
 pub fn plan(
-    ledger: &mut Ledger,
+    loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
     observed: &ObservedCount,
     in_flight: &InFlight,
@@ -19,24 +19,24 @@ pub fn plan(
     let (count, ready) = (Size::saturating(observed.count), Size::saturating(observed.ready));
     let known = std::mem::replace(&mut state.known_count, (!in_flight.set).then_some(count));
     // The size that is taken over is then enforced, so one answer is not enough to go by.
-    if ledger.group().status.phase == Phase::Adopting && known != Some(count) {
+    if loaded.group().status.phase == Phase::Adopting && known != Some(count) {
         return Plan::default();
     }
-    let blocked = ledger.adopt(count).err();
+    let blocked = loaded.adopt(count).err();
 
-    let desired = ledger.group().state.desired;
-    ledger.observe(Capacity { total: count, ready }, count <= desired && ready <= desired);
-    let wants_change = count != desired && !ledger.group().spec.provisioning.hands_off;
+    let desired = loaded.group().state.desired;
+    loaded.observe(Capacity { total: count, ready }, count <= desired && ready <= desired);
+    let wants_change = count != desired && !loaded.group().spec.provisioning.hands_off;
     if wants_change && known == Some(desired) {
         let message = format!(
             "something else set the count of {} to {count}, so it is put back to {desired}; set \
              hands_off to leave the count to others",
-            ledger.group().name
+            loaded.group().name
         );
-        ledger.note(Reason::CountRestored, message);
+        loaded.note(Reason::CountRestored, message);
     }
     let hold = observed.hold.as_deref().filter(|_| wants_change && blocked.is_none());
-    show_hold(ledger, hold, count);
+    show_hold(loaded, hold, count);
 
     if blocked.is_some() {
         Plan { blocked, ..Plan::default() }
@@ -45,7 +45,7 @@ pub fn plan(
         Plan { progress, ..Plan::default() }
     } else if hold.is_some() || in_flight.set {
         Plan::default()
-    } else if state.retry_in(ledger.now()).is_some() {
+    } else if state.retry_in(loaded.now()).is_some() {
         Plan { withheld: true, ..Plan::default() }
     } else {
         state.known_count = None;
@@ -53,8 +53,8 @@ pub fn plan(
     }
 }
 
-fn show_hold(ledger: &mut Ledger, hold: Option<&str>, count: Size) {
-    let Group { name, state, status, .. } = ledger.group();
+fn show_hold(loaded: &mut LoadedGroup, hold: Option<&str>, count: Size) {
+    let Group { name, state, status, .. } = loaded.group();
     let trouble = hold.map(|why| Trouble {
         code: TroubleCode::PlatformRollout,
         message: format!(
@@ -64,7 +64,7 @@ fn show_hold(ledger: &mut Ledger, hold: Option<&str>, count: Size) {
         ),
     });
     if let Some(new) = trouble.as_ref().filter(|new| status.trouble.as_ref() != Some(new)) {
-        ledger.note(Reason::PlatformRollout, format!("{name}: {}", new.message));
+        loaded.note(Reason::PlatformRollout, format!("{name}: {}", new.message));
     }
-    ledger.set_trouble(trouble);
+    loaded.set_trouble(trouble);
 }

@@ -21,12 +21,12 @@ use super::{
     digest,
     driver::{ObservedCount, ObservedMember},
     keyword::Keyword,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     name::Name,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Observation {
+pub enum Listing {
     Members(Vec<ObservedMember>),
     Count(ObservedCount),
 }
@@ -98,22 +98,22 @@ pub enum Progress {
 }
 
 pub fn plan(
-    ledger: &mut Ledger,
+    loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
-    observation: &Observation,
+    observation: &Listing,
     in_flight: &InFlight,
 ) -> Plan {
-    state.advance_to(ledger.now());
+    state.advance_to(loaded.now());
     let mut plan = match observation {
-        Observation::Members(listing) => members::plan(ledger, state, listing, in_flight),
-        Observation::Count(seen) => count::plan(ledger, state, seen, in_flight),
+        Listing::Members(listing) => members::plan(loaded, state, listing, in_flight),
+        Listing::Count(seen) => count::plan(loaded, state, seen, in_flight),
     };
     if *in_flight != InFlight::default() {
         plan.progress = Progress::UnderWay;
     }
     if plan.progress == Progress::Settled {
         state.idle_rounds = 0;
-        pace::recover(ledger, state);
+        pace::recover(loaded, state);
     }
     plan
 }
@@ -129,7 +129,7 @@ impl InFlight {
     }
 }
 
-impl Observation {
+impl Listing {
     pub fn digest(&self) -> Digest {
         match self {
             Self::Members(members) => Digest::of(members, &BTreeSet::new()),

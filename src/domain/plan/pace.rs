@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use super::{Action, ReconcileState, Reload, members};
-use crate::domain::ledger::Ledger;
+use crate::domain::ledger::LoadedGroup;
 
 pub(super) const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
 
@@ -36,12 +36,12 @@ pub struct Pace {
 
 /// Takes in how the calls went, and says how long to wait before the next round.
 pub fn conclude(
-    ledger: &mut Ledger,
+    loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
     done: Done,
     pace: Pace,
 ) -> Duration {
-    let now = ledger.now();
+    let now = loaded.now();
     let (mut error, mut acted) = (done.blocked, false);
     for (action, result) in done.actions {
         if let Action::Create { number, .. } | Action::Delete { number, .. } = action
@@ -72,9 +72,9 @@ pub fn conclude(
         None => {}
     }
     match error {
-        Some(error) => drop(fail(ledger, state, error, pace)),
+        Some(error) => drop(fail(loaded, state, error, pace)),
         None if done.withheld => {}
-        None => recover(ledger, state),
+        None => recover(loaded, state),
     }
 
     if acted {
@@ -92,13 +92,13 @@ pub(super) fn next_look(idle_rounds: u32) -> Duration {
 
 /// Shows a failure, and says how long until what failed may be tried again.
 pub fn fail(
-    ledger: &mut Ledger,
+    loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
     error: String,
     pace: Pace,
 ) -> Duration {
-    let now = ledger.now();
-    ledger.report(Some(error));
+    let now = loaded.now();
+    loaded.report(Some(error));
     state.retry_in(now).unwrap_or_else(|| {
         state.failures = state.failures.saturating_add(1);
         let share = f64::midpoint(1.0, pace.jitter.clamp(0.0, 1.0));
@@ -108,9 +108,9 @@ pub fn fail(
     })
 }
 
-pub(super) fn recover(ledger: &mut Ledger, state: &mut ReconcileState) {
+pub(super) fn recover(loaded: &mut LoadedGroup, state: &mut ReconcileState) {
     (state.failures, state.retry_at) = (0, None);
-    ledger.report(None);
+    loaded.report(None);
 }
 
 /// 1 s after the first attempt, and twice as long after each that follows.

@@ -204,8 +204,8 @@ impl RuleDraft {
         let escalate = escalate.optional("escalate", faults).unwrap_or(false);
 
         let steps = self.steps.over(base.map(|base| base.steps.iter().map(Into::into).collect()));
-        let mend = "a list of {lower_bound, upper_bound, scaling_adjustment}";
-        let steps = steps.required("steps", mend, faults)?;
+        let hint = "a list of {lower_bound, upper_bound, scaling_adjustment}";
+        let steps = steps.required("steps", hint, faults)?;
         let steps = faults.keep("steps", Steps::check(method, steps))?;
 
         let rule = StepRule { bounds: bounds?, threshold, comparison, escalate, steps };

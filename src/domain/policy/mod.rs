@@ -2,7 +2,7 @@
 
 mod draft;
 mod flapping;
-mod memory;
+mod state;
 mod stateful;
 mod warnings;
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
-    memory::{Firer, Memory, Pending, Refired},
+    state::{FiringAlarm, PolicyState, Pending, Refired},
     stateful::{Input, StatefulRule},
 };
 use super::{
@@ -46,7 +46,7 @@ pub struct Policy {
     pub revision: i64,
     pub spec: PolicySpec,
     pub last_change: Option<LastChange>,
-    pub memory: Memory,
+    pub state: PolicyState,
 }
 
 /// What the operator defines.

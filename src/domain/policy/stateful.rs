@@ -9,10 +9,10 @@
 //! 3. The group *stabilizes* that size: it is raised to the highest [`Floor`] of all its policies.
 //! 4. The stabilized size is decided like any other adjustment.
 //!
-//! A new kind implements the trait, keeps its state in a field of [`Memory`], and adds a variant to
+//! A new kind implements the trait, keeps its state in a field of [`PolicyState`], and adds a variant to
 //! [`Rule`]. The compiler then names every other place that it has to reach.
 
-use super::{Memory, Policy, Rule};
+use super::{PolicyState, Policy, Rule};
 use crate::domain::{
     Time,
     alarm::Firing,
@@ -23,7 +23,7 @@ use crate::domain::{
     portion::Portion,
     seconds::Seconds,
     size::Size,
-    target::{Floor, Heard, Members, Wish},
+    target::{Floor, Observation, MemberCounts, Recommendation},
     warning::Warning,
 };
 
@@ -44,55 +44,55 @@ pub trait StatefulRule {
     fn metric(&self) -> Option<(&Metric, Seconds)>;
 
     /// When that metric is next to be read.
-    fn due_at(&self, state: &Memory) -> Option<Time>;
+    fn due_at(&self, state: &PolicyState) -> Option<Time>;
 
     /// The stretch of that metric to read at `now`.
     fn window(&self, now: Time) -> Window;
 
     /// Makes the metric due at the end of the period that has begun.
-    fn skip_to(&self, state: &mut Memory, now: Time);
+    fn skip_to(&self, state: &mut PolicyState, now: Time);
 
     /// Gives `None` if there is no value, or it has been used already.
     fn observe(
         &self,
-        state: &mut Memory,
+        state: &mut PolicyState,
         input: Input<'_>,
-        members: Members,
+        members: MemberCounts,
         now: Time,
-    ) -> Option<Heard>;
+    ) -> Option<Observation>;
 
     /// Makes an observation the one to act on.
-    fn accept(&self, state: &mut Memory, observation: Heard, desired: Size);
+    fn accept(&self, state: &mut PolicyState, observation: Observation, desired: Size);
 
     /// The observation that it last accepted.
-    fn latest(&self, state: &Memory) -> Option<Heard>;
+    fn latest(&self, state: &PolicyState) -> Option<Observation>;
 
     /// Tells it that the group has grown to a size, whoever asked for that.
-    fn note_scale_out(&self, state: &mut Memory, to: Wish);
+    fn note_scale_out(&self, state: &mut PolicyState, to: Recommendation);
 
     /// The size that `value` would call for, before any floor.
-    fn size_for(&self, value: Number, members: Members) -> Size;
+    fn size_for(&self, value: Number, members: MemberCounts) -> Size;
 
     /// The size that its latest observation calls for now, and until when that counts.
-    fn calls_for(&self, state: &Memory, desired: Size) -> Option<(Size, Time)>;
+    fn calls_for(&self, state: &PolicyState, desired: Size) -> Option<(Size, Time)>;
 
     /// The fewest members that it lets itself leave, and why.
-    fn own_floor(&self, state: &Memory, members: Members, now: Time) -> Option<(Size, Floor)>;
+    fn own_floor(&self, state: &PolicyState, members: MemberCounts, now: Time) -> Option<(Size, Floor)>;
 
     /// The fewest members that it lets other policies leave, and until when that counts.
-    fn needs(&self, state: &Memory, now: Time) -> Option<(Size, Time)>;
+    fn needs(&self, state: &PolicyState, now: Time) -> Option<(Size, Time)>;
 
     /// The most members that it lets one change of any policy remove.
     fn max_scale_in(&self) -> Option<Portion>;
 
     /// The next time after `now` at which a floor of its own may fall without a new value.
-    fn next_expiry(&self, state: &Memory, now: Time) -> Option<Time>;
+    fn next_expiry(&self, state: &PolicyState, now: Time) -> Option<Time>;
 
     /// A clause for a decision's message, if the size needs explaining.
-    fn explain(&self, state: &Memory, members: Members) -> Option<String>;
+    fn explain(&self, state: &PolicyState, members: MemberCounts) -> Option<String>;
 
     /// What is wrong with the values that it has lately been given.
-    fn data_warnings(&self, state: &Memory, now: Time) -> Vec<Warning>;
+    fn data_warnings(&self, state: &PolicyState, now: Time) -> Vec<Warning>;
 }
 
 impl Rule {
@@ -116,8 +116,8 @@ impl Policy {
     }
 
     /// As [`Self::active_rule`], with the state to change.
-    pub fn active_rule_mut(&mut self) -> Option<(&dyn StatefulRule, &mut Memory)> {
-        Some((self.spec.rule.stateful().filter(|_| self.spec.enabled)?, &mut self.memory))
+    pub fn active_rule_mut(&mut self) -> Option<(&dyn StatefulRule, &mut PolicyState)> {
+        Some((self.spec.rule.stateful().filter(|_| self.spec.enabled)?, &mut self.state))
     }
 
     /// The metric that is being read for it, and its period.
@@ -131,14 +131,14 @@ impl Policy {
 
     /// When its metric is next to be evaluated, if it has one.
     pub fn due_at(&self) -> Option<Time> {
-        self.active_rule()?.due_at(&self.memory)
+        self.active_rule()?.due_at(&self.state)
     }
 
     /// A reading that is decided again, with the value that the policy will in fact act on: for a
     /// stateful one, the last that it accepted.
     pub fn effective_reading(&self, reading: Reading) -> Reading {
         let Some(rule) = self.spec.rule.stateful() else { return reading };
-        let latest = reading.value.and(rule.latest(&self.memory));
+        let latest = reading.value.and(rule.latest(&self.state));
         let incomplete = latest.and_then(|latest| latest.incomplete);
         Reading { value: latest.map(|latest| latest.value), incomplete, ..reading }
     }

@@ -17,9 +17,9 @@ impl Policy {
     /// What is wrong with the values that it has lately been given.
     pub fn data_warnings(&self, group: &Group, now: Time) -> Vec<Warning> {
         if let Some(rule) = self.spec.rule.stateful() {
-            return rule.data_warnings(&self.memory, now);
+            return rule.data_warnings(&self.state, now);
         }
-        let mut live = self.memory.firing.values().filter(|firing| now < firing.until);
+        let mut live = self.state.firing.values().filter(|firing| now < firing.until);
         let incomplete = live.find_map(|it| self.kept_from_scaling_in(group, it.reading()));
         Vec::from_iter(incomplete.map(Incomplete::warning))
     }

@@ -7,26 +7,26 @@ use crate::domain::{
     limits::Direction,
     policy::Policy,
     size::Size,
-    target::{Floor, Reserve},
+    target::{Floor, Stabilization},
 };
 
 impl<'a> PolicySet<'a> {
     /// The size that a stateful policy asks for, and why if that is more than its latest value
     /// calls for.
-    pub fn stabilize(self, policy: &Policy) -> Option<(Size, Option<Reserve>)> {
+    pub fn stabilize(self, policy: &Policy) -> Option<(Size, Option<Stabilization>)> {
         let (rule, members) = (policy.spec.rule.stateful()?, self.member_counts());
-        let (wanted, _) = rule.calls_for(&policy.memory, members.desired)?;
-        let own = rule.own_floor(&policy.memory, members, self.now);
+        let (wanted, _) = rule.calls_for(&policy.state, members.desired)?;
+        let own = rule.own_floor(&policy.state, members, self.now);
         // A scale-in on incomplete data is asked for in full, and refused for that reason.
         let may_scale_in = !matches!(own, Some((_, Floor::ScaleInDisabled)));
-        if may_scale_in && rule.latest(&policy.memory)?.incomplete.is_some() {
+        if may_scale_in && rule.latest(&policy.state)?.incomplete.is_some() {
             return Some((wanted, None));
         }
         let others = self.all().filter(|it| it.id != policy.id).filter_map(|it| self.floor_of(it));
         let floors = self.step_floors().chain(others).chain(own);
         let floors = floors.map(|(size, floor)| (size.min(members.desired), floor));
         Some(match floors.filter(|(size, _)| *size > wanted).max_by_key(|(size, _)| *size) {
-            Some((size, floor)) => (size, Some(Reserve { wanted, floor })),
+            Some((size, floor)) => (size, Some(Stabilization { wanted, floor })),
             None => (wanted, None),
         })
     }
@@ -59,7 +59,7 @@ impl<'a> PolicySet<'a> {
         let stall = self.group.state.growth.map(|growth| growth.since + patience);
         let stall = stall.filter(|at| self.now < *at);
         let expiry = |policy: &Policy| {
-            let own = policy.spec.rule.stateful()?.next_expiry(&policy.memory, self.now);
+            let own = policy.spec.rule.stateful()?.next_expiry(&policy.state, self.now);
             own.into_iter().chain(stall).min()
         };
         self.all().filter_map(expiry).min()
@@ -82,7 +82,7 @@ impl<'a> PolicySet<'a> {
     }
 
     fn needed_by(self, policy: &Policy) -> Option<(Size, Floor)> {
-        let (size, _) = policy.active_rule()?.needs(&policy.memory, self.now)?;
+        let (size, _) = policy.active_rule()?.needs(&policy.state, self.now)?;
         Some((size, Floor::Needed { by: policy.name.clone(), size }))
     }
 
@@ -95,11 +95,11 @@ impl<'a> PolicySet<'a> {
     /// It has an alarm, held or built in, that wants more members, or it needs all that there are.
     fn needs_all_until(self, policy: &Policy) -> Option<Time> {
         if policy.spec.rule.stateful().is_some() {
-            let (size, until) = policy.active_rule()?.needs(&policy.memory, self.now)?;
+            let (size, until) = policy.active_rule()?.needs(&policy.state, self.now)?;
             return (size >= self.group.state.desired).then_some(until);
         }
         let held = self.held_by(policy).map(|held| (held.hold.reading, held.until));
-        let firing = policy.memory.firing.values().filter(|firing| self.now < firing.until);
+        let firing = policy.state.firing.values().filter(|firing| self.now < firing.until);
         let alarms = held.chain(firing.map(|firing| (firing.reading(), firing.until)));
         let wants_more = |reading| self.direction(policy, reading) == Some(Direction::Out);
         alarms.filter(|(reading, _)| wants_more(*reading)).map(|(_, until)| until).max()

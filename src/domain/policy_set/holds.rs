@@ -50,10 +50,10 @@ impl<'a> PolicySet<'a> {
         let mut alarms = Vec::new();
         for policy in self.all() {
             let floor = self.floor_for(policy);
-            let asker = self.asker(policy, Reading::default(), floor.as_ref());
+            let requester = self.requester(policy, Reading::default(), floor.as_ref());
             for Held { fingerprint, hold, until } in self.held_by(policy) {
                 let incomplete = policy.effective_reading(hold.reading).incomplete;
-                let asker = asker.with_reading(Reading { incomplete, ..hold.reading });
+                let requester = requester.with_reading(Reading { incomplete, ..hold.reading });
                 alarms.push(HeldAlarm {
                     id: HeldAlarmId::of(policy.id, fingerprint),
                     policy: policy.name.clone(),
@@ -61,8 +61,8 @@ impl<'a> PolicySet<'a> {
                     hold,
                     expires_at: until,
                     changes_left: self.changes_left(policy, hold),
-                    outlook: decide(self.group, asker, self.now)
-                        .explain(self.group, asker, self.now),
+                    outlook: decide(self.group, requester, self.now)
+                        .explain(self.group, requester, self.now),
                 });
             }
         }
@@ -85,7 +85,7 @@ impl<'a> PolicySet<'a> {
     pub fn waiting(self, policy: &Policy) -> Option<Reading> {
         let holds = self.held_by(policy).map(|held| held.hold);
         let unspent = holds.filter(|hold| self.changes_left(policy, *hold) > 0);
-        let pending = policy.memory.pending_at(self.now).map(Pending::reading);
+        let pending = policy.state.pending_at(self.now).map(Pending::reading);
         let worst = policy.spec.rule.worst(unspent.map(|hold| hold.reading).chain(pending))?;
         Some(policy.effective_reading(worst))
     }

@@ -1,7 +1,7 @@
 //! What a group's policies want at one instant, and what they rule out for each other.
 //!
 //! The group scales out if any policy says so, and in only as far as all agree. Everything here
-//! only reads: [`Ledger`](crate::domain::ledger::Ledger) makes the changes.
+//! only reads: [`LoadedGroup`](crate::domain::ledger::Ledger) makes the changes.
 
 mod floors;
 mod holds;
@@ -11,14 +11,14 @@ use std::{cmp::Reverse, collections::BTreeMap};
 pub use self::holds::{HeldAlarm, HeldAlarmId};
 use super::{
     Time,
-    decide::{Asker, Refusal, decide, pick},
+    decide::{Requester, Refusal, decide, pick},
     group::Group,
     id::PolicyId,
     known_alarm::KnownAlarms,
     notification::Reading,
     policy::Policy,
     size::Size,
-    target::{Floor, Members},
+    target::{Floor, MemberCounts},
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -32,15 +32,15 @@ pub struct PolicySet<'a> {
 impl<'a> PolicySet<'a> {
     /// A policy's request, with what the others have to say against a scale-in. `floor` is what
     /// [`Self::floor_for`] gave.
-    pub fn asker(
+    pub fn requester(
         self,
         policy: &'a Policy,
         reading: Reading,
         floor: Option<&'a (Size, Floor)>,
-    ) -> Asker<'a> {
+    ) -> Requester<'a> {
         let scale_out_firing = self.scale_out_firing(policy.id).map(|(other, _)| &other.name);
         let floor = floor.map(|(size, why)| (*size, why));
-        Asker::Policy { policy, reading, scale_out_firing, floor }
+        Requester::Policy { policy, reading, scale_out_firing, floor }
     }
 
     /// Orders policies that fire together: the largest resulting size goes first. Before them go
@@ -57,7 +57,7 @@ impl<'a> PolicySet<'a> {
     pub fn next_due(self) -> Option<Time> {
         let due = |policy: &Policy| {
             let (reading, floor) = (self.waiting(policy)?, self.floor_for(policy));
-            let ruling = decide(self.group, self.asker(policy, reading, floor.as_ref()), self.now);
+            let ruling = decide(self.group, self.requester(policy, reading, floor.as_ref()), self.now);
             let unblocked = match ruling.verdict {
                 Ok(_) => Some(self.now),
                 Err(Refusal::ScaleOutFiring { .. }) => {
@@ -72,13 +72,13 @@ impl<'a> PolicySet<'a> {
         self.all().filter_map(due).min()
     }
 
-    pub fn member_counts(self) -> Members {
+    pub fn member_counts(self) -> MemberCounts {
         let Self { group, now, .. } = self;
         let (total, ready) = group.capacity().map(|it| (it.total, it.ready)).unwrap_or_default();
         let desired = group.state.desired;
         let is_growing = group.state.growth.is_some() && group.stalled(now).is_none();
         let leaving = Size::saturating(total.get().saturating_sub(ready.max(desired).get()));
-        Members { ready, desired, leaving, starting: ready < desired && is_growing }
+        MemberCounts { ready, desired, leaving, starting: ready < desired && is_growing }
     }
 
     fn all(self) -> impl Iterator<Item = &'a Policy> {

@@ -12,18 +12,18 @@ use crate::domain::{
     alarm::{Alarm, Status},
     decision::{Decision, Wording},
     id::Version,
-    ledger::Ledger,
+    ledger::LoadedGroup,
     notification::{Alert, AlertState, Reading, Route},
     number::Number,
     policy::Policy,
-    request::{Ask, Request},
+    request::{RequestKind, Request},
     seconds::Seconds,
 };
 
 /// Gives the moments of a rehearsal one by one, so that none need be kept.
 #[derive(Debug)]
 pub struct Simulation<'a> {
-    ledger: Ledger,
+    loaded: LoadedGroup,
     alarms: Vec<Alarm>,
     senders: Vec<Sender>,
     actor: Actor,
@@ -55,18 +55,18 @@ impl<'a> Simulation<'a> {
         let (start, group) = (trace.start(), scenario.group.clone());
         let drain = if group.has_driver() { group.spec.provisioning.drain } else { Seconds::ZERO };
         let members = SimulatedMembers::new(group.state.desired, model.start_up, drain);
-        let mut ledger = Ledger::open(group, [], start);
+        let mut loaded = LoadedGroup::open(group, [], start);
         for policy in &scenario.policies {
-            ledger.put_policy(policy.clone());
+            loaded.put_policy(policy.clone());
         }
         for (id, schedule) in (1..).zip(&scenario.schedules) {
-            ledger.put_schedule(schedule.clone(), Version { id, revision: 1 });
+            loaded.put_schedule(schedule.clone(), Version { id, revision: 1 });
         }
         let begin =
             |alarm: &Alarm| Alarm { status: Status::new(&alarm.spec, start), ..alarm.clone() };
         let sender = |policy: &Policy| Sender { policy: policy.clone(), firing: false };
         Self {
-            ledger,
+            loaded,
             alarms: scenario.alarms.iter().map(begin).collect(),
             senders: scenario.fired_by_samples().map(sender).collect(),
             actor: Actor("trace".into()),
@@ -85,21 +85,21 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn with_wording(self, wording: Wording) -> Self {
-        Self { ledger: self.ledger.with_wording(wording), ..self }
+        Self { loaded: self.loaded.with_wording(wording), ..self }
     }
 
     /// Evaluates the alarms and targets that are due, all together, as the server does.
     fn evaluate(&mut self, now: Time) {
-        let mut news = Vec::new();
+        let mut updates = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
             let measured = self.datapoints.measure(alarm.window(now));
-            news.extend(alarm.evaluate_with(self.ledger.wording(), &measured, now).news);
+            updates.extend(alarm.evaluate_with(self.loaded.wording(), &measured, now).updates);
         }
-        let due = self.ledger.due_targets(now);
+        let due = self.loaded.due_targets(now);
         let targets: Vec<_> =
             due.map(|(policy, window)| (policy.id, self.datapoints.measure(window))).collect();
-        if !(news.is_empty() && targets.is_empty()) {
-            self.ledger.evaluate(&news, &targets);
+        if !(updates.is_empty() && targets.is_empty()) {
+            self.loaded.evaluate(&updates, &targets);
             self.commit(now);
         }
     }
@@ -110,45 +110,45 @@ impl<'a> Simulation<'a> {
         if let Some(value) = value.filter(|_| self.is_measured) {
             self.datapoints.add(at, value);
         }
-        let mut news =
+        let mut updates =
             self.senders.iter_mut().filter_map(|it| Some((it.alert(value)?, &it.policy)));
         // Policies that fire together are ordered as those of one batch are.
-        let ask = match (news.next(), news.next()) {
+        let kind = match (updates.next(), updates.next()) {
             (None, _) => return,
-            (Some((alert, policy)), None) => Ask::Notify { policy: policy.id, alerts: vec![alert] },
+            (Some((alert, policy)), None) => RequestKind::Notify { policy: policy.id, alerts: vec![alert] },
             (Some(first), Some(second)) => {
                 let label = |(alert, policy): (Alert, &Policy)| {
                     let policy = Some(policy.name.as_str().to_owned());
                     Alert { route: Route { group: None, policy }, ..alert }
                 };
-                Ask::Route { alerts: [first, second].into_iter().chain(news).map(label).collect() }
+                RequestKind::Route { alerts: [first, second].into_iter().chain(updates).map(label).collect() }
             }
         };
-        self.ask(ask, at);
+        self.handle(kind, at);
     }
 
     /// Decides held alarms again. One that acts may free another.
     fn wake(&mut self, now: Time) {
-        while self.ledger.group().state.due_at.is_some_and(|due| due <= now) {
+        while self.loaded.group().state.due_at.is_some_and(|due| due <= now) {
             let before = self.decisions.len();
-            self.ask(Ask::Wake, now);
+            self.handle(RequestKind::Wake, now);
             if self.decisions.len() == before {
                 break;
             }
         }
     }
 
-    fn ask(&mut self, ask: Ask, now: Time) {
+    fn handle(&mut self, kind: RequestKind, now: Time) {
         // It fails only for a policy that has been deleted, and none is.
-        let _ = self.ledger.handle(&Request::new(ask, self.actor.clone()));
+        let _ = self.loaded.handle(&Request::new(kind, self.actor.clone()));
         self.commit(now);
     }
 
     /// Does the work of the store and of the reconciler after a transaction.
     fn commit(&mut self, now: Time) {
-        self.members.follow(self.ledger.group().state.desired, now);
-        self.ledger.observe(self.members.capacity(), self.members.has_shrunk());
-        self.decisions.extend(self.ledger.take_entries().map(|entry| entry.decision));
+        self.members.follow(self.loaded.group().state.desired, now);
+        self.loaded.observe(self.members.capacity(), self.members.has_shrunk());
+        self.decisions.extend(self.loaded.take_entries().map(|entry| entry.decision));
     }
 
     /// The next time at which anything happens, unless the trace has ended.
@@ -157,10 +157,10 @@ impl<'a> Simulation<'a> {
             self.samples.first().map(|sample| sample.at),
             self.value.map(|(_, stale_at)| stale_at),
             self.members.due_at(),
-            self.ledger.group().state.due_at,
+            self.loaded.group().state.due_at,
         ];
         let alarms = self.alarms.iter().map(|alarm| alarm.status.due_at);
-        let targets = self.ledger.policies().filter_map(Policy::due_at);
+        let targets = self.loaded.policies().filter_map(Policy::due_at);
         let due = own.into_iter().flatten().chain(alarms).chain(targets);
         (now < self.end).then(|| due.filter(|at| *at > now).fold(self.end, Time::min))
     }
@@ -171,8 +171,8 @@ impl Iterator for Simulation<'_> {
 
     fn next(&mut self) -> Option<Moment> {
         let now = self.now?;
-        let timers = [self.members.due_at(), self.ledger.group().state.due_at];
-        self.ledger.advance_to(now);
+        let timers = [self.members.due_at(), self.loaded.group().state.due_at];
+        self.loaded.advance_to(now);
         // Time alone changes nothing between timers, and most moments lie between them.
         if !std::mem::replace(&mut self.begun, true) || timers.iter().flatten().any(|at| *at <= now)
         {
@@ -192,7 +192,7 @@ impl Iterator for Simulation<'_> {
             until: self.now.unwrap_or(now),
             decisions: std::mem::take(&mut self.decisions),
             value: self.value.map(|(value, _)| value),
-            desired: self.ledger.group().state.desired,
+            desired: self.loaded.group().state.desired,
             capacity: self.members.capacity(),
         })
     }

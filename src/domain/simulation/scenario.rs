@@ -13,7 +13,7 @@ use crate::domain::{
     metric::{Metric, Statistic},
     name::Name,
     number::Number,
-    policy::{Memory, Policy},
+    policy::{PolicyState, Policy},
     schedule::CheckedSchedule,
     seconds::Seconds,
     view::PolicyView,
@@ -72,7 +72,7 @@ impl Scenario {
             revision: 1,
             spec: policy.spec,
             last_change: None,
-            memory: Memory::default(),
+            state: PolicyState::default(),
         });
         let alarms = (1..).zip(manifest.alarms.iter().cloned()).filter_map(|(id, alarm)| {
             let (name, mut spec) = (alarm.name, alarm.spec);
@@ -183,7 +183,7 @@ impl Scenario {
 
     fn caveat(&self, policy: &Policy, model: Model) -> Option<&'static str> {
         let acting = self.alarms_of(policy).any(|alarm| alarm.spec.actions_enabled);
-        if !(acting || policy.spec.rule.metric().is_some() || self.hears_samples(policy)) {
+        if !(acting || policy.spec.rule.metric().is_some() || self.is_fired_by_samples(policy)) {
             return Some("nothing fires it here; give it an alarm whose actions are enabled");
         }
         if !policy.spec.rule.target()?.per_member {
@@ -206,11 +206,11 @@ impl Scenario {
 
     /// The policies that are handed each sample, as if by a webhook.
     pub(super) fn fired_by_samples(&self) -> impl Iterator<Item = &Policy> {
-        self.policies.iter().filter(|policy| self.hears_samples(policy))
+        self.policies.iter().filter(|policy| self.is_fired_by_samples(policy))
     }
 
     /// One that the manifest already feeds would otherwise fire twice.
-    fn hears_samples(&self, policy: &Policy) -> bool {
+    fn is_fired_by_samples(&self, policy: &Policy) -> bool {
         let unfed_target = policy.spec.rule.target().is_some_and(|it| it.metric.is_none());
         (unfed_target || Threshold::of(policy).is_some()) && self.alarms_of(policy).next().is_none()
     }

@@ -79,7 +79,7 @@ impl StepRule {
     pub fn unreachable(&self) -> Option<String> {
         let comparison = self.comparison?;
         let side = self.as_written().lone_side().filter(|side| *side != comparison.side())?;
-        let mend = match self.bounds {
+        let hint = match self.bounds {
             Bounds::Absolute => "move them, or turn the comparison round",
             Bounds::Relative => {
                 "move them, turn the comparison round, or set bounds to \"absolute\" if they \
@@ -87,7 +87,7 @@ impl StepRule {
             }
         };
         let side = side.word();
-        Some(format!("all lie {side} the threshold, where \"{comparison}\" never fires: {mend}"))
+        Some(format!("all lie {side} the threshold, where \"{comparison}\" never fires: {hint}"))
     }
 }
 

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Heard, Members, TargetRule};
+use super::{Observation, MemberCounts, TargetRule};
 use crate::domain::{Time, metric::Incomplete, number::Number, size::Size};
 
 /// A saturated metric repeats too, so a high value counts as new after this many periods.
@@ -46,7 +46,7 @@ struct Streak {
 
 /// What a cursor makes of a period.
 pub struct Read {
-    pub heard: Heard,
+    pub observation: Observation,
     /// The value has stayed the same for [`MOST_REPEATS`] periods, though the members changed.
     pub stuck: bool,
 }
@@ -57,7 +57,7 @@ impl Cursor {
         &mut self,
         rule: &TargetRule,
         Period { end, value, incomplete }: Period,
-        members: Members,
+        members: MemberCounts,
         now: Time,
     ) -> Option<Read> {
         if Some(end) <= self.used_through {
@@ -66,10 +66,10 @@ impl Cursor {
         self.used_through = Some(end);
         let ready = members.ready;
         let before = self.ready.replace(ready).unwrap_or(ready);
-        let mut heard = Heard { incomplete, ..Heard::new(rule, value, members, now) };
+        let mut observation = Observation { incomplete, ..Observation::new(rule, value, members, now) };
         let last = self.streak.take();
         if !rule.per_member {
-            return Some(Read { heard, stuck: false });
+            return Some(Read { observation, stuck: false });
         }
 
         // Members that became ready during the period did not carry all of its load.
@@ -80,7 +80,7 @@ impl Cursor {
             Streak { value, first_ready: ready, carriers, repeats: 0 }
         };
         let mut stuck = false;
-        heard.unsettled |= before != ready;
+        observation.unsettled |= before != ready;
         let streak = match last {
             // No members can have given that value, so it has not been answered.
             Some(last) if last.carriers == Size::ZERO => new(throughout),
@@ -91,20 +91,20 @@ impl Cursor {
                 if overdue && high {
                     new(throughout)
                 } else {
-                    heard.repeated_from = (last.carriers != ready).then_some(last.carriers);
+                    observation.repeated_from = (last.carriers != ready).then_some(last.carriers);
                     last
                 }
             }
             // It may have been measured at any time since the last value first came.
             Some(last) => {
-                heard.unsettled |= last.first_ready != ready;
+                observation.unsettled |= last.first_ready != ready;
                 new(throughout.min(last.first_ready))
             }
             None => new(throughout),
         };
         self.streak = Some(streak);
-        heard.size = rule.wanted(value, streak.carriers, members);
-        Some(Read { heard, stuck })
+        observation.size = rule.wanted(value, streak.carriers, members);
+        Some(Read { observation, stuck })
     }
 
     /// Forgets the last value, for a metric that has been replaced. Used periods stay used.

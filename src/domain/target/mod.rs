@@ -2,7 +2,7 @@
 
 mod cursor;
 mod draft;
-mod reserve;
+mod stabilization;
 mod stateful;
 mod tracking;
 
@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use self::cursor::Period;
 pub use self::{
     draft::TargetDraft,
-    reserve::{Floor, Reserve},
-    tracking::{Heard, Members, Tracking, Wish},
+    stabilization::{Floor, Stabilization},
+    tracking::{Observation, MemberCounts, Tracking, Recommendation},
 };
 use super::{
     metric::{Metric, Statistic},
@@ -49,8 +49,8 @@ pub struct TargetRule {
 
 impl TargetRule {
     /// The size that `value` calls for, if `carriers` members carried the load that it measures.
-    pub fn wanted(&self, value: Number, carriers: Size, members: Members) -> Size {
-        let Members { ready, desired, leaving, .. } = members;
+    pub fn wanted(&self, value: Number, carriers: Size, members: MemberCounts) -> Size {
+        let MemberCounts { ready, desired, leaving, .. } = members;
         let (carriers, unready) = match (self.per_member, value < self.target_value) {
             (false, _) => (1, 0),
             (true, false) => (carriers.get(), 0),
@@ -90,7 +90,7 @@ impl TargetRule {
     }
 
     /// How long a value speaks for the policy when others ask whether they may scale in.
-    fn memory(&self) -> Seconds {
+    fn state(&self) -> Seconds {
         self.scale_in_after.max(self.lookback())
     }
 

@@ -1,11 +1,11 @@
 //! A target as a stateful policy.
 
-use super::{Floor, Heard, Members, TargetRule, Wish};
+use super::{Floor, Observation, MemberCounts, TargetRule, Recommendation};
 use crate::domain::{
     Time,
     metric::{Incomplete, Metric, Window},
     number::Number,
-    policy::{Input, Memory, StatefulRule},
+    policy::{Input, PolicyState, StatefulRule},
     portion::Portion,
     seconds::Seconds,
     size::Size,
@@ -17,7 +17,7 @@ impl StatefulRule for TargetRule {
         Some((self.metric.as_ref()?, self.period))
     }
 
-    fn due_at(&self, state: &Memory) -> Option<Time> {
+    fn due_at(&self, state: &PolicyState) -> Option<Time> {
         state.tracking.due_at(self)
     }
 
@@ -25,57 +25,57 @@ impl StatefulRule for TargetRule {
         Window::ending(now, self.period, self.period, super::LOOKBACK)
     }
 
-    fn skip_to(&self, state: &mut Memory, now: Time) {
+    fn skip_to(&self, state: &mut PolicyState, now: Time) {
         state.tracking.evaluated_through = Some(now);
     }
 
     fn observe(
         &self,
-        Memory { tracking, .. }: &mut Memory,
+        PolicyState { tracking, .. }: &mut PolicyState,
         input: Input<'_>,
-        members: Members,
+        members: MemberCounts,
         now: Time,
-    ) -> Option<Heard> {
+    ) -> Option<Observation> {
         match input {
-            Input::Value(value) => Some(Heard::new(self, value, members, now)),
+            Input::Value(value) => Some(Observation::new(self, value, members, now)),
             Input::Metric(measured) => tracking.measure(self, measured, members, now),
             Input::Alarm(alarm, firing) => tracking.read_alarm(self, (alarm, firing), members, now),
         }
     }
 
-    fn accept(&self, state: &mut Memory, observation: Heard, desired: Size) {
-        state.tracking.take_in(self, observation, desired);
+    fn accept(&self, state: &mut PolicyState, observation: Observation, desired: Size) {
+        state.tracking.accept(self, observation, desired);
     }
 
-    fn latest(&self, state: &Memory) -> Option<Heard> {
+    fn latest(&self, state: &PolicyState) -> Option<Observation> {
         state.tracking.latest
     }
 
     /// Whoever asked for more members, no target takes them away before its `scale_in_after`.
-    fn note_scale_out(&self, state: &mut Memory, to: Wish) {
+    fn note_scale_out(&self, state: &mut PolicyState, to: Recommendation) {
         state.tracking.note(self, to);
     }
 
-    fn size_for(&self, value: Number, members: Members) -> Size {
+    fn size_for(&self, value: Number, members: MemberCounts) -> Size {
         self.wanted(value, members.ready, members)
     }
 
-    fn calls_for(&self, Memory { tracking, .. }: &Memory, desired: Size) -> Option<(Size, Time)> {
+    fn calls_for(&self, PolicyState { tracking, .. }: &PolicyState, desired: Size) -> Option<(Size, Time)> {
         Some((tracking.latest?.size_from(self, desired), tracking.informed_until(self)?))
     }
 
-    fn own_floor(&self, state: &Memory, members: Members, now: Time) -> Option<(Size, Floor)> {
+    fn own_floor(&self, state: &PolicyState, members: MemberCounts, now: Time) -> Option<(Size, Floor)> {
         if self.disable_scale_in {
             return Some((members.desired, Floor::ScaleInDisabled));
         }
         if members.starting || state.tracking.latest?.unsettled {
             return Some((members.desired, Floor::Unsettled));
         }
-        let wish = state.tracking.peak(self, now)?;
-        Some((wish.size, Floor::Wished { wish, after: self.scale_in_after, now }))
+        let recommendation = state.tracking.peak(self, now)?;
+        Some((recommendation.size, Floor::Recommended { recommendation, after: self.scale_in_after, now }))
     }
 
-    fn needs(&self, Memory { tracking, .. }: &Memory, now: Time) -> Option<(Size, Time)> {
+    fn needs(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Option<(Size, Time)> {
         let until = tracking.informed_until(self).filter(|until| now < *until)?;
         Some((tracking.peak(self, now)?.size, until))
     }
@@ -84,13 +84,13 @@ impl StatefulRule for TargetRule {
         self.max_scale_in
     }
 
-    fn next_expiry(&self, Memory { tracking, .. }: &Memory, now: Time) -> Option<Time> {
+    fn next_expiry(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Option<Time> {
         let peak = tracking.peak(self, now).map(|peak| peak.at + self.scale_in_after);
         peak.into_iter().chain(tracking.informed_until(self)).filter(|at| now < *at).min()
     }
 
     /// Says so if a per-member value was not simply multiplied by the group's size.
-    fn explain(&self, state: &Memory, Members { ready, desired, .. }: Members) -> Option<String> {
+    fn explain(&self, state: &PolicyState, MemberCounts { ready, desired, .. }: MemberCounts) -> Option<String> {
         let latest = state.tracking.latest.filter(|_| self.per_member)?;
         if let Some(carriers) = latest.repeated_from {
             return Some(format!(
@@ -100,7 +100,7 @@ impl StatefulRule for TargetRule {
         (ready < desired).then(|| format!("; {ready} of {desired} were ready"))
     }
 
-    fn data_warnings(&self, Memory { tracking, .. }: &Memory, now: Time) -> Vec<Warning> {
+    fn data_warnings(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Vec<Warning> {
         let is_current = tracking.informed_until(self).is_some_and(|until| now < until);
         let incomplete = tracking.latest.filter(|_| is_current).and_then(|it| it.incomplete);
         // A partial answer to its own query is warned of with the source's own words.

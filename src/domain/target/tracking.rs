@@ -21,21 +21,21 @@ use crate::domain::{
 };
 
 /// Bounds what is stored, however often values come.
-const MOST_WISHES: usize = 64;
+const MOST_RECOMMENDATIONS: usize = 64;
 
 /// How long a value that was stuck is warned of.
 const WARN_FOR: Seconds = Seconds::new(60 * 60);
 
 /// A size that was wanted, and when it last was, not counting silences since.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wish {
+pub struct Recommendation {
     pub size: Size,
     pub at: Time,
 }
 
 /// A group's members at the moment of a value.
 #[derive(Debug, Clone, Copy)]
-pub struct Members {
+pub struct MemberCounts {
     pub ready: Size,
     pub desired: Size,
     /// How many more exist than are ready or desired, such as those that drain.
@@ -46,7 +46,7 @@ pub struct Members {
 
 /// A value, and what it calls for by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Heard {
+pub struct Observation {
     pub value: Number,
     pub size: Size,
     /// The members were changing when it was measured.
@@ -57,9 +57,9 @@ pub struct Heard {
     pub at: Time,
 }
 
-impl Heard {
+impl Observation {
     /// A value of this moment.
-    pub fn new(rule: &TargetRule, value: Number, members: Members, at: Time) -> Self {
+    pub fn new(rule: &TargetRule, value: Number, members: MemberCounts, at: Time) -> Self {
         let size = rule.wanted(value, members.ready, members);
         Self { value, size, unsettled: members.starting, repeated_from: None, incomplete: None, at }
     }
@@ -86,11 +86,13 @@ struct Stuck {
 #[serde(default)]
 pub struct Tracking {
     /// Those that can still be the highest in the window: each later and lower than the last.
-    wishes: Vec<Wish>,
+    #[serde(rename = "wishes")]
+    recommendations: Vec<Recommendation>,
     /// The last value that it took in.
-    pub latest: Option<Heard>,
+    pub latest: Option<Observation>,
     /// The size to ask for, with the window and the group's other policies taken into account.
-    pub aim: Option<Size>,
+    #[serde(rename = "aim")]
+    pub stabilized: Option<Size>,
     metric: Cursor,
     /// One for each alarm that is firing it.
     alarms: BTreeMap<AlarmId, Cursor>,
@@ -112,9 +114,9 @@ impl Tracking {
         &mut self,
         rule: &TargetRule,
         measured: &Measured,
-        members: Members,
+        members: MemberCounts,
         now: Time,
-    ) -> Option<Heard> {
+    ) -> Option<Observation> {
         self.evaluated_through = Some(measured.window.end);
         self.skip_silence(rule, now);
         let (age, newest) = measured.present().next()?;
@@ -129,9 +131,9 @@ impl Tracking {
         &mut self,
         rule: &TargetRule,
         (alarm, firing): (AlarmId, Firing),
-        members: Members,
+        members: MemberCounts,
         now: Time,
-    ) -> Option<Heard> {
+    ) -> Option<Observation> {
         let (end, value) = firing.data_through.zip(firing.value)?;
         let period = Period { end, value, incomplete: firing.incomplete };
         let read = self.alarms.entry(alarm).or_default().read(rule, period, members, now)?;
@@ -139,11 +141,11 @@ impl Tracking {
     }
 
     /// An idle group's 0 is the same at any size, and so is a value that sits on the target.
-    fn note_stuck(&mut self, rule: &TargetRule, Read { heard, stuck }: Read) -> Heard {
-        if stuck && heard.value > Number::ZERO && !rule.is_met_by(heard.value) {
-            self.stuck = Some(Stuck { value: heard.value, at: heard.at });
+    fn note_stuck(&mut self, rule: &TargetRule, Read { observation, stuck }: Read) -> Observation {
+        if stuck && observation.value > Number::ZERO && !rule.is_met_by(observation.value) {
+            self.stuck = Some(Stuck { value: observation.value, at: observation.at });
         }
-        heard
+        observation
     }
 
     /// Warns if a value has lately stayed the same while the members changed.
@@ -159,8 +161,8 @@ impl Tracking {
 
     /// Brings every time that lies after `now` back to it.
     pub fn rewind(&mut self, now: Time) {
-        let wishes = self.wishes.iter_mut().map(|wish| &mut wish.at);
-        let times = wishes
+        let recommendations = self.recommendations.iter_mut().map(|recommendation| &mut recommendation.at);
+        let times = recommendations
             .chain(self.latest.as_mut().map(|latest| &mut latest.at))
             .chain(self.stuck.as_mut().map(|stuck| &mut stuck.at))
             .chain(&mut self.skipped_to)
@@ -178,60 +180,60 @@ impl Tracking {
     }
 
     /// Makes a value the one to act on.
-    pub fn take_in(&mut self, rule: &TargetRule, heard: Heard, desired: Size) {
-        let (Heard { unsettled, at, .. }, size) = (heard, heard.allows(desired));
+    pub fn accept(&mut self, rule: &TargetRule, observation: Observation, desired: Size) {
+        let (Observation { unsettled, at, .. }, size) = (observation, observation.allows(desired));
         self.skip_silence(rule, at);
         // What a new policy would have wanted so far is unknown, so it starts from the present.
-        if self.latest.replace(heard).is_none() {
-            self.note(rule, Wish { size: desired, at });
+        if self.latest.replace(observation).is_none() {
+            self.note(rule, Recommendation { size: desired, at });
         }
-        self.note(rule, Wish { size: if unsettled { size.max(desired) } else { size }, at });
+        self.note(rule, Recommendation { size: if unsettled { size.max(desired) } else { size }, at });
     }
 
     /// Forgets what was wanted, as a new policy would not know it. Used periods stay used.
     pub fn restart(&mut self) {
-        (self.wishes, self.latest, self.aim, self.stuck) = (Vec::new(), None, None, None);
+        (self.recommendations, self.latest, self.stabilized, self.stuck) = (Vec::new(), None, None, None);
         self.metric.restart();
     }
 
     /// The highest size wanted during the last `scale_in_after`, or failing that the last one.
-    pub fn peak(&self, rule: &TargetRule, now: Time) -> Option<Wish> {
-        let live = self.wishes.iter().find(|wish| now < wish.at + rule.scale_in_after);
-        live.or(self.wishes.last()).copied()
+    pub fn peak(&self, rule: &TargetRule, now: Time) -> Option<Recommendation> {
+        let live = self.recommendations.iter().find(|recommendation| now < recommendation.at + rule.scale_in_after);
+        live.or(self.recommendations.last()).copied()
     }
 
     /// Until when its last value speaks for it.
     pub fn informed_until(&self, rule: &TargetRule) -> Option<Time> {
-        self.latest.map(|latest| latest.at + rule.memory())
+        self.latest.map(|latest| latest.at + rule.state())
     }
 
     /// Silence is no sign that the load has gone, so however long it lasts, it runs the window
     /// down by one period. Without a metric no values are expected, and so none are missing.
     fn skip_silence(&mut self, rule: &TargetRule, now: Time) {
-        let silent = |latest: &Heard| rule.metric.is_some() && latest.at + rule.lookback() < now;
+        let silent = |latest: &Observation| rule.metric.is_some() && latest.at + rule.lookback() < now;
         let Some(latest) = self.latest.filter(silent) else { return };
         let start = latest.at + rule.period;
         let start = self.skipped_to.replace(now).map_or(start, |done| done.max(start));
-        for wish in &mut self.wishes {
-            wish.at += (now - start.max(wish.at)).max(TimeDelta::zero());
+        for recommendation in &mut self.recommendations {
+            recommendation.at += (now - start.max(recommendation.at)).max(TimeDelta::zero());
         }
     }
 
     /// Keeps the policy from going below a size for `scale_in_after`.
-    pub fn note(&mut self, rule: &TargetRule, new: Wish) {
-        self.wishes.retain(|old| old.size > new.size && new.at < old.at + rule.scale_in_after);
-        if self.wishes.len() >= MOST_WISHES {
+    pub fn note(&mut self, rule: &TargetRule, new: Recommendation) {
+        self.recommendations.retain(|old| old.size > new.size && new.at < old.at + rule.scale_in_after);
+        if self.recommendations.len() >= MOST_RECOMMENDATIONS {
             self.merge_closest();
         }
-        self.wishes.push(new);
+        self.recommendations.push(new);
     }
 
     /// Lets a wish stand in for its successor, which errs towards more members.
     fn merge_closest(&mut self) {
-        let pairs = self.wishes.array_windows().enumerate();
+        let pairs = self.recommendations.array_windows().enumerate();
         let Some((index, _)) = pairs.min_by_key(|(_, [old, new])| new.at - old.at) else { return };
-        let higher = self.wishes.remove(index);
-        if let Some(successor) = self.wishes.get_mut(index) {
+        let higher = self.recommendations.remove(index);
+        if let Some(successor) = self.recommendations.get_mut(index) {
             successor.size = higher.size;
         }
     }

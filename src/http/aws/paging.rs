@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
 use super::{Call, Code, Doc, Error, Params, Result, doc::structure};
 use crate::{
-    app::Dossier,
+    app::GroupDetails,
     domain::{
         name::Name,
         page::{Page, Paged},
@@ -49,13 +49,13 @@ impl Pager {
         &self,
         call: &Call<'_>,
         only: Option<&[Name]>,
-        pick: impl Fn(&Dossier) -> Vec<(String, T)>,
+        pick: impl Fn(&GroupDetails) -> Vec<(String, T)>,
     ) -> Result<Listing<T>> {
         let mut found = Vec::new();
-        let mut gather = |dossiers: Vec<Dossier>| {
-            for dossier in dossiers {
-                let name = &dossier.ledger.group().name;
-                let items = pick(&dossier).into_iter().map(|(key, it)| ((name.clone(), key), it));
+        let mut gather = |group_details: Vec<GroupDetails>| {
+            for details in group_details {
+                let name = &details.loaded.group().name;
+                let items = pick(&details).into_iter().map(|(key, it)| ((name.clone(), key), it));
                 found.extend(items.filter(|(place, _)| self.after().is_none_or(|it| place > it)));
             }
             found.len() > self.limit()
@@ -64,10 +64,10 @@ impl Pager {
         let mut chunk = self.first_chunk();
         if let Some(name) = chunk.after.clone().filter(|it| only.is_none_or(|all| all.contains(it)))
         {
-            gather(call.dossier(&name).await?.into_iter().collect());
+            gather(call.details(&name).await?.into_iter().collect());
         }
         loop {
-            let Paged { items, next } = call.app.dossiers(&call.caller, only, &chunk).await?;
+            let Paged { items, next } = call.app.group_details(&call.caller, only, &chunk).await?;
             if gather(items) || next.is_none() {
                 return Ok(self.cut(found));
             }
@@ -115,9 +115,9 @@ impl Listing<Doc> {
 }
 
 impl Call<'_> {
-    pub async fn dossier(&self, group: &Name) -> Result<Option<Dossier>> {
+    pub async fn details(&self, group: &Name) -> Result<Option<GroupDetails>> {
         let (only, page) = (std::slice::from_ref(group), Page { limit: 1, after: None });
-        Ok(self.app.dossiers(&self.caller, Some(only), &page).await?.items.pop())
+        Ok(self.app.group_details(&self.caller, Some(only), &page).await?.items.pop())
     }
 }
 

@@ -98,11 +98,11 @@ impl Params {
     }
 
     /// Refuses a parameter that we cannot honour, unless it is empty or has its `harmless` value.
-    pub fn refuse(&mut self, name: &str, harmless: Option<&str>, mend: &str) -> Read<()> {
+    pub fn refuse(&mut self, name: &str, harmless: Option<&str>, hint: &str) -> Read<()> {
         match self.peek(name) {
             None => drop(self.0.remove(name)),
             Some(value) if harmless.is_some_and(|harmless| value == harmless) => {}
-            Some(_) => return Err(Faults::one(name, format!("is not supported: {mend}"))),
+            Some(_) => return Err(Faults::one(name, format!("is not supported: {hint}"))),
         }
         Ok(())
     }

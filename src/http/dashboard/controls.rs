@@ -8,7 +8,7 @@ use axum::{
 
 use super::{
     failure::Result,
-    group::{self, Setback},
+    group::{self, FailedForm},
     params::Params,
     visitor::{GroupName, Posted, Visitor},
     widgets::{Tone, group_path},
@@ -51,9 +51,9 @@ pub async fn scale(
         }
         Err(problem) => return Err(problem.into()),
     };
-    let setback = Setback { tone, message, form };
+    let failed_form = FailedForm { tone, message, form };
     let page =
-        group::page(&context.app, &visitor, &name, &Params::default(), Some(setback)).await?;
+        group::page(&context.app, &visitor, &name, &Params::default(), Some(failed_form)).await?;
     Ok((status, page).into_response())
 }
 

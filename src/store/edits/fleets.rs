@@ -6,14 +6,14 @@ use serde_json::json;
 
 use crate::{
     domain::{
-        edit::{FleetFacts, NewDriver},
+        edit::{MemberFacts, NewDriver},
         id::GroupId,
         name::Name,
     },
     store::{Result, Session, columns::column, rows},
 };
 
-pub async fn facts(db: &mut Session, groups: &[GroupId]) -> Result<BTreeMap<GroupId, FleetFacts>> {
+pub async fn facts(db: &mut Session, groups: &[GroupId]) -> Result<BTreeMap<GroupId, MemberFacts>> {
     if groups.is_empty() {
         return Ok(BTreeMap::new());
     }
@@ -24,7 +24,7 @@ pub async fn facts(db: &mut Session, groups: &[GroupId]) -> Result<BTreeMap<Grou
     );
     let found = query.bind(groups).fetch_all(db.connection()?).await?.into_iter();
     Ok(found
-        .map(|(id, has_members, owes_a_reload)| (id, FleetFacts { has_members, owes_a_reload }))
+        .map(|(id, has_members, owes_a_reload)| (id, MemberFacts { has_members, owes_a_reload }))
         .collect())
 }
 

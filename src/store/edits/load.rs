@@ -6,7 +6,7 @@ use super::fleets;
 use crate::{
     domain::{
         alarm::Alarm,
-        annex::Anchor,
+        annex::MetadataKey,
         audit::ResourceKind,
         edit::{Extras, Resources, Root, Scope},
         id::TokenId,
@@ -33,7 +33,7 @@ pub async fn load(db: &mut Session, scope: &Scope) -> Result<(Resources, Groups)
         owners::lock(db).await?;
     }
     if scope.extras.aws {
-        annexes::take_turn(db).await?;
+        annexes::lock(db).await?;
     }
     let (mut resources, groups) = read(db, scope, alarms, groups).await?;
     resources.tokens = tokens.into_iter().map(|token| (token.id, token)).collect();
@@ -151,9 +151,9 @@ async fn read_aws(
     groups: &Groups,
     resources: &mut Resources,
 ) -> Result<()> {
-    let of_alarms = resources.alarms.values().map(|alarm| Anchor::Alarm(alarm.id));
-    let anchors = groups.values().flat_map(Anchor::all_of).chain(of_alarms);
-    resources.annexes = annexes::of(db, anchors.collect()).await?;
+    let of_alarms = resources.alarms.values().map(|alarm| MetadataKey::Alarm(alarm.id));
+    let keys = groups.values().flat_map(MetadataKey::all_of).chain(of_alarms);
+    resources.aws_metadata = annexes::of(db, keys.collect()).await?;
     if !launch_configurations.is_empty() {
         let page = Page { limit: launch_configurations.len(), after: None };
         let found = annexes::lone(db, Some(launch_configurations), &page).await?;

@@ -6,14 +6,14 @@ use super::fleets::reset;
 use crate::{
     domain::{
         alarm::Alarm,
-        annex::Anchor,
+        annex::MetadataKey,
         audit::ResourceKind,
         edit::{Change, Effects, Outcome, Resource},
         metric::Watcher,
         name::Name,
     },
     store::{
-        Result, Session, alarms, annexes, columns::senseless, fleets, groups, members, owners,
+        Result, Session, alarms, annexes, columns::corrupt_row, fleets, groups, members, owners,
         policies, rows, sampled_queries, schedules, tokens, transitions, webhooks,
     },
 };
@@ -55,7 +55,7 @@ async fn delete(db: &mut Session, changes: &[Change]) -> Result<()> {
 }
 
 async fn write_definitions(db: &mut Session, changes: &[Change], effects: &Effects) -> Result<()> {
-    let secret = |kind, id| effects.secrets.get(&(kind, id)).ok_or_else(|| senseless("no secret"));
+    let secret = |kind, id| effects.secrets.get(&(kind, id)).ok_or_else(|| corrupt_row("no secret"));
     let mut by_table = BTreeMap::<_, Vec<_>>::new();
     let mut written_alarms = Vec::new();
     for resource in changes.iter().filter_map(Change::written) {
@@ -123,22 +123,22 @@ async fn write_owners(db: &mut Session, changes: &[Change]) -> Result<()> {
 }
 
 async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> {
-    let (mut anchored, mut lone) = (Vec::new(), Vec::new());
+    let (mut keyed, mut lone) = (Vec::new(), Vec::new());
     for change in changes {
         let Some((document, after)) = change.new_value(|it| &it.aws).zip(change.after.as_ref())
         else {
             continue;
         };
         match &after.resource {
-            Resource::Group(it) => anchored.push((Anchor::Group(it.id), document)),
-            Resource::Policy(_, it) => anchored.push((Anchor::Policy(it.id), document)),
-            Resource::Schedule(_, it) => anchored.push((Anchor::Schedule(it.version.id), document)),
-            Resource::Alarm(it) => anchored.push((Anchor::Alarm(it.id), document)),
+            Resource::Group(it) => keyed.push((MetadataKey::Group(it.id), document)),
+            Resource::Policy(_, it) => keyed.push((MetadataKey::Policy(it.id), document)),
+            Resource::Schedule(_, it) => keyed.push((MetadataKey::Schedule(it.version.id), document)),
+            Resource::Alarm(it) => keyed.push((MetadataKey::Alarm(it.id), document)),
             Resource::LaunchConfiguration => lone.push((change.key.name.as_str(), document)),
             Resource::Webhook(..) | Resource::Member(..) | Resource::Token(_) => {}
         }
     }
-    annexes::put(db, &anchored).await?;
+    annexes::put(db, &keyed).await?;
     annexes::put_lone(db, &lone).await
 }
 

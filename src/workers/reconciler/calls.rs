@@ -5,13 +5,13 @@ use std::time::Duration;
 use chrono::{SecondsFormat, Utc};
 use futures_util::future::join_all;
 
-use super::{backend::Backend, budget::Budget, lease::Tenure};
+use super::{backend::Backend, budget::Budget, lease::HeldLease};
 use crate::{
     app::{Claim, LogQuota},
     domain::{
         driver::{Launch, ObservedMember},
         name::Name,
-        plan::{Action, Observation, Reload},
+        plan::{Action, Listing, Reload},
     },
     drivers::{self, Call, Driver},
 };
@@ -20,7 +20,7 @@ use crate::{
 pub struct Caller<'a> {
     pub backend: &'a Backend,
     pub claim: &'a Claim,
-    pub tenure: &'a Tenure,
+    pub lease: &'a HeldLease,
     pub launch: Launch,
     pub generation: i64,
 }
@@ -32,16 +32,16 @@ pub struct Performed {
 }
 
 impl Caller<'_> {
-    pub async fn observe(&self) -> Result<Observation, String> {
+    pub async fn observe(&self) -> Result<Listing, String> {
         let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
         let observed = async {
             self.wait_for_turn(budget).await?;
             Ok(match driver {
                 Driver::Members(it) => {
-                    Observation::Members(self.make(name, budget, "list", it.list(&call)).await?)
+                    Listing::Members(self.make(name, budget, "list", it.list(&call)).await?)
                 }
                 Driver::Count(it) => {
-                    Observation::Count(self.make(name, budget, "get", it.get(&call)).await?)
+                    Listing::Count(self.make(name, budget, "get", it.get(&call)).await?)
                 }
             })
         };
@@ -52,9 +52,9 @@ impl Caller<'_> {
     /// Makes no call if the group changed while it waited for its turn.
     pub async fn perform(&self, action: &Action) -> Performed {
         let Backend { name, budget, .. } = self.backend;
-        let changes = self.tenure.changes();
+        let changes = self.lease.changes();
         let (was_sent, result) = match self.wait_for_turn(budget).await {
-            _ if self.tenure.changes() != changes => (false, None),
+            _ if self.lease.changes() != changes => (false, None),
             Err(why) => (false, Some(Err(why))),
             Ok(()) => (true, Some(self.send(action).await)),
         };
@@ -108,7 +108,7 @@ impl Caller<'_> {
         call: impl Future<Output = Result<T, drivers::Error>>,
     ) -> Result<T, String> {
         static FAILURES: LogQuota = LogQuota::new();
-        if !self.tenure.holds() {
+        if !self.lease.holds() {
             return Err("this replica's lease on the group ran out".to_owned());
         }
         let result = call.await;

@@ -16,7 +16,7 @@ pub const RENEW_EVERY: Duration = Duration::from_secs(1);
 const TRUSTED: Duration = LENGTH.saturating_sub(Duration::from_secs(1));
 
 /// A lease as the replica that holds it sees it.
-pub struct Tenure {
+pub struct HeldLease {
     until: watch::Sender<Instant>,
     changes: watch::Sender<Changes>,
 }
@@ -29,7 +29,7 @@ struct Changes {
     planned: u64,
 }
 
-impl Tenure {
+impl HeldLease {
     /// For a lease that was asked for at `asked_at`.
     pub fn new(asked_at: Instant) -> Self {
         Self { until: watch::Sender::new(asked_at + TRUSTED), changes: watch::Sender::default() }

@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{backend::Backend, calls::Caller, lease::Tenure, running::Running};
+use super::{backend::Backend, calls::Caller, lease::HeldLease, running::Running};
 use crate::{
     app::{self, Claim, Planned},
     domain::plan::{Done, Plan, Progress},
@@ -21,14 +21,14 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Gives the time until the group's next round.
 pub async fn run(backend: Arc<Backend>, claim: Claim, asked_at: Instant) -> Duration {
-    let tenure = Tenure::new(asked_at);
+    let lease = HeldLease::new(asked_at);
     let (launch, generation) = (claim.launch.clone(), claim.lease.generation);
-    let caller = Caller { backend: &backend, claim: &claim, tenure: &tenure, launch, generation };
+    let caller = Caller { backend: &backend, claim: &claim, lease: &lease, launch, generation };
     let rounds = Rounds { caller: Arc::new(caller), running: Running::default(), withheld: false };
     tokio::select! {
         // The lease first, so that after a freeze no call in flight goes any further.
         biased;
-        () = tenure.keep(&backend.app, claim.lease) => {
+        () = lease.keep(&backend.app, claim.lease) => {
             tracing::warn!(group = %claim.name, "lost the lease on a group, and stopped work on it");
             Duration::ZERO
         }
@@ -65,7 +65,7 @@ impl Rounds<'_> {
     async fn round(&mut self) -> app::Result<Option<Duration>> {
         let caller = self.caller.clone();
         let Caller { backend, claim, .. } = *caller;
-        caller.tenure.catch_up();
+        caller.lease.catch_up();
         let settled_on = claim.settled_on.filter(|_| self.running.is_idle());
         let place = settled_on.map(|_| backend.budget.routine_place());
         if matches!(place, Some(None)) {
@@ -113,7 +113,7 @@ impl Rounds<'_> {
     async fn wait_for_calls(&mut self, length: Duration) {
         tokio::select! {
             biased;
-            () = self.caller.tenure.outdated() => self.running.drop_waiting(),
+            () = self.caller.lease.outdated() => self.running.drop_waiting(),
             () = self.running.finish() => {}
             () = sleep(length.max(PATIENCE)) => {}
         }

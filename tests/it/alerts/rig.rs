@@ -14,11 +14,11 @@ use tidegate::{
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
         known_alarm::KnownAlarm,
-        ledger::{ChangedAlarm, Ledger, Receipt, ScopedKey, StoredGroup},
+        ledger::{ChangedAlarm, LoadedGroup, Receipt, ScopedKey, StoredGroup},
         notification::{DeliveryKey, Fingerprint},
-        policy::{Memory, Policy, PolicyDraft},
+        policy::{PolicyState, Policy, PolicyDraft},
         policy_set::HeldAlarm,
-        request::{Ask, Request},
+        request::{RequestKind, Request},
     },
     wire,
 };
@@ -72,22 +72,22 @@ impl Rig {
             revision: old.map_or(1, |it| it.revision + 1),
             spec: checked.spec,
             last_change: old.and_then(|it| it.last_change.clone()),
-            memory: old.map_or_else(Memory::default, |it| it.memory.clone()),
+            state: old.map_or_else(PolicyState::default, |it| it.state.clone()),
         };
-        self.transact(None, |ledger| ledger.put_policy(policy.clone()));
+        self.transact(None, |loaded| loaded.put_policy(policy.clone()));
         self.policies.insert(name.to_owned(), policy);
     }
 
     pub fn edit(&mut self, fields: &Value) {
         let draft: GroupDraft = wire::read(fields).unwrap();
         let checked = draft.patch(&self.group).unwrap();
-        self.transact(None, |ledger| ledger.redefine(checked.spec, checked.desired, actor()));
+        self.transact(None, |loaded| loaded.redefine(checked.spec, checked.desired, actor()));
     }
 
     /// Posts a body to a policy's webhook, with an `Idempotency-Key` or without.
     pub fn deliver(&mut self, policy: &str, body: &Value, key: Option<&str>) -> Decision {
         let notification = read(&body.to_string()).unwrap();
-        let ask = Ask::Notify { policy: self.policies[policy].id, alerts: notification.alerts };
+        let ask = RequestKind::Notify { policy: self.policies[policy].id, alerts: notification.alerts };
         let keys = key.map(|key| DeliveryKey::new(&[key])).into_iter().chain(notification.key);
         self.handle(&Request { keys: keys.collect(), ..Request::new(ask, actor()) }).remove(0)
     }
@@ -98,12 +98,12 @@ impl Rig {
 
     pub fn route(&mut self, body: &Value) -> Vec<Decision> {
         let alerts = read(&body.to_string()).unwrap().alerts;
-        self.handle(&Request::new(Ask::Route { alerts }, actor()))
+        self.handle(&Request::new(RequestKind::Route { alerts }, actor()))
     }
 
     /// Wakes the group, due or not, and gives the changes.
     pub fn wake(&mut self) -> Vec<Decision> {
-        self.handle(&Request::new(Ask::Wake, Actor::held_alarm()))
+        self.handle(&Request::new(RequestKind::Wake, Actor::held_alarm()))
     }
 
     /// Lets time pass, waking the group when it is due. Gives the time and size of each change.
@@ -134,7 +134,7 @@ impl Rig {
         let mut stored = self.stored();
         stored.alarms =
             self.alarms.iter().map(|(key, (it, _))| (key.clone(), it.clone())).collect();
-        self.decide(stored, |ledger| ledger.rewind(time(now)));
+        self.decide(stored, |loaded| loaded.rewind(time(now)));
     }
 
     pub fn due(&self) -> Option<i64> {
@@ -146,13 +146,13 @@ impl Rig {
     }
 
     pub fn held(&self) -> Vec<HeldAlarm> {
-        self.clone().transact(None, |ledger| ledger.policy_set().held_alarms())
+        self.clone().transact(None, |loaded| loaded.policy_set().held_alarms())
     }
 
     /// Drops the first held alarm, if there is one.
     pub fn release(&mut self) {
         if let Some(alarm) = self.held().first() {
-            assert!(self.transact(None, |ledger| ledger.release(&alarm.id, actor())));
+            assert!(self.transact(None, |loaded| loaded.release(&alarm.id, actor())));
         }
     }
 
@@ -162,11 +162,11 @@ impl Rig {
     }
 
     fn handle(&mut self, request: &Request) -> Vec<Decision> {
-        let recorded = self.transact(Some(request), |ledger| ledger.handle(request).unwrap());
+        let recorded = self.transact(Some(request), |loaded| loaded.handle(request).unwrap());
         recorded.into_iter().map(|it| it.decision).collect()
     }
 
-    fn transact<T>(&mut self, request: Option<&Request>, work: impl FnOnce(&mut Ledger) -> T) -> T {
+    fn transact<T>(&mut self, request: Option<&Request>, work: impl FnOnce(&mut LoadedGroup) -> T) -> T {
         let mut stored = self.stored();
         let named: Vec<_> = request.into_iter().flat_map(|it| stored.mentioned(it)).collect();
         for (key @ (policy, fingerprint), (alarm, _)) in &self.alarms {
@@ -186,11 +186,11 @@ impl Rig {
     }
 
     /// Saves only what is said to have changed, as the store does.
-    fn decide<T>(&mut self, stored: StoredGroup, work: impl FnOnce(&mut Ledger) -> T) -> T {
-        let mut ledger = Ledger::new(stored);
-        let result = work(&mut ledger);
+    fn decide<T>(&mut self, stored: StoredGroup, work: impl FnOnce(&mut LoadedGroup) -> T) -> T {
+        let mut loaded = LoadedGroup::new(stored);
+        let result = work(&mut loaded);
 
-        let changes = ledger.finish();
+        let changes = loaded.finish();
         self.group.spec = changes.group.spec.clone();
         if changes.state_changed {
             self.group.state = changes.group.state.clone();

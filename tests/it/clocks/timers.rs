@@ -56,7 +56,7 @@ fn an_alarm_is_evaluated_and_fires_again_within_a_period() {
     alarm.evaluate(&alarm.window(at(FAST)).measure([]), at(FAST));
     assert_eq!([(); 2].map(|()| alarm.rewind(at(3))), [true, false]);
     assert_eq!(alarm.status.due_at, at(10));
-    assert_eq!(alarm.evaluate(&alarm.window(at(10)).measure([]), at(10)).news.len(), 1);
+    assert_eq!(alarm.evaluate(&alarm.window(at(10)).measure([]), at(10)).updates.len(), 1);
 }
 
 #[test]
@@ -68,8 +68,8 @@ fn a_scale_out_has_only_its_settle_timeout_and_a_target_goes_on() {
     world.run(15, |_| [("cpu", 100.0)]);
     assert_eq!(world.sizes(), [4]);
 
-    world.ledger.rewind(at(15));
-    let (group, policy) = (world.ledger.group(), world.ledger.policy("p0").unwrap());
+    world.loaded.rewind(at(15));
+    let (group, policy) = (world.loaded.group(), world.loaded.policy("p0").unwrap());
     assert!(group.stalled(at(15) + group.spec.provisioning.settle_timeout).is_some());
     assert!(policy.due_at().is_some_and(|due| due - at(15) <= TimeDelta::seconds(10)));
 }

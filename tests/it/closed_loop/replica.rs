@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rand::RngExt;
-use tidegate::domain::plan::{self, Action, Done, InFlight, Observation, Pace, Progress, Reload};
+use tidegate::domain::plan::{self, Action, Done, InFlight, Listing, Pace, Progress, Reload};
 
 use super::{Millis, world::World};
 
@@ -56,7 +56,7 @@ impl World {
             return poll_interval;
         }
 
-        let is_held = matches!(&observation, Observation::Count(it) if it.hold.is_some());
+        let is_held = matches!(&observation, Listing::Count(it) if it.hold.is_some());
         let has_calls = plan.reload.is_some() || !plan.actions.is_empty();
         assert!(!(has_calls && is_held), "a platform's rollout was disturbed");
         assert!(!(has_calls && self.group.spec.provisioning.hands_off), "hands_off was ignored");
@@ -74,19 +74,19 @@ impl World {
         self.conclude(done, pace).unwrap_or(poll_interval)
     }
 
-    fn observe(&mut self) -> Option<Observation> {
+    fn observe(&mut self) -> Option<Listing> {
         if self.now < self.provider.listing_fails_until {
             self.settled_on = None;
             return None;
         }
         if self.scenario.by_count {
-            return Some(Observation::Count(self.provider.get(self.now)));
+            return Some(Listing::Count(self.provider.get(self.now)));
         }
         let (listing, is_lie) = self.provider.list(self.now);
         let shown = listing.iter().map(|it| (&it.name, it.state, &it.address));
         self.log.add(self.now, format_args!("list (lie: {is_lie}) {:?}", Lazy(shown)));
         self.checker.listed(&listing, &self.provider, &self.scenario, self.now);
-        Some(Observation::Members(listing))
+        Some(Listing::Members(listing))
     }
 
     /// Lets the calls that are due take effect, and stores how they went.
@@ -112,7 +112,7 @@ impl World {
             }
         }
         done.withheld |= !self.flights.is_empty();
-        Some(self.transact(|ledger, state| plan::conclude(ledger, state, done, pace)))
+        Some(self.transact(|loaded, state| plan::conclude(loaded, state, done, pace)))
     }
 
     /// The calls in flight take effect or not, and nobody hears which.

@@ -12,9 +12,9 @@ use tidegate::{
         decision::Reason,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         plan::{Digest, ReconcileState},
-        policy::{Memory, Policy, PolicyDraft},
+        policy::{PolicyState, Policy, PolicyDraft},
         request::{ExecuteDraft, Request},
         size::Size,
     },
@@ -127,19 +127,19 @@ impl World {
 
     fn create_group(&mut self) {
         let (size, policies) = (Size::saturating(self.scenario.size), self.scenario.policies());
-        self.transact(|ledger, _| {
-            ledger.start(Some(size), Actor::reconciler());
+        self.transact(|loaded, _| {
+            loaded.start(Some(size), Actor::reconciler());
             for (id, definition) in (1..).map(PolicyId).zip(&policies) {
                 let checked =
                     wire::read::<PolicyDraft>(definition).unwrap().check(None, None).unwrap();
-                let (name, spec, memory) = (checked.name, checked.spec, Memory::default());
-                ledger.put_policy(Policy {
+                let (name, spec, state) = (checked.name, checked.spec, PolicyState::default());
+                loaded.put_policy(Policy {
                     id,
                     name,
                     revision: 1,
                     spec,
                     last_change: None,
-                    memory,
+                    state,
                 });
             }
         });
@@ -203,13 +203,13 @@ impl World {
     /// Evaluates the period that has ended, and takes the sample of the one that begins.
     fn evaluate(&mut self) {
         let datapoints: Vec<_> = self.metric.recent(self.now).collect();
-        self.transact(|ledger, _| {
-            let due = ledger.due_targets(ledger.now());
+        self.transact(|loaded, _| {
+            let due = loaded.due_targets(loaded.now());
             let measured: Vec<_> = due
                 .map(|(policy, window)| (policy.id, window.measure(datapoints.clone())))
                 .collect();
-            ledger.evaluate(&[], &measured);
-            ledger.handle(&Request::wake()).unwrap();
+            loaded.evaluate(&[], &measured);
+            loaded.handle(&Request::wake()).unwrap();
         });
         let balanced = |id| !self.scenario.has_balancer || self.provider.balanced.contains(&id);
         let working = self.provider.working(self.now).filter(|it| balanced(it.id)).count();
@@ -232,16 +232,16 @@ impl World {
         self.round_due = self.now;
         if by < 0 {
             let now = self.clock();
-            self.transact(|ledger, _| ledger.rewind(now));
+            self.transact(|loaded, _| loaded.rewind(now));
         }
     }
 
-    pub fn transact<T>(&mut self, work: impl FnOnce(&mut Ledger, &mut ReconcileState) -> T) -> T {
+    pub fn transact<T>(&mut self, work: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T) -> T {
         let policies = std::mem::take(&mut self.policies);
-        let mut ledger = Ledger::open(self.group.clone(), policies, self.clock());
-        let result = work(&mut ledger, &mut self.state);
-        let nudges = ledger.finish().nudges_reconciler;
-        for entry in ledger.entries() {
+        let mut loaded = LoadedGroup::open(self.group.clone(), policies, self.clock());
+        let result = work(&mut loaded, &mut self.state);
+        let nudges = loaded.finish().nudges_reconciler;
+        for entry in loaded.entries() {
             let decision = &entry.decision;
             self.log.add(self.now, format_args!("[{}] {}", decision.reason, decision.message));
             self.reasons.insert(decision.reason);
@@ -255,8 +255,8 @@ impl World {
         if nudges {
             self.nudge();
         }
-        self.policies = ledger.policies().cloned().collect();
-        self.group = ledger.group().clone();
+        self.policies = loaded.policies().cloned().collect();
+        self.group = loaded.group().clone();
         result
     }
 
@@ -274,7 +274,7 @@ impl World {
 
     pub fn fire(&mut self, policy: &str) {
         let request = ExecuteDraft::default().check(policy.parse().unwrap(), Actor::reconciler());
-        self.transact(|ledger, _| ledger.handle(&request.unwrap()).unwrap());
+        self.transact(|loaded, _| loaded.handle(&request.unwrap()).unwrap());
     }
 
     pub fn protect(&mut self, number: Option<u32>) {

@@ -23,8 +23,8 @@ fn pair(min_size: u32, policies: &[Value; 2], low: u32, more: &Value) -> World {
 }
 
 fn warning(world: &World) -> Option<String> {
-    let policy = world.ledger.policy("p0").unwrap().clone();
-    let warnings = PolicyView::running(policy, &world.ledger, &world.alarms).warnings;
+    let policy = world.loaded.policy("p0").unwrap().clone();
+    let warnings = PolicyView::running(policy, &world.loaded, &world.alarms).warnings;
     warnings.into_iter().find(|it| it.code == ThresholdsFlap).map(|it| it.message)
 }
 

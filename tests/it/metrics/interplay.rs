@@ -10,7 +10,7 @@ use tidegate::{
         notification::{Alert, AlertState, Reading},
         number::Number,
         policy::PolicyDraft,
-        request::{Ask, Request},
+        request::{RequestKind, Request},
         schedule::ScheduleDraft,
     },
     wire,
@@ -40,22 +40,22 @@ pub fn watch(world: &mut World, more: &Value) {
 }
 
 fn replace(world: &mut World, definition: &Value) {
-    let mut policy = world.ledger.policy("p0").unwrap().clone();
+    let mut policy = world.loaded.policy("p0").unwrap().clone();
     let draft = wire::read::<PolicyDraft>(&with(json!({"name": "p0"}), definition)).unwrap();
     policy.spec = draft.check(None, None).unwrap().spec;
-    world.ledger.put_policy(policy);
+    world.loaded.put_policy(policy);
 }
 
 pub fn edit_group(world: &mut World, fields: &Value) {
-    let checked = wire::read::<GroupDraft>(fields).unwrap().patch(world.ledger.group()).unwrap();
-    world.ledger.redefine(checked.spec, checked.desired, Actor::tracking());
+    let checked = wire::read::<GroupDraft>(fields).unwrap().patch(world.loaded.group()).unwrap();
+    world.loaded.redefine(checked.spec, checked.desired, Actor::tracking());
 }
 
 pub fn notify(world: &mut World, value: f64) {
     let reading = Reading { value: Number::new(value), ..Reading::default() };
     let alerts = vec![Alert::plain(AlertState::Firing(reading))];
-    let ask = Ask::Notify { policy: PolicyId(0), alerts };
-    world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap();
+    let ask = RequestKind::Notify { policy: PolicyId(0), alerts };
+    world.loaded.handle(&Request::new(ask, Actor::tracking())).unwrap();
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn a_target_leaves_a_schedules_or_an_operators_members_for_scale_in_after() {
         if scheduled {
             let draft = json!({"name": "warm", "at": at(110), "desired_capacity": 40});
             let schedule = wire::read::<ScheduleDraft>(&draft).unwrap().check(None, None).unwrap();
-            world.ledger.put_schedule(schedule, Version { id: 1, revision: 1 });
+            world.loaded.put_schedule(schedule, Version { id: 1, revision: 1 });
         }
         world.run(10, |_| [("queue", 20.0)]);
         if !scheduled {
@@ -177,7 +177,7 @@ fn a_firing_that_just_misses_a_cooldown_acts_once_when_that_ends() {
         watch(&mut world, &json!({}));
         world.run(20, |_| [("cpu", 90.0)]);
         if stops {
-            world.ledger.evaluate(&world.alarms.remove(0).ceasing(), &[]);
+            world.loaded.evaluate(&world.alarms.remove(0).ceasing(), &[]);
         }
         world.run(29, |_| [("cpu", 90.0)]);
         let changes = world.decisions.iter().filter(|it| it.reason == Reason::Adjusted);
@@ -241,8 +241,8 @@ fn a_held_value_scales_in_when_the_window_or_another_targets_need_ends() {
         let mut world = World::new(10, &[held.clone(), total(&json!({"scale_in_after": 90}))]);
         world.run(1, |_| []);
         let reading = Reading { value: other.and_then(Number::new), ..Reading::default() };
-        let ask = Ask::Execute { honor_cooldown: true, policy: "p1".parse().unwrap(), reading };
-        world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap();
+        let ask = RequestKind::Execute { honor_cooldown: true, policy: "p1".parse().unwrap(), reading };
+        world.loaded.handle(&Request::new(ask, Actor::tracking())).unwrap();
         notify(&mut world, 20.0);
         world.run(seconds - 1, |_| []);
         assert_eq!(world.size(), 10);

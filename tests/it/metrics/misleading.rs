@@ -173,13 +173,13 @@ fn nothing_that_a_policy_remembers_outlives_a_clock_that_is_put_back() {
     world.run(10, |_| [("cpu", 90.0), ("queue", 50.0)]);
     world.run(10, |_| [("cpu", 90.0), ("queue", 500.0)]);
     let latest_time = |world: &World| {
-        let memories = json!(world.ledger.policies().map(|it| &it.memory).collect::<Vec<_>>());
+        let memories = json!(world.loaded.policies().map(|it| &it.state).collect::<Vec<_>>());
         memories.to_string().split('"').filter_map(|text| text.parse().ok()).max()
     };
-    assert!(world.ledger.policies().all(|policy| policy.memory.pending.is_some()));
+    assert!(world.loaded.policies().all(|policy| policy.state.pending.is_some()));
     assert!(latest_time(&world) > Some(at(8 * 3600)));
 
     world.rewind(100);
     assert_eq!(latest_time(&world), Some(at(180)), "two periods and a minute, for the firing");
-    assert_eq!(world.ledger.policy("p1").unwrap().due_at(), Some(at(110)));
+    assert_eq!(world.loaded.policy("p1").unwrap().due_at(), Some(at(110)));
 }

@@ -7,7 +7,7 @@ use tidegate::domain::{
     decision::{Decision, Reason},
     notification::Reading,
     number::Number,
-    request::{Ask, Request},
+    request::{RequestKind, Request},
 };
 
 use super::{
@@ -21,8 +21,8 @@ pub fn target(metric: &str, more: &Value) -> Value {
 
 pub fn execute(world: &mut World, value: f64) -> Decision {
     let reading = Reading { value: Number::new(value), ..Reading::default() };
-    let ask = Ask::Execute { policy: "p0".parse().unwrap(), reading, honor_cooldown: true };
-    world.ledger.handle(&Request::new(ask, Actor::tracking())).unwrap().remove(0).decision
+    let ask = RequestKind::Execute { policy: "p0".parse().unwrap(), reading, honor_cooldown: true };
+    world.loaded.handle(&Request::new(ask, Actor::tracking())).unwrap().remove(0).decision
 }
 
 #[test]

@@ -10,11 +10,11 @@ use tidegate::{
         decision::{Decision, Outcome},
         group::{Capacity, Group, GroupDraft, GroupStatus, ScalingState},
         id::{AlarmId, GroupId, PolicyId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         metric::{Aggregate, MetricDraft, Sampling, SeriesKey, Watcher, Window},
         number::Number,
-        policy::{Memory, Policy, PolicyDraft},
-        request::{Ask, Request},
+        policy::{PolicyState, Policy, PolicyDraft},
+        request::{RequestKind, Request},
         size::Size,
         view::PolicyView,
         warning::WarningCode,
@@ -39,7 +39,7 @@ pub fn alarm(id: i64, definition: &Value) -> Alarm {
 }
 
 pub struct World {
-    pub ledger: Ledger,
+    pub loaded: LoadedGroup,
     pub alarms: Vec<Alarm>,
     pub decisions: Vec<Decision>,
     /// How many seconds a new member takes to be ready.
@@ -70,19 +70,19 @@ impl World {
             state,
             status,
         };
-        let mut ledger = Ledger::open(group, [], at(0));
-        ledger.start(Some(Size::saturating(size)), Actor::tracking());
+        let mut loaded = LoadedGroup::open(group, [], at(0));
+        loaded.start(Some(Size::saturating(size)), Actor::tracking());
         for (id, definition) in (0..).zip(policies) {
             let named = with(json!({"name": format!("p{id}")}), definition);
             let checked = wire::read::<PolicyDraft>(&named).unwrap().check(None, None).unwrap();
             let (id, name, spec) = (PolicyId(id), checked.name, checked.spec);
-            let memory = Memory::default();
-            ledger.put_policy(Policy { id, name, revision: 1, spec, last_change: None, memory });
+            let state = PolicyState::default();
+            loaded.put_policy(Policy { id, name, revision: 1, spec, last_change: None, state });
         }
         let members = vec![0; size];
         let (alarms, decisions, datapoints) = Default::default();
         Self {
-            ledger,
+            loaded,
             alarms,
             decisions,
             start_up: 0,
@@ -96,7 +96,7 @@ impl World {
     }
 
     pub fn size(&self) -> u32 {
-        self.ledger.group().state.desired.get()
+        self.loaded.group().state.desired.get()
     }
 
     /// The size after each change.
@@ -111,8 +111,8 @@ impl World {
 
     /// Whether `p0` now has a warning.
     pub fn warns(&self, code: WarningCode) -> bool {
-        let policy = self.ledger.policy("p0").unwrap().clone();
-        let view = PolicyView::running(policy, &self.ledger, &self.alarms);
+        let policy = self.loaded.policy("p0").unwrap().clone();
+        let view = PolicyView::running(policy, &self.loaded, &self.alarms);
         view.warnings.iter().any(|warning| warning.code == code)
     }
 
@@ -133,9 +133,9 @@ impl World {
                     Aggregate { partial: self.partial, ..point(value) },
                 ));
             }
-            self.ledger.finish();
+            self.loaded.finish();
             self.second += 1;
-            self.ledger.advance_to(at(self.second));
+            self.loaded.advance_to(at(self.second));
             self.observe();
             self.wake(at(self.second));
             self.evaluate(at(self.second));
@@ -152,13 +152,13 @@ impl World {
     pub fn rewind(&mut self, second: i64) {
         self.second = second;
         self.datapoints.clear();
-        self.ledger.rewind(at(second));
+        self.loaded.rewind(at(second));
     }
 
     /// As a server does, it wakes the group only when that says it is due.
     fn wake(&mut self, now: Time) {
-        if self.ledger.group().state.due_at.is_some_and(|due| due <= now) {
-            let woken = self.ledger.handle(&Request::new(Ask::Wake, Actor::held_alarm())).unwrap();
+        if self.loaded.group().state.due_at.is_some_and(|due| due <= now) {
+            let woken = self.loaded.handle(&Request::new(RequestKind::Wake, Actor::held_alarm())).unwrap();
             self.decisions.extend(woken.into_iter().map(|recorded| recorded.decision));
         }
     }
@@ -166,7 +166,7 @@ impl World {
     fn observe(&mut self) -> Size {
         let started = self.members.iter().filter(|it| **it <= self.second).count();
         let ready = Size::saturating(started * self.ready_percent / 100);
-        self.ledger.observe(Capacity { total: Size::saturating(self.members.len()), ready }, true);
+        self.loaded.observe(Capacity { total: Size::saturating(self.members.len()), ready }, true);
         ready
     }
 
@@ -177,15 +177,15 @@ impl World {
             measured.sampling.clone_from(&self.sampling);
             measured
         };
-        let mut news = Vec::new();
+        let mut updates = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
-            news.extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).news);
+            updates.extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).updates);
         }
         let due =
-            self.ledger.due_targets(now).map(|(it, window)| (it.id, it.series().unwrap(), window));
+            self.loaded.due_targets(now).map(|(it, window)| (it.id, it.series().unwrap(), window));
         let targets: Vec<_> =
             due.map(|(id, series, window)| (id, measure(series, window))).collect();
-        let decided = self.ledger.evaluate(&news, &targets);
+        let decided = self.loaded.evaluate(&updates, &targets);
         self.decisions.extend(decided.into_iter().map(|recorded| recorded.decision));
     }
 }

@@ -68,7 +68,7 @@ fn with_hands_off_another_autoscaler_has_the_count() {
 #[test]
 fn a_service_is_not_taken_over_at_a_size_that_one_answer_gave() {
     let mut world = World::new(0, json!({}));
-    world.transact(|ledger, _| ledger.reprovision(Phase::Adopting));
+    world.transact(|loaded, _| loaded.reprovision(Phase::Adopting));
     world.service = Some(service(0, None));
     world.round();
     world.service = Some(service(7, None));

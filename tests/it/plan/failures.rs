@@ -102,7 +102,7 @@ fn jitter_takes_off_up_to_half() {
     for (jitter, millis) in [(0.0, 500), (0.5, 750), (1.0, 1000)] {
         let pace = Pace { poll_interval: POLL_INTERVAL, jitter };
         let mut world = World::new(1, json!({}));
-        let wait = world.transact(|ledger, state| plan::fail(ledger, state, "no".into(), pace));
+        let wait = world.transact(|loaded, state| plan::fail(loaded, state, "no".into(), pace));
         assert_eq!(wait, Duration::from_millis(millis));
     }
 }

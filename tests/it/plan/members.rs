@@ -42,7 +42,7 @@ fn protection_holds_against_a_scale_in_but_not_a_failure_or_a_deletion() {
     world.settle();
     assert_eq!(world.names(), ["web-1"]);
 
-    world.transact(|ledger, _| ledger.start_deleting());
+    world.transact(|loaded, _| loaded.start_deleting());
     world.settle();
     assert_eq!((world.plan().progress, world.members.len()), (Progress::Gone, 0));
 }
@@ -133,7 +133,7 @@ fn load_balancers_hear_of_an_empty_group_of_being_detached_and_of_a_deletion() {
     assert_eq!((world.listed("a"), world.listed("b")), (vec![], vec!["web-0"]));
 
     world.take_calls();
-    world.transact(|ledger, _| ledger.start_deleting());
+    world.transact(|loaded, _| loaded.start_deleting());
     world.settle();
     assert_eq!(world.take_calls(), ["reload b", "delete web-0"]);
 }

@@ -53,7 +53,7 @@ fn a_member_that_one_listing_makes_up_pushes_out_no_real_one() {
 #[test]
 fn one_empty_listing_does_not_end_a_deletion() {
     let mut world = World::settled(2, json!({"drain": 30}));
-    world.transact(|ledger, _| ledger.start_deleting());
+    world.transact(|loaded, _| loaded.start_deleting());
     let members = std::mem::take(&mut world.members);
     world.round();
     world.members = members;

@@ -11,11 +11,11 @@ use tidegate::{
         driver::{ObservedCount, ObservedMember, ObservedState},
         group::{Group, GroupDraft, GroupStatus, ScalingState, TroubleCode},
         id::{GroupId, PolicyId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         plan::{
-            self, Action, Done, InFlight, Observation, Pace, Plan, Progress, ReconcileState, Reload,
+            self, Action, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState, Reload,
         },
-        policy::{Memory, Policy, PolicyDraft},
+        policy::{PolicyState, Policy, PolicyDraft},
         request::ExecuteDraft,
     },
     wire,
@@ -81,7 +81,7 @@ impl World {
             calls: Vec::new(),
             made: 0,
         };
-        world.transact(|ledger, _| ledger.start(checked.desired, Actor::reconciler()));
+        world.transact(|loaded, _| loaded.start(checked.desired, Actor::reconciler()));
         world
     }
 
@@ -93,17 +93,17 @@ impl World {
         world
     }
 
-    pub fn transact<T>(&mut self, change: impl FnOnce(&mut Ledger, &mut ReconcileState) -> T) -> T {
-        let mut ledger = Ledger::open(self.group.clone(), self.policies.clone(), self.now);
-        let result = change(&mut ledger, &mut self.state);
-        if ledger.finish().nudges_reconciler {
+    pub fn transact<T>(&mut self, change: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T) -> T {
+        let mut loaded = LoadedGroup::open(self.group.clone(), self.policies.clone(), self.now);
+        let result = change(&mut loaded, &mut self.state);
+        if loaded.finish().nudges_reconciler {
             let state = &mut self.state;
             (state.failures, state.retry_at, state.idle_rounds, state.failed_replacements) =
                 (0, None, 0, 0);
         }
-        self.history.extend(ledger.entries().iter().map(|entry| entry.decision.clone()));
-        self.policies = ledger.policies().cloned().collect();
-        self.group = ledger.group().clone();
+        self.history.extend(loaded.entries().iter().map(|entry| entry.decision.clone()));
+        self.policies = loaded.policies().cloned().collect();
+        self.group = loaded.group().clone();
         result
     }
 
@@ -129,13 +129,13 @@ impl World {
             revision: 1,
             spec: checked.spec,
             last_change: None,
-            memory: Memory::default(),
+            state: PolicyState::default(),
         });
     }
 
     pub fn fire(&mut self, policy: &str) -> Decision {
         let request = ExecuteDraft::default().check(policy.parse().unwrap(), Actor::reconciler());
-        self.transact(|ledger, _| ledger.handle(&request.unwrap()).unwrap().remove(0).decision)
+        self.transact(|loaded, _| loaded.handle(&request.unwrap()).unwrap().remove(0).decision)
     }
 
     /// From now on the calls that start with one of `calls` fail, and no others.
@@ -153,7 +153,7 @@ impl World {
         self.now += by;
         self.last_listed.clear();
         let now = self.now;
-        self.transact(|ledger, _| ledger.rewind(now));
+        self.transact(|loaded, _| loaded.rewind(now));
     }
 
     pub fn set_all(&mut self, state: ObservedState) {
@@ -193,9 +193,9 @@ impl World {
     }
 
     pub fn plan(&mut self) -> Plan {
-        let members = || Observation::Members(self.members.values().cloned().collect());
-        let observation = self.service.clone().map_or_else(members, Observation::Count);
-        self.transact(|ledger, state| plan::plan(ledger, state, &observation, &InFlight::default()))
+        let members = || Listing::Members(self.members.values().cloned().collect());
+        let observation = self.service.clone().map_or_else(members, Listing::Count);
+        self.transact(|loaded, state| plan::plan(loaded, state, &observation, &InFlight::default()))
     }
 
     /// Gives the wait until the next round, or `None` if there is nothing left to do.
@@ -218,7 +218,7 @@ impl World {
             let Some(result) = self.reload(&reload) else { return LEASE };
             done.reload = Some((reload, result));
         }
-        Some(self.transact(|ledger, state| plan::conclude(ledger, state, done, PACE)))
+        Some(self.transact(|loaded, state| plan::conclude(loaded, state, done, PACE)))
     }
 
     /// Runs the rounds of the next `seconds`, and counts them.

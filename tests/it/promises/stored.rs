@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sqlx::AssertSqlSafe;
 use tidegate::domain::{
     alarm::AlarmSpec,
-    policy::{Memory, Rule},
+    policy::{PolicyState, Rule},
     schedule::Overlay,
 };
 
@@ -129,7 +129,7 @@ async fn check(app: &Aws, Record { kept, answers }: &Record) {
     }
     // Answers do not show all that these hold, and a field that is not read would be a default.
     round_trip::<Rule>(&app.db, "policies", "rule").await;
-    round_trip::<Memory>(&app.db, "policies", "memory").await;
+    round_trip::<PolicyState>(&app.db, "policies", "memory").await;
     round_trip::<Overlay>(&app.db, "groups", "overlay").await;
     round_trip::<AlarmSpec>(&app.db, "alarms", "spec").await;
 

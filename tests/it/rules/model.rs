@@ -10,16 +10,16 @@ use tidegate::{
         fault::Faults,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, PolicyId},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         name::Name,
-        policy::{Memory, Policy, PolicyDraft},
+        policy::{PolicyState, Policy, PolicyDraft},
         request::{ExecuteDraft, Request},
         view::PolicyView,
     },
     wire,
 };
 
-pub struct Model(Ledger);
+pub struct Model(LoadedGroup);
 
 impl Model {
     /// Creates the group at 0 seconds.
@@ -39,9 +39,9 @@ impl Model {
         };
         let policies = policies.into_iter().zip(1..);
         let policies = policies.map(|((name, json), id)| policy(id, name, json).unwrap());
-        let mut ledger = Ledger::open(group, policies, at(0.0));
-        ledger.start(checked.desired, actor());
-        Self(ledger)
+        let mut loaded = LoadedGroup::open(group, policies, at(0.0));
+        loaded.start(checked.desired, actor());
+        Self(loaded)
     }
 
     pub fn fire(&mut self, seconds: f64, policy: &str, value: &Value) -> Decision {
@@ -72,7 +72,7 @@ pub fn policy(id: i64, named: &str, json: &Value) -> Result<Policy, Faults> {
         revision: 1,
         spec,
         last_change: None,
-        memory: Memory::default(),
+        state: PolicyState::default(),
     })
 }
 

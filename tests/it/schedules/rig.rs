@@ -10,9 +10,9 @@ use tidegate::{
         fault::Faults,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         id::{GroupId, Version},
-        ledger::Ledger,
+        ledger::LoadedGroup,
         name::Name,
-        request::{Ask, Request},
+        request::{RequestKind, Request},
         schedule::{CheckedSchedule, ScheduleDraft},
         size::Size,
     },
@@ -38,7 +38,7 @@ fn operator() -> Actor {
     Actor::token(&name("ops"))
 }
 
-pub struct Rig(pub Ledger);
+pub struct Rig(pub LoadedGroup);
 
 impl Rig {
     /// The group `web` at midnight, with limits of 1..10 unless `fields` say otherwise.
@@ -55,9 +55,9 @@ impl Rig {
             state,
             status: GroupStatus::default(),
         };
-        let mut ledger = Ledger::open(group, [], time("00:00"));
-        ledger.start(checked.desired, operator());
-        Self(ledger)
+        let mut loaded = LoadedGroup::open(group, [], time("00:00"));
+        loaded.start(checked.desired, operator());
+        Self(loaded)
     }
 
     /// Writes a schedule, and leaves the transaction open.
@@ -83,7 +83,7 @@ impl Rig {
 
     pub fn resize(&mut self, to: u32) -> Decision {
         let adjustment = Adjustment::exact(Size::saturating(to));
-        let request = Request::new(Ask::Adjust { adjustment, honor_cooldown: true }, operator());
+        let request = Request::new(RequestKind::Adjust { adjustment, honor_cooldown: true }, operator());
         let decision = self.0.handle(&request).unwrap().remove(0).decision;
         self.0.finish();
         decision
@@ -107,7 +107,7 @@ impl Rig {
     /// Lets time pass with no server running, and then starts one.
     pub fn wake_at(&mut self, at: Time) {
         self.0.advance_to(at);
-        self.0.handle(&Request::new(Ask::Wake, Actor::held_alarm())).unwrap();
+        self.0.handle(&Request::new(RequestKind::Wake, Actor::held_alarm())).unwrap();
         self.0.finish();
     }
 

@@ -71,7 +71,7 @@ impl Planner<'_> {
         if !member.stopping && mem::take(&mut member.failure_recorded) {
             let name = self.group.member_name(member.number);
             let message = format!("{name} is ready again");
-            self.ledger.note_member(name, Reason::MemberRecovered, message);
+            self.loaded.note_member(name, Reason::MemberRecovered, message);
         }
     }
 

@@ -159,7 +159,7 @@ impl Planner<'_> {
                 String::new()
             };
             let message = format!("the mass failure of {name} is over{rest}");
-            self.ledger.note(Reason::MassFailureEnded, message);
+            self.loaded.note(Reason::MassFailureEnded, message);
         }
     }
 
@@ -171,7 +171,7 @@ impl Planner<'_> {
             Stage::Replacing => Reason::TrialReady,
         };
         if let Some(Trouble { message, .. }) = self.mass_failure_trouble() {
-            self.ledger.note(reason, format!("{}: {message}", self.group.name));
+            self.loaded.note(reason, format!("{}: {message}", self.group.name));
         }
     }
 

@@ -26,7 +26,7 @@ use crate::domain::{
     Time,
     driver::ObservedMember,
     group::{Capacity, Group, Phase, Trouble},
-    ledger::Ledger,
+    ledger::LoadedGroup,
     member::{Leaving, Member},
     seconds::Seconds,
     size::Size,
@@ -41,7 +41,7 @@ const REPEAT_AFTER: Seconds = Seconds::new(10);
 
 /// All that one plan is made from. Each step of it is a method, in the file of its subject.
 struct Planner<'a> {
-    ledger: &'a mut Ledger,
+    loaded: &'a mut LoadedGroup,
     state: &'a mut ReconcileState,
     group: &'a Group,
     /// The part of the listing that bears our names, by number.
@@ -53,18 +53,18 @@ struct Planner<'a> {
 }
 
 pub fn plan(
-    ledger: &mut Ledger,
+    loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
     listing: &[ObservedMember],
     in_flight: &InFlight,
 ) -> Plan {
-    let (group, now) = (&ledger.group().clone(), ledger.now());
+    let (group, now) = (&loaded.group().clone(), loaded.now());
     let is_deleting = group.status.phase == Phase::Deleting;
     let desired = if is_deleting { 0 } else { group.state.desired.get() as usize };
     // Whatever does not bear a name that we give is not ours to count or to touch.
     let ours = listing.iter().filter_map(|seen| Some((group.member_number(&seen.name)?, seen)));
     let listing = ours.collect();
-    Planner { ledger, state, group, listing, in_flight, desired, now }.plan()
+    Planner { loaded, state, group, listing, in_flight, desired, now }.plan()
 }
 
 impl Planner<'_> {
@@ -140,9 +140,9 @@ impl Planner<'_> {
         let ready = self.count(Member::serves);
         let capacity = Capacity { total: Size::saturating(total), ready: Size::saturating(ready) };
         let has_shrunk = self.count(|member| member.leaving == Some(Leaving::Surplus)) == 0;
-        self.ledger.observe(capacity, has_shrunk);
+        self.loaded.observe(capacity, has_shrunk);
         let trouble = self.trouble();
-        self.ledger.set_trouble(trouble);
+        self.loaded.set_trouble(trouble);
     }
 
     fn trouble(&self) -> Option<Trouble> {

@@ -101,7 +101,7 @@ impl Planner<'_> {
         };
         let role = if member.is_trial { "the trial member " } else { "" };
         let message = format!("{role}{name} {what}{detail}, and {fate}");
-        self.ledger.note_member(name, Reason::MemberFailed, message);
+        self.loaded.note_member(name, Reason::MemberFailed, message);
         self.change(member.number, |member| member.failure_recorded = true);
     }
 
@@ -141,7 +141,7 @@ impl Planner<'_> {
         {
             self.change(number, |member| member.retire(Leaving::Broken));
             let message = format!("{} has finished", self.group.member_name(number));
-            self.ledger.note(Reason::MemberFinished, message);
+            self.loaded.note(Reason::MemberFinished, message);
         }
     }
 

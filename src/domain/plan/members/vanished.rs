@@ -39,7 +39,7 @@ impl Planner<'_> {
                 let name = self.group.member_name(number);
                 let fate = if self.is_hands_off() { "" } else { ", and is being replaced" };
                 let message = format!("{name} has vanished{fate}");
-                self.ledger.note_member(name, Reason::MemberFailed, message);
+                self.loaded.note_member(name, Reason::MemberFailed, message);
             }
             // A worker that was ready and then left may just have finished.
             if member.ready_since.is_none() {

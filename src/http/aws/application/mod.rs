@@ -10,9 +10,9 @@ use super::{
     params::{Read, wanted},
 };
 use crate::{
-    app::Dossier,
+    app::GroupDetails,
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             TargetAddress,
             name::AwsName,
@@ -67,8 +67,8 @@ impl Selection {
     }
 
     /// The notes of a group, if it is one of them.
-    fn pick(&self, dossier: &Dossier) -> Option<(TargetId, GroupNotes)> {
-        let notes: GroupNotes = dossier.annexes.read(Anchor::Group(dossier.ledger.group().id));
+    fn pick(&self, details: &GroupDetails) -> Option<(TargetId, GroupNotes)> {
+        let notes: GroupNotes = details.aws_metadata.read(MetadataKey::Group(details.loaded.group().id));
         let id = notes.target.clone()?;
         let picked = id.namespace == self.namespace
             && wanted(&self.resources, &id.resource)

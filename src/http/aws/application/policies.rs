@@ -3,7 +3,7 @@
 use super::{Selection, identify, read_address};
 use crate::{
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             Subject, TargetAddress,
             name::AwsName,
@@ -80,16 +80,16 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     params.finish()?;
 
     let only = selection.groups();
-    let listing = pager.in_groups(call, only.as_deref(), |dossier| {
-        let Some((id, _)) = selection.pick(dossier) else { return Vec::new() };
-        let found = Stored::all(dossier).filter(|stored| wanted(&names, stored.name()));
+    let listing = pager.in_groups(call, only.as_deref(), |details| {
+        let Some((id, _)) = selection.pick(details) else { return Vec::new() };
+        let found = Stored::all(details).filter(|stored| wanted(&names, stored.name()));
         found.map(|it| (it.policy.name.to_string(), policy(call, &it).and(identify(&id)))).collect()
     });
     Ok(listing.await?.answer("ScalingPolicies"))
 }
 
 fn policy(call: &Call<'_>, stored: &Stored<'_>) -> Doc {
-    let created = stored.dossier.annexes.created_at(Anchor::Policy(stored.policy.id));
+    let created = stored.details.aws_metadata.created_at(MetadataKey::Policy(stored.policy.id));
     let doc = stored.describe(call).with("CreationTime", created);
     match &stored.policy.spec.rule {
         // Only the native API can give a target one, and this service has no words for it.

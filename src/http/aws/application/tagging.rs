@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             notes::GroupNotes,
             tags::{self, TagEdit, Tags},
@@ -42,9 +42,9 @@ pub(super) fn read(params: &mut Params) -> Read<Tags> {
 pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let name = addressed(&mut params)?;
     params.finish()?;
-    let dossier = call.dossier(&name).await?.ok_or(UNKNOWN_ARN)?;
-    let group = dossier.ledger.group();
-    dossier.annexes.read::<GroupNotes>(Anchor::Group(group.id)).target.ok_or(UNKNOWN_ARN)?;
+    let details = call.details(&name).await?.ok_or(UNKNOWN_ARN)?;
+    let group = details.loaded.group();
+    details.aws_metadata.read::<GroupNotes>(MetadataKey::Group(group.id)).target.ok_or(UNKNOWN_ARN)?;
     let tags = tags::of(&group.spec).into_iter().map(|(key, value)| (key, value.into()));
     Ok(structure! { "Tags": Doc::Structure(tags.collect()) })
 }

@@ -3,7 +3,7 @@
 use super::{Selection, identify, read_address, tagging};
 use crate::{
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::targets::{Deregister, Register, SCHEDULED},
         limits::Direction,
     },
@@ -51,9 +51,9 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     params.finish()?;
 
     let only = selection.groups();
-    let listing = pager.in_groups(call, only.as_deref(), |dossier| {
-        let Some((id, notes)) = selection.pick(dossier) else { return Vec::new() };
-        let group = dossier.ledger.group();
+    let listing = pager.in_groups(call, only.as_deref(), |details| {
+        let Some((id, notes)) = selection.pick(details) else { return Vec::new() };
+        let group = details.loaded.group();
         let state = SUSPENSIONS.iter().fold(structure! {}, |state, (name, direction)| {
             state.with(name, group.spec.paused.contains(direction))
         });
@@ -62,7 +62,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
             "MinCapacity": group.spec.limits.min(),
             "MaxCapacity": group.spec.limits.max(),
             "SuspendedState": state.with(SCHEDULED, notes.suspended.contains(SCHEDULED)),
-            "CreationTime": dossier.annexes.created_at(Anchor::Group(group.id)),
+            "CreationTime": details.aws_metadata.created_at(MetadataKey::Group(group.id)),
         });
         vec![(String::new(), doc)]
     });

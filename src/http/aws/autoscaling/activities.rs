@@ -38,8 +38,8 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
         |activity: &Activity| Some(activity.entry.decision.subject.as_ref()?.group.clone());
     let names: Vec<_> = page.items.iter().filter_map(group_of).collect();
     let all = Page { limit: names.len(), after: None };
-    let dossiers = call.app.dossiers(&call.caller, Some(&names), &all).await?;
-    let groups: Vec<_> = dossiers.items.iter().filter_map(Asg::of).collect();
+    let group_details = call.app.group_details(&call.caller, Some(&names), &all).await?;
+    let groups: Vec<_> = group_details.items.iter().filter_map(Asg::of).collect();
     let activities = page.items.iter().filter(|it| wanted(&ids, &id(it))).filter_map(|activity| {
         let name = group_of(activity)?;
         Some(entry(groups.iter().find(|asg| asg.group.name == name)?, activity))

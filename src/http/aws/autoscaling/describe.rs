@@ -8,7 +8,7 @@ use super::{
 use crate::{
     domain::{
         Time,
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             name::AwsName,
             processes,
@@ -36,10 +36,10 @@ pub(super) async fn groups(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
-    let listing = pager.in_groups(call, only.as_deref(), |dossier| {
+    let listing = pager.in_groups(call, only.as_deref(), |details| {
         let passes = |asg: &Asg| filters.iter().all(|it| it.passes(&tags::of(&asg.group.spec)));
-        let created = dossier.annexes.created_at(Anchor::Group(dossier.ledger.group().id));
-        Vec::from_iter(Asg::of(dossier).filter(passes).map(|asg| (String::new(), (asg, created))))
+        let created = details.aws_metadata.created_at(MetadataKey::Group(details.loaded.group().id));
+        Vec::from_iter(Asg::of(details).filter(passes).map(|asg| (String::new(), (asg, created))))
     });
     let Listing(found) = listing.await?;
     let (mut page, mut shown) = (Paged { items: Vec::new(), next: found.next }, 0);

@@ -112,8 +112,8 @@ fn read(mut params: Params) -> Read<GroupParameters> {
 }
 
 fn read_settings(params: &mut Params) -> Read<Settings> {
-    for (name, harmless, mend) in REFUSED {
-        params.refuse(name, harmless, mend)?;
+    for (name, harmless, hint) in REFUSED {
+        params.refuse(name, harmless, hint)?;
     }
     let overrides =
         params.peek("MixedInstancesPolicy").and_then(|it| it.pointer("/LaunchTemplate/Overrides"));

@@ -33,7 +33,7 @@ async fn named(call: &Call<'_>, ids: &[String]) -> Result<Vec<(Cursor, Doc)>> {
     let mut found = Vec::new();
     for id in ids {
         let Some(Ok(name)) = id.rsplit_once('-').map(|(name, _)| name.parse()) else { continue };
-        let Some(asg) = call.dossier(&name).await?.as_ref().and_then(Asg::of) else { continue };
+        let Some(asg) = call.details(&name).await?.as_ref().and_then(Asg::of) else { continue };
         let Some(number) = asg.group.member_number(id) else { continue };
         let members = members(call, &asg.group, number, 1).await?;
         found.extend(members.iter().filter(|it| it.name == *id).map(|member| alone(&asg, member)));
@@ -47,19 +47,19 @@ async fn all(call: &Call<'_>, pager: &Pager) -> Result<Vec<(Cursor, Doc)>> {
     let mut chunk = Page::<Name> { limit: wanted, after: None };
     if let Some((name, key)) = pager.after() {
         let first = key.parse::<u32>().map_err(|_| bad_token())?.saturating_add(1);
-        if let Some(asg) = call.dossier(name).await?.as_ref().and_then(Asg::of) {
+        if let Some(asg) = call.details(name).await?.as_ref().and_then(Asg::of) {
             let members = members(call, &asg.group, first, wanted).await?;
             found.extend(members.iter().map(|member| alone(&asg, member)));
         }
         chunk.after = Some(name.clone());
     }
     loop {
-        let dossiers = call.app.dossiers(&call.caller, None, &chunk).await?;
-        for asg in dossiers.items.iter().filter_map(Asg::of) {
+        let group_details = call.app.group_details(&call.caller, None, &chunk).await?;
+        for asg in group_details.items.iter().filter_map(Asg::of) {
             let members = members(call, &asg.group, 0, wanted.saturating_sub(found.len())).await?;
             found.extend(members.iter().map(|member| alone(&asg, member)));
         }
-        chunk.after = dossiers.next;
+        chunk.after = group_details.next;
         if found.len() >= wanted || chunk.after.is_none() {
             return Ok(found);
         }

@@ -2,7 +2,7 @@
 
 use crate::{
     domain::{
-        annex::Annex,
+        annex::AwsMetadata,
         aws::{
             launch::{Create, Delete, NAME},
             name::AwsName,
@@ -50,14 +50,14 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let only = AwsName::only(&mut params, "LaunchConfigurationNames")?;
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
-    let fetch = |page| call.app.lone_annexes(&call.caller, only.as_deref(), page);
-    let listing = pager.in_chunks(fetch, |(name, annex): (Name, Annex)| {
-        let notes: LaunchNotes = annex.read();
+    let fetch = |page| call.app.launch_configurations(&call.caller, only.as_deref(), page);
+    let listing = pager.in_chunks(fetch, |(name, metadata): (Name, AwsMetadata)| {
+        let notes: LaunchNotes = metadata.read();
         let path = [("launchConfigurationName", &name)];
         let doc = structure! {
             "LaunchConfigurationName": &notes.name,
             "LaunchConfigurationARN": call.scaling_arn("launchConfiguration", &path),
-            "CreatedTime": annex.created_at,
+            "CreatedTime": metadata.created_at,
             "SecurityGroups": Doc::List(Vec::new()),
             "BlockDeviceMappings": Doc::List(Vec::new()),
         };

@@ -12,9 +12,9 @@ mod tagging;
 
 use super::{Call, Doc, Error, Params, Result, params::Read};
 use crate::{
-    app::Dossier,
+    app::GroupDetails,
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             Subject,
             name::AwsName,
@@ -65,9 +65,9 @@ struct Asg {
 }
 
 impl Asg {
-    fn of(dossier: &Dossier) -> Option<Self> {
-        let group = dossier.ledger.group();
-        let notes: GroupNotes = dossier.annexes.read(Anchor::Group(group.id));
+    fn of(details: &GroupDetails) -> Option<Self> {
+        let group = details.loaded.group();
+        let notes: GroupNotes = details.aws_metadata.read(MetadataKey::Group(group.id));
         notes.target.is_none().then(|| Self { group: group.clone(), notes })
     }
 

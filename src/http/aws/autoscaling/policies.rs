@@ -95,13 +95,13 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
-    let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |dossier| {
-        let Some(asg) = Asg::of(dossier) else { return Vec::new() };
+    let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |details| {
+        let Some(asg) = Asg::of(details) else { return Vec::new() };
         let passes = |it: &Stored<'_>| {
             let arn = call.policy_arn(&asg.group.name, &it.policy.name);
             (wanted(&names, it.name()) || names.contains(&arn)) && wanted(&types, it.kind())
         };
-        let found = Stored::all(dossier).filter(passes);
+        let found = Stored::all(details).filter(passes);
         found.map(|it| (it.policy.name.to_string(), policy(call, &asg, &it))).collect()
     });
     Ok(listing.await?.answer("ScalingPolicies"))

@@ -3,7 +3,7 @@
 use super::{Asg, GROUP, read_subject};
 use crate::{
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             name::AwsName,
             notes::{ScheduleNotes, shown},
@@ -70,10 +70,10 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
             || from.is_none_or(|from| next.is_some_and(|next| from <= next))
                 && until.is_none_or(|until| next.is_some_and(|next| next <= until))
     };
-    let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |dossier| {
-        let Some(asg) = Asg::of(dossier) else { return Vec::new() };
-        let found = dossier.ledger.schedules().filter(|it| in_range(it)).filter_map(|schedule| {
-            let notes: ScheduleNotes = dossier.annexes.read(Anchor::Schedule(schedule.version.id));
+    let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |details| {
+        let Some(asg) = Asg::of(details) else { return Vec::new() };
+        let found = details.loaded.schedules().filter(|it| in_range(it)).filter_map(|schedule| {
+            let notes: ScheduleNotes = details.aws_metadata.read(MetadataKey::Schedule(schedule.version.id));
             let passes = wanted(&names, shown(notes.name.as_ref(), &schedule.name));
             passes.then(|| (schedule.name.to_string(), action(call, &asg, schedule, &notes)))
         });

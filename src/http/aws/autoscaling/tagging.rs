@@ -67,8 +67,8 @@ async fn edit(
     params.finish()?;
     let group = written.first().and_then(|tag| tag.group.clone());
     let group = group.filter(|group| written.iter().all(|tag| tag.group.as_ref() == Some(group)));
-    let mend = "must all have the same ResourceId: make one call for each group";
-    let name = at("ResourceId", AwsName::new(group.ok_or_else(|| Error::invalid("Tags", mend))?))?;
+    let hint = "must all have the same ResourceId: make one call for each group";
+    let name = at("ResourceId", AwsName::new(group.ok_or_else(|| Error::invalid("Tags", hint))?))?;
     call.run(&EditTags { name, tags: written, change }).await
 }
 
@@ -87,8 +87,8 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
-    let listing = pager.in_groups(call, None, |dossier| {
-        let Some(asg) = Asg::of(dossier) else { return Vec::new() };
+    let listing = pager.in_groups(call, None, |details| {
+        let Some(asg) = Asg::of(details) else { return Vec::new() };
         let passes = |tag: &Tag| filters.iter().all(|(part, values)| wanted(values, &part(tag)));
         of(&asg).filter(passes).map(|tag| (tag.key.clone(), show(&tag))).collect()
     });

@@ -82,8 +82,8 @@ fn read_actions(params: &mut Params) -> Read<Vec<Action>> {
         return Err(Faults::one(NAME, format!("must be at most {MOST_ACTIONS}")));
     }
     let action = |(index, arn): (usize, &String)| {
-        let mend = format!("must be an ARN from PutScalingPolicy: {ONLY_POLICIES}");
-        policy_in(arn).ok_or_else(|| Faults::one(format!("{NAME}[{index}]"), mend))
+        let hint = format!("must be an ARN from PutScalingPolicy: {ONLY_POLICIES}");
+        policy_in(arn).ok_or_else(|| Faults::one(format!("{NAME}[{index}]"), hint))
     };
     arns.iter().enumerate().map(action).collect()
 }

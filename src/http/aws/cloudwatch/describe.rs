@@ -4,7 +4,7 @@ use super::{COMPARISONS, MISSING_DATA, STATES};
 use crate::{
     domain::{
         alarm::Alarm,
-        annex::Annex,
+        annex::AwsMetadata,
         aws::{
             name::AwsName,
             notes::{AlarmNotes, shown},
@@ -29,9 +29,9 @@ pub(super) async fn alarms(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
-    let fetch = |page| call.app.annexed_alarms(&call.caller, only.as_deref(), page);
-    let listing = pager.in_chunks(fetch, |(alarm, annex): (Alarm, Option<Annex>)| {
-        let notes: AlarmNotes = annex.as_ref().map(Annex::read).unwrap_or_default();
+    let fetch = |page| call.app.alarms_with_metadata(&call.caller, only.as_deref(), page);
+    let listing = pager.in_chunks(fetch, |(alarm, metadata): (Alarm, Option<AwsMetadata>)| {
+        let notes: AlarmNotes = metadata.as_ref().map(AwsMetadata::read).unwrap_or_default();
         let acts = |prefix: &String| actions(call, &alarm).any(|arn| arn.starts_with(prefix));
         let passes = metric_alarms
             && shown(notes.name.as_ref(), &alarm.name).starts_with(&prefix)

@@ -20,7 +20,7 @@ pub(super) fn read(params: &mut Params) -> Read<Tags> {
 pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let only = [addressed(&mut params)?];
     params.finish()?;
-    let found = call.app.annexed_alarms(&call.caller, Some(&only), Page { limit: 1, after: None });
+    let found = call.app.alarms_with_metadata(&call.caller, Some(&only), Page { limit: 1, after: None });
     let (alarm, _) = found.await?.items.pop().ok_or(UNKNOWN_ARN)?;
     let tags = alarm
         .spec

@@ -20,9 +20,9 @@ pub(super) fn read(params: &mut Params) -> Read<ActionValue> {
 }
 
 /// What is in force. Over a single period all choices come to the same.
-pub(super) fn describe(Stored { dossier, policy, notes }: &Stored<'_>) -> Option<&'static str> {
+pub(super) fn describe(Stored { details, policy, notes }: &Stored<'_>) -> Option<&'static str> {
     let firing =
-        dossier.alarms.iter().filter(|it| it.fires(&dossier.ledger.group().name, &policy.name));
+        details.alarms.iter().filter(|it| it.fires(&details.loaded.group().name, &policy.name));
     let mut used =
         firing.filter(|it| it.spec.evaluation_periods > 1).map(|it| it.spec.action_value);
     spell(&used.find(|used| Some(*used) != notes.aggregation).or(notes.aggregation)?, &TYPES)

@@ -6,9 +6,9 @@ pub mod target;
 
 use super::{Call, Doc, Result, doc::structure, params::spell};
 use crate::{
-    app::Dossier,
+    app::GroupDetails,
     domain::{
-        annex::Anchor,
+        annex::MetadataKey,
         aws::{
             notes::{AlarmNotes, PolicyNotes, shown},
             policies::Put,
@@ -28,17 +28,17 @@ pub(super) async fn put(call: &Call<'_>, command: &Put) -> Result<Doc> {
 
 /// A policy on its way out.
 pub struct Stored<'a> {
-    pub dossier: &'a Dossier,
+    pub details: &'a GroupDetails,
     pub policy: &'a Policy,
     pub notes: PolicyNotes,
 }
 
 impl<'a> Stored<'a> {
-    pub fn all(dossier: &'a Dossier) -> impl Iterator<Item = Self> {
-        dossier.ledger.policies().map(move |policy| Self {
-            dossier,
+    pub fn all(details: &'a GroupDetails) -> impl Iterator<Item = Self> {
+        details.loaded.policies().map(move |policy| Self {
+            details,
             policy,
-            notes: dossier.annexes.read(Anchor::Policy(policy.id)),
+            notes: details.aws_metadata.read(MetadataKey::Policy(policy.id)),
         })
     }
 
@@ -56,10 +56,10 @@ impl<'a> Stored<'a> {
     }
 
     pub(super) fn describe(&self, call: &Call<'_>) -> Doc {
-        let (group, name) = (&self.dossier.ledger.group().name, &self.policy.name);
+        let (group, name) = (&self.details.loaded.group().name, &self.policy.name);
         let alarms =
-            self.dossier.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
-                let notes: AlarmNotes = self.dossier.annexes.read(Anchor::Alarm(alarm.id));
+            self.details.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
+                let notes: AlarmNotes = self.details.aws_metadata.read(MetadataKey::Alarm(alarm.id));
                 structure! {
                     "AlarmName": shown(notes.name.as_ref(), &alarm.name),
                     "AlarmARN": call.alarm_arn(&alarm.name),

@@ -104,8 +104,8 @@ fn ecs_service(id: &TargetId) -> Read<Vec<(&'static str, &str)>> {
 fn target_group(label: &str) -> Read<Vec<(&'static str, &str)>> {
     let balancer = label.find("/targetgroup/").and_then(|end| label.get(..end));
     let parts = balancer.and_then(|it| Some((it, label.get(it.len() + 1..)?)));
-    let mend = "must have the form app/NAME/ID/targetgroup/NAME/ID";
-    let (balancer, group) = at("ResourceLabel", parts.ok_or(mend))?;
+    let hint = "must have the form app/NAME/ID/targetgroup/NAME/ID";
+    let (balancer, group) = at("ResourceLabel", parts.ok_or(hint))?;
     Ok(vec![("LoadBalancer", balancer), ("TargetGroup", group)])
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
-use super::Scene;
+use super::PageContext;
 use crate::{
     domain::{
         Time,
@@ -24,9 +24,9 @@ use crate::{
 const HOUR: Seconds = Seconds::new(3600);
 const SPANS: [&str; 4] = ["1h", "6h", "24h", "7d"];
 
-pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
-    let span = scene.params.optional::<Seconds>("span")?.unwrap_or(HOUR);
-    let timeline = scene.app.timeline(scene.caller, scene.name(), span).await?;
+pub async fn card(context: &PageContext<'_>) -> Result<Markup> {
+    let span = context.params.optional::<Seconds>("span")?.unwrap_or(HOUR);
+    let timeline = context.app.timeline(context.caller, context.name(), span).await?;
     let has_ready = !timeline.ready.is_empty();
     let cools = !(timeline.scale_out_held.is_empty() && timeline.scale_in_held.is_empty());
     Ok(html! {
@@ -35,11 +35,11 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
                 h2 { "Capacity" }
                 nav.tabs aria-label="Time span" {
                     @for text in SPANS {
-                        (tab(&scene.link(&scene.params.with("span", text), "capacity"), text.parse() == Ok(span), text))
+                        (tab(&context.link(&context.params.with("span", text), "capacity"), text.parse() == Ok(span), text))
                     }
                 }
             }
-            (draw(&timeline, scene.view.group.limits().max()))
+            (draw(&timeline, context.view.group.limits().max()))
             p.legend {
                 span.key.desired { "Desired" }
                 @if has_ready { span.key.ready { "Ready" } }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 
 use super::{
-    Scene,
+    PageContext,
     edits::{self, Edits},
     first,
 };
@@ -30,36 +30,36 @@ pub struct History {
     edits: Edits,
 }
 
-pub async fn read(scene: &Scene<'_>) -> Result<History> {
+pub async fn read(context: &PageContext<'_>) -> Result<History> {
     let query = ActivityQueryDraft {
-        outcome: scene.params.field("outcome"),
-        page: PageDraft { after: scene.params.field("after"), ..first(20) },
+        outcome: context.params.field("outcome"),
+        page: PageDraft { after: context.params.field("after"), ..first(20) },
         ..ActivityQueryDraft::default()
     };
     let mut history = History { decisions: Paged::default(), edits: Paged::default() };
     let (until, is_filtered) = (query.page.after.given().map(|it| it.at), query.outcome.is_set());
-    if !shows_only_edits(scene) {
-        history.decisions = scene.app.activities(scene.caller, Some(scene.name()), query).await?;
+    if !shows_only_edits(context) {
+        history.decisions = context.app.activities(context.caller, Some(context.name()), query).await?;
     }
     if !is_filtered {
-        history.edits = edits::read(scene, history.decisions.next.map(|it| it.at), until).await?;
+        history.edits = edits::read(context, history.decisions.next.map(|it| it.at), until).await?;
     }
     Ok(history)
 }
 
-fn shows_only_edits(scene: &Scene<'_>) -> bool {
-    scene.params.text("show") == Some("edits")
+fn shows_only_edits(context: &PageContext<'_>) -> bool {
+    context.params.text("show") == Some("edits")
 }
 
-pub fn card(scene: &Scene<'_>, History { decisions, edits }: &History) -> Markup {
-    let link = |params| scene.link(&params, "decisions");
-    let (chosen, only_edits) = (scene.params.text("outcome"), shows_only_edits(scene));
-    let newest = scene.params.without("after").without("edits_after");
+pub fn card(context: &PageContext<'_>, History { decisions, edits }: &History) -> Markup {
+    let link = |params| context.link(&params, "decisions");
+    let (chosen, only_edits) = (context.params.text("outcome"), shows_only_edits(context));
+    let newest = context.params.without("after").without("edits_after");
     let all = newest.without("outcome").without("show");
-    let is_older = ["after", "edits_after"].iter().any(|name| scene.params.text(name).is_some());
+    let is_older = ["after", "edits_after"].iter().any(|name| context.params.text(name).is_some());
 
     // An edit has the time of the decision that it causes, and stays below it.
-    let now = scene.view.now;
+    let now = context.view.now;
     let mut items: Vec<_> =
         decisions.items.iter().map(|it| (it.entry.first_at, item(it, now))).collect();
     items.extend(edits.items.iter().map(|it| (it.at, edits::item(it, now))));
@@ -79,7 +79,7 @@ pub fn card(scene: &Scene<'_>, History { decisions, edits }: &History) -> Markup
             @if decisions.items.is_empty() && !only_edits {
                 p.quiet {
                     "No decision to show. Old ones are pruned, and a request that was rejected makes none: "
-                    code { "tidegate why " (scene.name()) } " tells what its webhooks rejected."
+                    code { "tidegate why " (context.name()) } " tells what its webhooks rejected."
                 }
             } @else if items.is_empty() {
                 p.quiet { "No edit to show." }

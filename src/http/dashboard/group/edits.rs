@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, first};
+use super::{PageContext, first};
 use crate::{
     domain::{
         Time,
@@ -19,15 +19,15 @@ use crate::{
 pub type Edits = Paged<AuditRow, AuditId>;
 
 /// A page of the group's edits in a period.
-pub async fn read(scene: &Scene<'_>, since: Option<Time>, until: Option<Time>) -> Result<Edits> {
+pub async fn read(context: &PageContext<'_>, since: Option<Time>, until: Option<Time>) -> Result<Edits> {
     let query = AuditQueryDraft {
-        group: Some(scene.name().clone()).into(),
+        group: Some(context.name().clone()).into(),
         since: since.into(),
         until: until.into(),
-        page: PageDraft { after: scene.params.field("edits_after"), ..first(20) },
+        page: PageDraft { after: context.params.field("edits_after"), ..first(20) },
         ..AuditQueryDraft::default()
     };
-    Ok(scene.app.audit(scene.caller, query).await?)
+    Ok(context.app.audit(context.caller, query).await?)
 }
 
 pub fn item(AuditRow { at, actor, via, entry, .. }: &AuditRow, now: Time) -> Markup {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, first};
+use super::{PageContext, first};
 use crate::{
     domain::{
         keyword::Keyword,
@@ -17,10 +17,10 @@ use crate::{
 
 const CURSOR: &str = "members_after";
 
-pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
-    let page = PageDraft { after: scene.params.optional(CURSOR)?.into(), ..first(25) };
-    let members = scene.app.members(scene.caller, scene.name(), page).await?;
-    let (group, params) = (&scene.view.group, scene.params);
+pub async fn card(context: &PageContext<'_>) -> Result<Markup> {
+    let page = PageDraft { after: context.params.optional(CURSOR)?.into(), ..first(25) };
+    let members = context.app.members(context.caller, context.name(), page).await?;
+    let (group, params) = (&context.view.group, context.params);
     Ok(html! {
         section.card #members data-live {
             h2 { "Members" }
@@ -38,10 +38,10 @@ pub async fn card(scene: &Scene<'_>) -> Result<Markup> {
             }
             nav.pages aria-label="Pages of members" {
                 @if params.text(CURSOR).is_some() {
-                    a href=(scene.link(&params.without(CURSOR), "members")) { "First members" }
+                    a href=(context.link(&params.without(CURSOR), "members")) { "First members" }
                 }
                 @if let Some(next) = members.next {
-                    a href=(scene.link(&params.with(CURSOR, &next), "members")) { "More members" }
+                    a href=(context.link(&params.with(CURSOR, &next), "members")) { "More members" }
                 }
             }
         }

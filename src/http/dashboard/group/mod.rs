@@ -44,21 +44,21 @@ use crate::{
 const REFRESH_SECONDS: u32 = 3;
 
 /// Why a form did not go through, and what it held.
-pub struct Setback {
+pub struct FailedForm {
     pub tone: Tone,
     pub message: String,
     pub form: Params,
 }
 
 /// What each section of the page is made from.
-struct Scene<'a> {
+struct PageContext<'a> {
     app: &'a App,
     caller: &'a Grant,
     view: &'a GroupView,
     params: &'a Params,
 }
 
-impl Scene<'_> {
+impl PageContext<'_> {
     fn name(&self) -> &Name {
         &self.view.group.name
     }
@@ -87,28 +87,28 @@ pub async fn page(
     visitor: &Visitor,
     name: &Name,
     params: &Params,
-    setback: Option<Setback>,
+    failed_form: Option<FailedForm>,
 ) -> Result<Response> {
     let view = app.group(&visitor.grant, name).await?;
-    let scene = Scene { app, caller: &visitor.grant, view: &view, params };
-    let history = decisions::read(&scene).await?;
+    let context = PageContext { app, caller: &visitor.grant, view: &view, params };
+    let history = decisions::read(&context).await?;
     let decided = history
         .decisions
         .items
         .iter()
         .find(|it| params.text("decided") == Some(&it.id.to_string()));
     let listed = app.policies(&visitor.grant, name, first(1000)).await?.items;
-    let (chart, policies) = (chart::card(&scene).await?, policies::card(&scene, &listed).await);
-    let (members, held) = (members::card(&scene).await?, triggers::held_alarms(&scene).await?);
-    let (alarms, schedules) = (triggers::alarms(&scene).await?, triggers::schedules(&scene).await?);
+    let (chart, policies) = (chart::card(&context).await?, policies::card(&context, &listed).await);
+    let (members, held) = (members::card(&context).await?, triggers::held_alarms(&context).await?);
+    let (alarms, schedules) = (triggers::alarms(&context).await?, triggers::schedules(&context).await?);
     let content = html! {
-        @if let Some(setback) = &setback { (notice(setback.tone, &setback.message)) }
+        @if let Some(failed_form) = &failed_form { (notice(failed_form.tone, &failed_form.message)) }
         @if let Some(decided) = decided { p.notice.good role="status" { (decided.entry.decision.message) } }
         (summary(&view, &listed))
         div.columns {
-            div.stack { (chart) (policies) (decisions::card(&scene, &history)) }
+            div.stack { (chart) (policies) (decisions::card(&context, &history)) }
             div.stack {
-                (controls::card(visitor, &view.group, setback.as_ref().map(|it| &it.form)))
+                (controls::card(visitor, &view.group, failed_form.as_ref().map(|it| &it.form)))
                 (alarms) (held) (schedules) (members)
             }
         }

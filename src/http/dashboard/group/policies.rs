@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, axis::Axis, time_left, triggers::metric};
+use super::{PageContext, axis::Axis, time_left, triggers::metric};
 use crate::{
     app,
     domain::{
@@ -20,12 +20,12 @@ use crate::{
 /// What came of trying a value.
 type Trial = app::Result<Decision>;
 
-pub async fn card(scene: &Scene<'_>, policies: &[PolicyView]) -> Markup {
+pub async fn card(context: &PageContext<'_>, policies: &[PolicyView]) -> Markup {
     let mut drawn = Vec::new();
     for view in policies {
-        let tried = scene.params.text("try") == Some(view.policy.name.as_str());
-        let trial = if tried { Some(rehearse(scene, view).await) } else { None };
-        drawn.push(policy(scene, view, trial.as_ref()));
+        let tried = context.params.text("try") == Some(view.policy.name.as_str());
+        let trial = if tried { Some(rehearse(context, view).await) } else { None };
+        drawn.push(policy(context, view, trial.as_ref()));
     }
     // The script keeps what is being typed, so it replaces the whole card only for a new shape.
     let shape = policies
@@ -39,7 +39,7 @@ pub async fn card(scene: &Scene<'_>, policies: &[PolicyView]) -> Markup {
                 p.quiet { "No policies yet, so no alarm can scale this group. Add one:" }
                 pre tabindex="0" {
                     "curl -H \"Authorization: Bearer $TIDEGATE_TOKEN\" \\\n"
-                    "  $TIDEGATE_URL/v1/groups/" (scene.name()) "/policies -d '{\"name\": \"up\",\n"
+                    "  $TIDEGATE_URL/v1/groups/" (context.name()) "/policies -d '{\"name\": \"up\",\n"
                     r#"  "adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1, "cooldown": 60}'"#
                 }
             }
@@ -47,17 +47,17 @@ pub async fn card(scene: &Scene<'_>, policies: &[PolicyView]) -> Markup {
     }
 }
 
-async fn rehearse(scene: &Scene<'_>, view: &PolicyView) -> Trial {
+async fn rehearse(context: &PageContext<'_>, view: &PolicyView) -> Trial {
     let draft = ExecuteDraft {
-        value: scene.params.field("value"),
-        threshold: scene.params.field("threshold").over(view.threshold),
+        value: context.params.field("value"),
+        threshold: context.params.field("threshold").over(view.threshold),
         ..ExecuteDraft::default()
     };
-    scene.app.rehearse(scene.caller, scene.name(), &view.policy.name, draft).await
+    context.app.rehearse(context.caller, context.name(), &view.policy.name, draft).await
 }
 
-fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {
-    let (policy, spec, now) = (&view.policy, &view.policy.spec, scene.view.now);
+fn policy(context: &PageContext<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {
+    let (policy, spec, now) = (&view.policy, &view.policy.spec, context.view.now);
     let decision = trial.and_then(|trial| trial.as_ref().ok());
     let coolings = view.restraints.cooling_out.into_iter().chain(view.restraints.cooling_in);
     html! {
@@ -81,7 +81,7 @@ fn policy(scene: &Scene<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup
                 (rule(view, decision))
                 (warnings(&view.warnings))
             }
-            (form(scene, view, trial.is_some()))
+            (form(context, view, trial.is_some()))
             div id={ "trial:" (policy.name) } data-live { @if let Some(trial) = trial { (verdict(view, trial)) } }
         }
     }
@@ -118,10 +118,10 @@ fn needs_threshold(view: &PolicyView) -> bool {
 }
 
 /// It is a GET, since trying a value changes nothing.
-fn form(scene: &Scene<'_>, view: &PolicyView, tried: bool) -> Markup {
+fn form(context: &PageContext<'_>, view: &PolicyView, tried: bool) -> Markup {
     let (name, rule) = (&view.policy.name, &view.policy.spec.rule);
     let empty = Params::default();
-    let typed = if tried { scene.params } else { &empty };
+    let typed = if tried { context.params } else { &empty };
     let input = |field: &str, label: &str| {
         html! {
             label for={ (field) ":" (name) } { (label) }
@@ -130,9 +130,9 @@ fn form(scene: &Scene<'_>, view: &PolicyView, tried: bool) -> Markup {
         }
     };
     html! {
-        form.row action={ (group_path(scene.name())) "#policy:" (name) } aria-label={ "Try " (name) } {
+        form.row action={ (group_path(context.name())) "#policy:" (name) } aria-label={ "Try " (name) } {
             input type="hidden" name="try" value=(name);
-            @if let Some(span) = scene.params.text("span") { input type="hidden" name="span" value=(span); }
+            @if let Some(span) = context.params.text("span") { input type="hidden" name="span" value=(span); }
             @if rule.simple().is_none() { (input("value", "Try a value")) }
             @if needs_threshold(view) { (input("threshold", "with the threshold")) }
             button id={ "try:" (name) } { "What would happen?" }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Scene, first};
+use super::{PageContext, first};
 use crate::{
     domain::{
         Time,
@@ -28,8 +28,8 @@ pub fn metric(metric: &Metric) -> Markup {
     }
 }
 
-pub async fn alarms(scene: &Scene<'_>) -> Result<Markup> {
-    let mut alarms = scene.app.alarms_on(scene.caller, scene.name()).await?;
+pub async fn alarms(context: &PageContext<'_>) -> Result<Markup> {
+    let mut alarms = context.app.alarms_on(context.caller, context.name()).await?;
     // These stand beside the policy that they are about.
     let about_policy = |warning: &Warning| {
         use WarningCode::{BoundsLookAbsolute, NoCooldown, UncoveredRange};
@@ -46,7 +46,7 @@ pub async fn alarms(scene: &Scene<'_>) -> Result<Markup> {
             } @else {
                 ul.items {
                     @for view in &alarms {
-                        li { (alarm(scene, &view.alarm)) (warnings(&view.warnings)) }
+                        li { (alarm(context, &view.alarm)) (warnings(&view.warnings)) }
                     }
                 }
             }
@@ -54,27 +54,27 @@ pub async fn alarms(scene: &Scene<'_>) -> Result<Markup> {
     })
 }
 
-fn alarm(scene: &Scene<'_>, Alarm { name, spec, status, .. }: &Alarm) -> Markup {
+fn alarm(context: &PageContext<'_>, Alarm { name, spec, status, .. }: &Alarm) -> Markup {
     let (tone, state) = match status.state {
         AlarmState::Ok => (Tone::Good, "OK"),
         AlarmState::Alarm => (Tone::Bad, "In alarm"),
         AlarmState::InsufficientData => (Tone::Calm, "No data"),
     };
-    let here = spec.actions.iter().filter(|action| action.group == *scene.name());
+    let here = spec.actions.iter().filter(|action| action.group == *context.name());
     html! {
         div.heading { h3 { (name) } (badge(tone, state)) }
         p { (metric(&spec.metric)) " " (spec.comparison) " " (spec.threshold) }
         p.small.quiet { (sentence(&status.reason)) }
         p.small.quiet {
-            "Since " (when(status.since, scene.view.now))
+            "Since " (when(status.since, context.view.now))
             @if spec.actions_enabled { @for action in here { " · fires " (action.policy) } }
             @else { " · its actions are off" }
         }
     }
 }
 
-pub async fn held_alarms(scene: &Scene<'_>) -> Result<Markup> {
-    let held = scene.app.held_alarms(scene.caller, scene.name(), first(MOST_HELD)).await?;
+pub async fn held_alarms(context: &PageContext<'_>) -> Result<Markup> {
+    let held = context.app.held_alarms(context.caller, context.name(), first(MOST_HELD)).await?;
     Ok(html! {
         section.card #held data-live hidden[held.items.is_empty()] {
             h2 { "Held alarms" }
@@ -88,7 +88,7 @@ pub async fn held_alarms(scene: &Scene<'_>) -> Result<Markup> {
                         p { (alarm.outlook.message) }
                         p.small.quiet {
                             code { (alarm.fingerprint) } " · changes left: " (alarm.changes_left)
-                            " · let go " (when(alarm.expires_at, scene.view.now))
+                            " · let go " (when(alarm.expires_at, context.view.now))
                         }
                     }
                 }
@@ -98,15 +98,15 @@ pub async fn held_alarms(scene: &Scene<'_>) -> Result<Markup> {
     })
 }
 
-pub async fn schedules(scene: &Scene<'_>) -> Result<Markup> {
-    let schedules = scene.app.schedules(scene.caller, scene.name(), first(1000)).await?.items;
+pub async fn schedules(context: &PageContext<'_>) -> Result<Markup> {
+    let schedules = context.app.schedules(context.caller, context.name(), first(1000)).await?.items;
     Ok(html! {
         section.card #schedules data-live {
             h2 { "Schedules" }
             @if schedules.is_empty() {
                 p.quiet { "None. A schedule can raise the minimum ahead of a known rush." }
             } @else {
-                ul.items { @for view in &schedules { (schedule(view, scene.view.now)) } }
+                ul.items { @for view in &schedules { (schedule(view, context.view.now)) } }
             }
         }
     })

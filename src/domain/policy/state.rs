@@ -21,7 +21,7 @@ use crate::domain::{
 /// This is also its stored form. It is usually empty for a policy that only webhooks fire.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct PolicyState {
     /// The built-in alarms that are firing it.
     pub firing: BTreeMap<AlarmId, Firing>,
     /// For each of those, the end of the data that it had when the size last changed.
@@ -48,7 +48,7 @@ pub struct Pending {
     pub threshold: Option<Number>,
     pub incomplete: Option<Incomplete>,
     /// The built-in alarm that brought it, if one did.
-    pub alarm: Option<Firer>,
+    pub alarm: Option<FiringAlarm>,
     /// When it was refused.
     #[serde(default)]
     pub at: Time,
@@ -58,7 +58,7 @@ pub struct Pending {
 
 /// A built-in alarm that fired a policy.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Firer {
+pub struct FiringAlarm {
     pub id: AlarmId,
     pub name: Name,
 }
@@ -68,20 +68,20 @@ impl Pending {
         Reading {
             value: self.value,
             threshold: self.threshold,
-            mend: None,
+            hint: None,
             incomplete: self.incomplete,
         }
     }
 }
 
-impl Memory {
+impl PolicyState {
     /// The size that a stateful policy asks for, with every floor taken into account.
     pub fn stabilized(&self) -> Option<Size> {
-        self.tracking.aim
+        self.tracking.stabilized
     }
 
     pub fn set_stabilized(&mut self, size: Size) {
-        self.tracking.aim = Some(size);
+        self.tracking.stabilized = Some(size);
     }
 
     /// Brings it into line with a new definition. `old` is `None` for a new policy.
@@ -107,7 +107,7 @@ impl Memory {
         self.firing.remove(&alarm);
         self.answered_through.remove(&alarm);
         self.tracking.forget_alarm(alarm);
-        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firer| firer.id == alarm));
+        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firing_alarm| firing_alarm.id == alarm));
     }
 
     /// Notes a change of size. What was read at the old size says nothing about the new one.

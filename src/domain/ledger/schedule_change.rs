@@ -19,7 +19,7 @@ use crate::domain::{
 /// How many schedules one sentence tells of.
 const MOST_TOLD: usize = 4;
 
-pub(super) struct Move<'a> {
+pub(super) struct ScheduleChange<'a> {
     /// The schedule that answers for it.
     pub by: &'a Name,
     was_held: bool,
@@ -28,12 +28,12 @@ pub(super) struct Move<'a> {
     schedules: &'a BTreeMap<Name, Schedule>,
     limits: Limits,
     /// The `desired_capacity` of the latest run that has one.
-    wish: Option<Size>,
+    asked_for: Option<Size>,
     /// Where the size goes, unless that way is paused.
     to: Size,
 }
 
-impl<'a> Move<'a> {
+impl<'a> ScheduleChange<'a> {
     /// `group` already has its new overlay. Gives `None` if there is nothing to do or to tell.
     pub fn plan(
         group: &'a Group,
@@ -47,8 +47,8 @@ impl<'a> Move<'a> {
             Event::Ran(at) => Some((*at, schedules.get(name)?.spec.desired, name)),
             _ => None,
         });
-        let wish = runs.clone().filter_map(|(at, size, name)| Some((at, size?, name))).max();
-        let granted = wish.filter(|(_, size, _)| {
+        let asked_for = runs.clone().filter_map(|(at, size, name)| Some((at, size?, name))).max();
+        let granted = asked_for.filter(|(_, size, _)| {
             let allowed = limits.contains(*size) || group.spec.on_limit == OnLimit::Clamp;
             allowed && unavailable(group).is_none()
         });
@@ -65,9 +65,9 @@ impl<'a> Move<'a> {
             .or(puller)
             .or(runs.max().map(|(.., name)| name))
             .or(events.keys().next())?;
-        let wish = wish.map(|(_, size, _)| size);
+        let asked_for = asked_for.map(|(_, size, _)| size);
         let was_held = before.paused_schedule.is_some();
-        Some(Self { by, was_held, group, events, schedules, limits, wish, to })
+        Some(Self { by, was_held, group, events, schedules, limits, asked_for, to })
     }
 
     /// Whether a pause leaves the size outside the limits.
@@ -81,33 +81,33 @@ impl<'a> Move<'a> {
             return None;
         }
         let Self { group: Group { name, state, .. }, limits, to, .. } = *self;
-        let (from, story) = (state.desired, self.story(now));
-        let cut = self.wish.filter(|wish| !limits.contains(*wish));
-        let barred = self.wish.and(unavailable(self.group));
-        let asked = match (self.wish, cut, self.group.spec.on_limit) {
+        let (from, what_happened) = (state.desired, self.what_happened(now));
+        let cut = self.asked_for.filter(|asked_for| !limits.contains(*asked_for));
+        let barred = self.asked_for.and(unavailable(self.group));
+        let asked = match (self.asked_for, cut, self.group.spec.on_limit) {
             (None, ..) => String::new(),
-            (Some(wish), ..) if let Some((_, why)) = barred => {
-                format!("; it asked for {wish}, but {name} {why}")
+            (Some(asked_for), ..) if let Some((_, why)) = barred => {
+                format!("; it asked for {asked_for}, but {name} {why}")
             }
-            (Some(wish), None, _) => format!("; it asked for {wish}"),
-            (Some(wish), Some(_), OnLimit::Clamp) => format!("; it asked for {wish}, past a limit"),
-            (Some(wish), Some(_), OnLimit::Refuse) => {
-                format!("; it asked for {wish}, past a limit, and on_limit is \"refuse\"")
+            (Some(asked_for), None, _) => format!("; it asked for {asked_for}"),
+            (Some(asked_for), Some(_), OnLimit::Clamp) => format!("; it asked for {asked_for}, past a limit"),
+            (Some(asked_for), Some(_), OnLimit::Refuse) => {
+                format!("; it asked for {asked_for}, past a limit, and on_limit is \"refuse\"")
             }
         };
-        let why = format!("{story}{asked}; the limits are {limits}");
+        let why = format!("{what_happened}{asked}; the limits are {limits}");
 
         let (reason, size, message) = match (self.paused(), Direction::of(from, to)) {
             (Some(direction), _) => {
-                let mend = if self.is_held() { "follow them" } else { "let later runs act" };
+                let hint = if self.is_held() { "follow them" } else { "let later runs act" };
                 let message = format!(
                     "{why}, but {name} is paused, and stays at {from}; remove \"{direction}\" from \
-                     its paused list to {mend}"
+                     its paused list to {hint}"
                 );
                 (Reason::Paused, from, message)
             }
             (None, Some(direction)) => {
-                let reason = if self.wish == Some(to) { Reason::Adjusted } else { Reason::Clamped };
+                let reason = if self.asked_for == Some(to) { Reason::Adjusted } else { Reason::Clamped };
                 (
                     reason,
                     to,
@@ -123,8 +123,8 @@ impl<'a> Move<'a> {
             }
         };
         let subject = Subject { group: name.clone(), from, to: size };
-        let asked_for = self.wish.or((to != from).then_some(to));
-        let cause = asked_for.map(|size| Adjustment::exact(size).cause());
+        let caused_by = self.asked_for.or((to != from).then_some(to));
+        let cause = caused_by.map(|size| Adjustment::exact(size).cause());
         Some(Decision { cause, ..Decision::new(reason, message, Some(subject), now) })
     }
 
@@ -134,7 +134,7 @@ impl<'a> Move<'a> {
     }
 
     /// What happened, ending with the schedule that answers for the move.
-    fn story(&self, now: Time) -> String {
+    fn what_happened(&self, now: Time) -> String {
         let others = self.events.iter().filter(|(name, _)| *name != self.by);
         let untold = others.clone().skip(MOST_TOLD - 1).count();
         let mut parts: Vec<_> =

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::Wish;
+use super::Recommendation;
 use crate::domain::{Time, name::Name, portion::Portion, seconds::Seconds, size::Size};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reserve {
+pub struct Stabilization {
     pub wanted: Size,
     pub floor: Floor,
 }
@@ -15,8 +15,8 @@ pub struct Reserve {
 pub enum Floor {
     ScaleInDisabled,
     Unsettled,
-    Wished {
-        wish: Wish,
+    Recommended {
+        recommendation: Recommendation,
         after: Seconds,
         now: Time,
     },
@@ -36,7 +36,7 @@ pub enum Floor {
 }
 
 /// A clause to end a decision's message with.
-impl fmt::Display for Reserve {
+impl fmt::Display for Stabilization {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "; the value calls for {}, but {}", self.wanted, self.floor)
     }
@@ -47,7 +47,7 @@ impl fmt::Display for Floor {
         match self {
             Self::ScaleInDisabled => f.write_str("its disable_scale_in is set"),
             Self::Unsettled => f.write_str("members were still starting or stopping"),
-            Self::Wished { wish: Wish { size, at }, after, now } => {
+            Self::Recommended { recommendation: Recommendation { size, at }, after, now } => {
                 let left = Seconds::until(*now, *at + *after);
                 write!(
                     f,

@@ -11,19 +11,19 @@ use tokio::sync::{Mutex as Line, OwnedMutexGuard};
 use crate::domain::edit::Root;
 
 /// Dropping it lets the next in line go.
-pub type Turn = OwnedMutexGuard<()>;
+pub type QueuePlace = OwnedMutexGuard<()>;
 
 #[derive(Debug, Default)]
-pub struct Turns(Mutex<HashMap<Root, Weak<Line<()>>>>);
+pub struct EditQueue(Mutex<HashMap<Root, Weak<Line<()>>>>);
 
-impl Turns {
+impl EditQueue {
     /// Everyone takes them in one order, so no two can wait for each other.
-    pub async fn take(&self, roots: &BTreeSet<Root>) -> Vec<Turn> {
-        let mut turns = Vec::with_capacity(roots.len());
+    pub async fn take(&self, roots: &BTreeSet<Root>) -> Vec<QueuePlace> {
+        let mut places = Vec::with_capacity(roots.len());
         for line in self.lines(roots) {
-            turns.push(line.lock_owned().await);
+            places.push(line.lock_owned().await);
         }
-        turns
+        places
     }
 
     fn lines(&self, roots: &BTreeSet<Root>) -> Vec<Arc<Line<()>>> {
