@@ -14,7 +14,7 @@ use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
 pub use self::{aws::aws_keys, file::ConfigFile};
-use crate::domain::{name::Name, secret::Secret};
+use crate::domain::{auth::secret::Secret, value::name::Name};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 

@@ -20,7 +20,11 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     app::{App, Retention, Stores},
     config::{self, ConfigFile, Settings},
-    domain::{access_key::AccessKey, driver::Catalogue, name::Name, secret::Secret},
+    domain::{
+        auth::{access_key::AccessKey, secret::Secret},
+        reconcile::driver::Catalogue,
+        value::name::Name,
+    },
     drivers::Drivers,
     http,
     localdb::LocalDb,
@@ -186,7 +190,7 @@ fn start_workers(
 async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
     let deadline = Instant::now() + DATABASE_PATIENCE;
     loop {
-        match store::schema::migrate(database.clone()).await {
+        match store::db::schema::migrate(database.clone()).await {
             Err(error) if error.may_pass() && Instant::now() < deadline => {
                 tracing::warn!("{error}; trying again");
                 tokio::time::sleep(Duration::from_secs(1)).await;

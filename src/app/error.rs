@@ -1,7 +1,9 @@
 //! Why a use case did nothing. Every message is fit to show to the caller.
 
 use crate::{
-    domain::{access::Forbidden, aws, edit::Refusal, fault::Faults, name::Name},
+    domain::{
+        auth::access::Forbidden, aws, edit::EditError, input::fault::Faults, value::name::Name,
+    },
     store,
 };
 
@@ -41,11 +43,11 @@ impl Error {
     pub(super) const LOCKED: Self = Self::Busy("another transaction is holding the group");
 
     pub(super) fn no_group(name: &Name) -> Self {
-        Refusal::no_group(name).into()
+        EditError::no_group(name).into()
     }
 
     pub(super) fn no_policy(group: &Name, name: &Name) -> Self {
-        Refusal::no_policy(group, name).into()
+        EditError::no_policy(group, name).into()
     }
 
     /// For a failure to read back what has been committed, which must not say that nothing changed.
@@ -54,14 +56,14 @@ impl Error {
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
+impl From<EditError> for Error {
+    fn from(refusal: EditError) -> Self {
         match refusal {
-            Refusal::Forbidden(forbidden) => Self::Forbidden(forbidden),
-            Refusal::NotFound(message) => Self::NotFound(message),
-            Refusal::Conflict(message) => Self::Conflict(message),
-            Refusal::Stale => Self::Stale,
-            Refusal::Invalid(faults) => Self::Invalid(faults),
+            EditError::Forbidden(forbidden) => Self::Forbidden(forbidden),
+            EditError::NotFound(message) => Self::NotFound(message),
+            EditError::Conflict(message) => Self::Conflict(message),
+            EditError::Stale => Self::Stale,
+            EditError::Invalid(faults) => Self::Invalid(faults),
         }
     }
 }

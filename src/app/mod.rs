@@ -1,64 +1,46 @@
 //! Use cases: the only way to change anything, whichever front end asks.
 //!
 //! Each checks the caller's grant and is one transaction. One that changes a definition goes
-//! through `edit`, and one that asks for a decision through `decider`.
+//! through `edit`, and one that asks for a decision through `scaling::decider`.
+//!
+//! To *announce* is to log and count what has been committed. To *nudge* a group is to make it due
+//! for the reconciler at once.
 
-mod alarms;
-mod announce;
-mod audit;
-mod aws;
-mod clock;
-mod compute;
-mod datapoints;
-mod decider;
-mod decisions;
+mod auth;
+mod common;
 mod edit;
 mod error;
-mod evaluation;
-mod group_ids;
-mod groups;
-mod held_alarms;
-mod history;
-mod installation;
-mod lookup;
-mod manifests;
-mod members;
-mod metric_warnings;
-mod open_group;
-mod overview;
-mod policies;
-mod reconciling;
-mod retention;
-mod rewind;
-mod schedules;
-mod services;
-mod sign_ins;
-mod tasks;
-mod tokens;
-mod webhooks;
+mod metrics;
+mod reconcile;
+mod resources;
+mod scaling;
+mod upkeep;
+mod views;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 use tokio::sync::Semaphore;
 
 pub use self::{
-    announce::LogQuota,
-    aws::GroupDetails,
-    clock::ClockReading,
-    compute::compute,
+    auth::tokens::FirstToken,
+    common::{announce::LogQuota, blocking::compute},
     error::{Error, Result},
-    reconciling::{Claim, Claims, Lease, Nudges, Planned},
-    retention::Retention,
-    rewind::{Pass, Sweep},
-    tasks::{Task, Tasks},
-    tokens::FirstToken,
-    webhooks::Hook,
+    reconcile::rounds::{Claim, Claims, Lease, Nudges, Planned},
+    resources::{aws::GroupDetails, webhooks::Hook},
+    upkeep::{
+        clock::ClockReading,
+        retention::Retention,
+        rewind::{Pass, Sweep},
+        tasks::{Task, Tasks},
+    },
 };
-use self::{decider::Decider, edit::EditQueue, lookup::Lookup};
+use self::{common::lookup::Lookup, edit::EditQueue, scaling::decider::Decider};
 use crate::{
     domain::{
-        driver::Catalogue, edit::Describe, id::GroupId, name::Name, secret::SecretHash,
-        token::Token,
+        auth::{secret::SecretHash, token::Token},
+        edit::Describe,
+        reconcile::driver::Catalogue,
+        value::{id::GroupId, name::Name},
     },
     store::{self, Store},
 };
@@ -76,7 +58,7 @@ pub struct Stores {
 
 impl Stores {
     /// One for each of the decider's lanes, and one for each lookup.
-    pub const ALARM_CONNECTIONS: u32 = decider::CONNECTIONS + 3;
+    pub const ALARM_CONNECTIONS: u32 = scaling::decider::CONNECTIONS + 3;
     pub const GENERAL_CONNECTIONS: u32 = 6;
     pub const BACKGROUND_CONNECTIONS: u32 = 5;
     pub const METRIC_CONNECTIONS: u32 = 3;
@@ -98,7 +80,7 @@ struct Inner {
     /// The admin token from the environment, which is stored nowhere.
     admin: Option<SecretHash>,
     tokens: Lookup<SecretHash, Token>,
-    hooks: Lookup<SecretHash, store::webhooks::Found>,
+    hooks: Lookup<SecretHash, store::scaling::webhooks::Found>,
     group_ids: Lookup<Name, GroupId>,
 }
 
@@ -123,13 +105,13 @@ impl App {
             tasks: Tasks::default(),
             admin,
             tokens: Lookup::start(alarms.clone(), |db, keys| {
-                Box::pin(store::tokens::by_secret(db, keys))
+                Box::pin(store::auth::tokens::by_secret(db, keys))
             }),
             hooks: Lookup::start(alarms.clone(), |db, keys| {
-                Box::pin(store::webhooks::by_secret(db, keys))
+                Box::pin(store::scaling::webhooks::by_secret(db, keys))
             }),
             group_ids: Lookup::start(alarms.clone(), |db, keys| {
-                Box::pin(store::groups::ids(db, keys))
+                Box::pin(store::scaling::groups::ids(db, keys))
             }),
         }))
     }

@@ -9,7 +9,10 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    domain::{audit::AuditAction, name::Name, page::MAX_LIMIT},
+    domain::{
+        edit::audit::AuditAction,
+        value::{name::Name, page::MAX_LIMIT},
+    },
     wire::{AuditEntry, FieldChange, List},
 };
 

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::{config, domain::secret::Secret, wire};
+use crate::{config, domain::auth::secret::Secret, wire};
 
 /// Which server to call. The token has no flag, since other users can read a command line.
 #[derive(Debug, Clone, clap::Args)]

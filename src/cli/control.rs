@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     domain::{
-        adjustment::AdjustmentType, decision::Outcome, keyword::Keyword, limits::Direction,
-        name::Name, number::Number,
+        group::limits::Direction,
+        scaling::{adjustment::AdjustmentType, decision::Outcome},
+        value::{keyword::Keyword, name::Name, number::Number},
     },
     wire,
 };

@@ -1,4 +1,7 @@
 //! The command line.
+//!
+//! Most commands are clients of the REST API. `validate`, `import` and `simulate` work offline, on
+//! the same rules as the server.
 
 mod audit;
 pub mod client;

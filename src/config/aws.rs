@@ -2,7 +2,7 @@
 
 use anyhow::{anyhow, bail};
 
-use crate::domain::access_key::AccessKey;
+use crate::domain::auth::access_key::AccessKey;
 
 const ID: &str = "TIDEGATE_AWS_ACCESS_KEY_ID";
 const SECRET: &str = "TIDEGATE_AWS_SECRET_ACCESS_KEY";

@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use serde::Deserialize;
 
 use crate::{
-    domain::{access_key::AccessKey, name::Name},
+    domain::{auth::access_key::AccessKey, value::name::Name},
     drivers::{DriverConfig, LoadBalancerConfig},
     sources::SourceConfig,
 };

@@ -1,60 +1,29 @@
 //! The rules. Pure and synchronous: no clock, SQL, HTTP or tokio.
 //!
-//! [`decide`] turns a group, a policy, a reading and the time into a ruling. [`ledger`] holds one
-//! group while requests are decided in order, and notes what must be written.
+//! - A *group* is a set of like members, with a size between two limits.
+//! - A *policy* says how an alarm or a *metric* changes that size, and a *schedule* how the clock does.
+//! - [`scaling`] decides the size, and [`reconcile`] makes the members match it.
+//! - [`edit`] changes definitions, also for [`manifest`]s and the [`aws`] API.
+//! - [`simulation`] runs the same rules on a recorded metric.
+//!
+//! `docs/glossary.md` has the rest of the terms.
 
-pub mod access;
-pub mod access_key;
-pub mod activity;
-pub mod adjustment;
-pub mod alarm;
-pub mod annex;
-pub mod audit;
+pub mod alerting;
+pub mod auth;
 pub mod aws;
 pub mod clock;
-pub mod comparison;
-pub mod cooldown;
-pub mod decide;
-pub mod decision;
-pub mod digest;
-pub mod driver;
 pub mod edit;
-pub mod fault;
-pub mod field;
 pub mod group;
-pub mod id;
-pub mod keyword;
-pub mod known_alarm;
-pub mod labels;
-pub mod ledger;
-pub mod limits;
+pub mod input;
 pub mod manifest;
-pub mod member;
 pub mod metric;
-pub mod name;
-pub mod notification;
-pub mod number;
-pub mod open;
-pub mod overview;
-pub mod page;
-pub mod plan;
 pub mod policy;
-pub mod policy_set;
-pub mod portion;
-pub mod reader;
-pub mod request;
+pub mod reconcile;
+pub mod scaling;
 pub mod schedule;
-pub mod seconds;
-pub mod secret;
 pub mod simulation;
-pub mod size;
-pub mod steps;
-pub mod target;
-pub mod timeline;
-pub mod token;
-pub mod view;
-pub mod warning;
-pub mod webhook;
+pub mod value;
+pub mod views;
 
 /// An instant. Every one that decides anything comes from the database's clock.
 pub type Time = chrono::DateTime<chrono::Utc>;

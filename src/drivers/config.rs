@@ -8,12 +8,9 @@ use serde_json::Value;
 use super::{docker, kubernetes, nomad, protocol};
 use crate::{
     domain::{
-        driver::{GroupPatterns, Mode},
-        fault::Faults,
-        keyword::keywords,
-        name::Name,
-        reader::Fields,
-        seconds::Seconds,
+        input::{fault::Faults, reader::Fields},
+        reconcile::driver::{GroupPatterns, Mode},
+        value::{keyword::keywords, name::Name, seconds::Seconds},
     },
     outbound::{Connection, period},
 };

@@ -5,8 +5,8 @@ use async_trait::async_trait;
 use super::interface::{Call, CountDriver, LoadBalancer, MemberDriver};
 use crate::{
     domain::{
-        driver::{ObservedCount, ObservedMember},
-        seconds::Seconds,
+        reconcile::driver::{ObservedCount, ObservedMember},
+        value::seconds::Seconds,
     },
     outbound::Error,
 };

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 
 use crate::{
     domain::{
-        driver::{Launch, ObservedCount, ObservedMember},
-        name::Name,
+        reconcile::driver::{Launch, ObservedCount, ObservedMember},
+        value::name::Name,
     },
     outbound::Error,
 };

@@ -13,12 +13,12 @@ use super::{
 };
 use crate::{
     domain::{
-        driver::{
+        input::reader::Fields,
+        reconcile::driver::{
             Backend, ObservedCount,
             launch::{Workload, WorkloadKind},
         },
-        name::Name,
-        reader::Fields,
+        value::name::Name,
     },
     outbound::{Api, Connection, Endpoint, Error, Tls, Token},
 };

@@ -1,6 +1,6 @@
 //! The config key `namespace`.
 
-use crate::domain::{name::Name, reader::Fields};
+use crate::domain::{input::reader::Fields, value::name::Name};
 
 /// Kubernetes and Nomad have the same name for the one that always exists.
 pub fn read(fields: &mut Fields<'_>) -> Option<Name> {

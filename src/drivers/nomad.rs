@@ -16,9 +16,9 @@ use super::{
 };
 use crate::{
     domain::{
-        driver::{Backend, ObservedCount, launch::TaskGroup},
-        name::Name,
-        reader::Fields,
+        input::reader::Fields,
+        reconcile::driver::{Backend, ObservedCount, launch::TaskGroup},
+        value::name::Name,
     },
     outbound::{Api, Connection, Error, Token},
 };

@@ -14,9 +14,8 @@ use super::{
 };
 use crate::{
     domain::{
-        driver::{Backend, Catalogue, DriverEntry, LoadBalancerEntry, Mode},
-        name::Name,
-        seconds::Seconds,
+        reconcile::driver::{Backend, Catalogue, DriverEntry, LoadBalancerEntry, Mode},
+        value::{name::Name, seconds::Seconds},
     },
     outbound::Error,
 };

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::interface::{Call, CountDriver};
 use crate::{
-    domain::driver::{Backend, ObservedCount, launch::SwarmService},
+    domain::reconcile::driver::{Backend, ObservedCount, launch::SwarmService},
     outbound::{Api, Connection, Error},
 };
 

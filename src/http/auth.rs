@@ -7,7 +7,7 @@ use axum::{
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Context, Problem, problem::Result};
-use crate::domain::{
+use crate::domain::auth::{
     access::{Grant, Permission, Principal},
     secret::Secret,
 };

@@ -30,7 +30,7 @@ use super::{
 };
 use crate::{
     app,
-    domain::fault::Faults,
+    domain::input::fault::Faults,
     wire::{self, Shape},
 };
 

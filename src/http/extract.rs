@@ -19,9 +19,9 @@ use utoipa::{
 use super::{Context, Problem, problem::Result};
 use crate::{
     domain::{
-        fault::{Faults, excerpt},
-        id::{Precondition, Version},
-        notification::DeliveryKey,
+        alerting::notification::DeliveryKey,
+        input::fault::{Faults, excerpt},
+        value::id::{Precondition, Version},
     },
     wire::{self, Shape},
 };

@@ -16,9 +16,11 @@ use super::{
 };
 use crate::{
     domain::{
-        notification::{DeliveryKey, Notification},
-        secret::Secret,
-        webhook::{Format, WebhookSpec},
+        alerting::{
+            notification::{DeliveryKey, Notification},
+            webhook::{Format, WebhookSpec},
+        },
+        auth::secret::Secret,
     },
     senders, wire,
 };

@@ -1,4 +1,7 @@
 //! The HTTP front ends. Handlers translate and call one use case; they hold no rules.
+//!
+//! `api` is the REST API, `hooks` takes what monitoring systems post, `aws` speaks the protocols of
+//! AWS, and `dashboard` renders pages. A *problem* is an error as the REST API gives it.
 
 mod api;
 mod auth;
@@ -29,7 +32,7 @@ use self::{
 };
 use crate::{
     app::{self, App},
-    domain::access_key::AccessKey,
+    domain::auth::access_key::AccessKey,
     wire::MANIFEST_BYTES,
 };
 

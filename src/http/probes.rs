@@ -14,7 +14,7 @@ use super::{
     auth::Caller,
     problem::{Problem, Result},
 };
-use crate::{app, domain::access::Permission, wire};
+use crate::{app, domain::auth::access::Permission, wire};
 
 const READY_TIMEOUT: Duration = Duration::from_secs(2);
 

@@ -8,7 +8,7 @@ use axum::{
 
 use crate::{
     app,
-    domain::{access::Forbidden, fault::Faults},
+    domain::{auth::access::Forbidden, input::fault::Faults},
     wire,
 };
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Connection, Endpoint, Error, MAX_REPLY_BYTES, Token, retry_after};
-use crate::domain::secret::Secret;
+use crate::domain::auth::secret::Secret;
 
 pub struct Api {
     client: Client,

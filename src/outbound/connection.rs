@@ -6,9 +6,11 @@ use serde_json::Value;
 use url::Url;
 
 use crate::domain::{
-    fault::Faults,
-    reader::{Fields, FromValue, text},
-    secret::Secret,
+    auth::secret::Secret,
+    input::{
+        fault::Faults,
+        reader::{Fields, FromValue, text},
+    },
 };
 
 #[derive(Debug, Clone)]

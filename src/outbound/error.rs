@@ -3,7 +3,7 @@
 use std::{fmt::Display, io, path::Path, time::Duration};
 
 use super::MAX_REPLY_BYTES;
-use crate::domain::fault::{Faults, excerpt};
+use crate::domain::input::fault::{Faults, excerpt};
 
 /// One short line for an operator, fit to store and show: it holds no secret.
 ///

@@ -10,7 +10,7 @@ pub(crate) use self::{
     api::{Api, Reply},
     connection::{Connection, Endpoint, Tls, Token},
 };
-use crate::domain::{reader::Fields, seconds::Seconds};
+use crate::domain::{input::reader::Fields, value::seconds::Seconds};
 
 /// The most that is read of any reply: room for a list of 100,000 members.
 pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;

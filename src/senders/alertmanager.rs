@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use super::{firing, grafana, humanized, json::Json};
 use crate::domain::{
-    fault::Faults,
-    notification::{Alert, AlertState, DeliveryKey, Fingerprint, Notification, Route, Timing},
-    webhook::Format,
+    alerting::{
+        notification::{Alert, AlertState, DeliveryKey, Fingerprint, Notification, Route, Timing},
+        webhook::Format,
+    },
+    input::fault::Faults,
 };
 
 /// An alert can be two bytes of a body, so the body's limit alone does not bound the work.

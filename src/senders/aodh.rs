@@ -4,8 +4,8 @@ use axum::http::HeaderMap;
 
 use super::{event, firing, json::Json, missing};
 use crate::domain::{
-    fault::Faults,
-    notification::{AlertState, DeliveryKey, Notification},
+    alerting::notification::{AlertState, DeliveryKey, Notification},
+    input::fault::Faults,
 };
 
 const USE_THRESHOLD_ALARM: &str =

@@ -2,8 +2,8 @@
 
 use super::{event, firing, json::Json, missing, notice};
 use crate::domain::{
-    fault::Faults,
-    notification::{AlertState, DeliveryKey, Notification},
+    alerting::notification::{AlertState, DeliveryKey, Notification},
+    input::fault::Faults,
 };
 
 const SCHEMA: &str = "azureMonitorCommonAlertSchema";

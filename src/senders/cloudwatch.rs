@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use super::{event, firing, json::Json, missing, notice};
 use crate::domain::{
     Time,
-    fault::Faults,
-    notification::{AlertState, DeliveryKey, Notification},
-    number::Number,
+    alerting::notification::{AlertState, DeliveryKey, Notification},
+    input::fault::Faults,
+    value::number::Number,
 };
 
 const STATE_CHANGE: &str = "CloudWatch Alarm State Change";

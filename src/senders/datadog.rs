@@ -6,9 +6,9 @@ use std::borrow::Cow;
 
 use super::{event, firing, json::Json, missing, notice};
 use crate::domain::{
-    fault::Faults,
-    notification::{AlertState, DeliveryKey, Notification},
-    number::Number,
+    alerting::notification::{AlertState, DeliveryKey, Notification},
+    input::fault::Faults,
+    value::number::Number,
 };
 
 const ADD_VALUE: &str = "add tidegate-value={{value}} to the monitor's message";

@@ -1,7 +1,10 @@
 //! What Grafana adds to Alertmanager's batch: query results, and alerts that only look firing.
 
 use super::json::Json;
-use crate::domain::{notification::AlertState, number::Number, webhook::Format};
+use crate::domain::{
+    alerting::{notification::AlertState, webhook::Format},
+    value::number::Number,
+};
 
 const NAME_QUERY: &str = "name the query or expression that holds the metric (such as B) in the \
                           webhook's value_from, or in a value_from annotation on the rule";

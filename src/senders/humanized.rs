@@ -1,6 +1,6 @@
 //! Numbers as the template functions of Prometheus and Grafana write them.
 
-use crate::domain::number::Number;
+use crate::domain::value::number::Number;
 
 /// `humanize`'s prefixes, from a thousand up and from a thousandth down.
 const LARGE: [&str; 8] = ["k", "M", "G", "T", "P", "E", "Z", "Y"];

@@ -13,7 +13,7 @@ use serde::{
 };
 use serde_json::{Deserializer, value::RawValue};
 
-use crate::domain::{Time, number::Number};
+use crate::domain::{Time, value::number::Number};
 
 /// The text of one well-formed value. A field that is left out is `null`.
 #[derive(Debug, Clone, Copy)]

@@ -19,11 +19,14 @@ use axum::http::HeaderMap;
 use self::json::Json;
 use crate::domain::{
     Time,
-    fault::Faults,
-    keyword::Keyword,
-    notification::{Alert, AlertState, DeliveryKey, Fingerprint, Notification, Reading, Timing},
-    number::Number,
-    webhook::Format,
+    alerting::{
+        notification::{
+            Alert, AlertState, DeliveryKey, Fingerprint, Notification, Reading, Timing,
+        },
+        webhook::Format,
+    },
+    input::fault::Faults,
+    value::{keyword::Keyword, number::Number},
 };
 
 /// Reads a body posted to a webhook. `value_from` names the Grafana query that holds the value.

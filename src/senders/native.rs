@@ -5,12 +5,14 @@ use std::borrow::Cow;
 use super::{json::Json, known_formats};
 use crate::domain::{
     Time,
-    fault::{Faults, excerpt, unknown_field},
-    keyword::{Keyword, keywords},
-    notification::{
+    alerting::notification::{
         Alert, AlertState, DeliveryKey, Fingerprint, Notification, Reading, Route, Timing,
     },
-    number::Number,
+    input::fault::{Faults, excerpt, unknown_field},
+    value::{
+        keyword::{Keyword, keywords},
+        number::Number,
+    },
 };
 
 const FIELDS: [&str; 6] = ["state", "value", "threshold", "alarm_id", "event_id", "at"];

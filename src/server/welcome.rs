@@ -15,7 +15,7 @@ use anyhow::Context;
 use crate::{
     app::App,
     config::{Settings, TOKEN_FILE, data_dir, reachable},
-    domain::secret::Secret,
+    domain::auth::secret::Secret,
 };
 
 pub async fn greet(

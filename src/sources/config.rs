@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        fault::Faults, keyword::keywords, name::Name, reader::Fields, seconds::Seconds,
-        secret::Secret,
+        auth::secret::Secret,
+        input::{fault::Faults, reader::Fields},
+        value::{keyword::keywords, name::Name, seconds::Seconds},
     },
     outbound::{Connection, Token, period},
 };

@@ -1,4 +1,6 @@
 //! Outbound calls that read a metric, from anything that speaks Prometheus's query API.
+//!
+//! A *source* is one such server, and a *sample* is its answer to one query at one time.
 
 mod config;
 mod reply;
@@ -9,7 +11,11 @@ use reqwest::{Method, StatusCode};
 
 pub use self::config::SourceConfig;
 use crate::{
-    domain::{metric::Sample, name::Name, seconds::Seconds, secret::Secret},
+    domain::{
+        auth::secret::Secret,
+        metric::Sample,
+        value::{name::Name, seconds::Seconds},
+    },
     outbound::{Api, Error, Reply},
 };
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    domain::{metric::Sample, number::Number},
+    domain::{metric::Sample, value::number::Number},
     outbound::{Error, Reply},
 };
 

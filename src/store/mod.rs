@@ -3,46 +3,16 @@
 //! Statements that serve a batch take one array for each column and `unnest` them, so a batch of
 //! any size takes the same few round trips.
 
-pub mod activities;
-pub mod alarms;
-pub mod annexes;
-pub mod audit;
-pub mod clock;
-mod columns;
-mod connect;
-pub mod datapoints;
+pub mod auth;
+pub mod db;
 pub mod edits;
-mod error;
-pub mod fleets;
-pub mod groups;
-pub mod installation;
-pub mod known_alarms;
-pub mod ledgers;
-pub mod members;
-pub mod memories;
-pub mod opening;
-pub mod overview;
-pub mod owners;
-pub mod policies;
-mod pool;
-pub mod receipts;
-pub mod reconcile_states;
-pub mod retention;
-pub mod rewind;
-mod rows;
-pub mod sampled_queries;
-pub mod schedules;
-pub mod schema;
-pub mod services;
-pub mod sign_ins;
-pub mod size_changes;
-pub mod tokens;
-mod transaction;
-pub mod transitions;
-pub mod webhooks;
-mod writes;
+pub mod metrics;
+pub mod reconcile;
+pub mod scaling;
+pub mod upkeep;
+pub mod views;
 
-pub use self::{
+pub use self::db::{
     error::{Error, Result},
     pool::{Session, Store},
     transaction::Transaction,

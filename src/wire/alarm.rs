@@ -9,17 +9,13 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    alarm::{
+    alerting::alarm::{
         self, ActionDraft, ActionValue, AlarmDraft, AlarmState, AlarmView, MissingData,
         PastTransition, SetStateDraft,
     },
-    comparison::Comparison,
-    fault::Faults,
-    labels::Labels,
+    input::fault::Faults,
     metric::Statistic,
-    name::Name,
-    number::Number,
-    seconds::Seconds,
+    value::{comparison::Comparison, labels::Labels, name::Name, number::Number, seconds::Seconds},
 };
 
 schemas!(AlarmDraft: AlarmInput, AlarmPatch);

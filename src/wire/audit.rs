@@ -11,12 +11,10 @@ use super::{
     shape::Visitor,
 };
 use crate::domain::{
-    access::Via,
-    audit::{self, AuditAction, AuditQueryDraft, AuditRow, ResourceKind},
-    fault::Faults,
-    id::AuditId,
-    name::Name,
-    open::Extensible,
+    auth::access::Via,
+    edit::audit::{self, AuditAction, AuditQueryDraft, AuditRow, ResourceKind},
+    input::fault::Faults,
+    value::{extensible::Extensible, id::AuditId, name::Name},
 };
 
 input!(AuditId, of_type(Type::String), |value| cursor(value, |text| text.parse().ok().map(Self)));

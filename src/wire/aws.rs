@@ -1,7 +1,9 @@
 //! AWS's words and defaults, which the AWS API and the import of templates must read alike.
 
 use crate::domain::{
-    comparison::Comparison, metric::MetricName, policy::PolicyType, seconds::Seconds,
+    metric::MetricName,
+    policy::PolicyType,
+    value::{comparison::Comparison, seconds::Seconds},
 };
 
 pub const DEFAULT_COOLDOWN: Seconds = Seconds::new(300);

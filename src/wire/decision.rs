@@ -9,16 +9,14 @@ use super::{
     shape::{Visitor, schemas},
 };
 use crate::domain::{
-    activity,
-    decision::{self, Answer, Outcome, Reason},
-    fault::Faults,
-    id::ActivityId,
-    name::Name,
-    number::Number,
-    open::Extensible,
-    policy_set,
-    request::{AdjustDraft, ExecuteDraft},
-    size::Size,
+    input::fault::Faults,
+    scaling::{
+        activity,
+        decision::{self, Answer, Outcome, Reason},
+        policy_set,
+        request::{AdjustDraft, ExecuteDraft},
+    },
+    value::{extensible::Extensible, id::ActivityId, name::Name, number::Number, size::Size},
 };
 
 const DRY_RUN: &str = "Say what would happen, and change and record nothing.";

@@ -8,15 +8,13 @@ use super::{
 };
 use crate::domain::{
     Time,
-    alarm::AlarmView,
-    audit::Fields,
-    edit::Resource,
+    alerting::{alarm::AlarmView, webhook::WebhookDraft},
+    auth::token::TokenDraft,
+    edit::{Resource, audit::Fields},
     manifest::Kind,
-    member::MemberDraft,
+    reconcile::member::MemberDraft,
     schedule::ScheduleView,
-    token::TokenDraft,
-    view::{GroupView, PolicyView, Restraints},
-    webhook::WebhookDraft,
+    views::resources::{GroupView, PolicyView, Restraints},
 };
 
 pub fn describe(resource: &Resource) -> Fields {

@@ -9,19 +9,21 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    cooldown::LastChange,
-    driver::Launch,
-    fault::Faults,
-    group::{self, GroupDraft, Phase, RepairDraft, ScaleInOrder, TroubleCode},
-    labels::Labels,
-    limits::{Direction, OnLimit},
-    name::Name,
-    open::Extensible,
-    portion::Portion,
-    seconds::Seconds,
-    size::Size,
-    view::GroupView,
-    warning::{self, WarningCode},
+    group::{
+        self, GroupDraft, Phase, RepairDraft, ScaleInOrder, TroubleCode,
+        cooldown::LastChange,
+        limits::{Direction, OnLimit},
+    },
+    input::{
+        fault::Faults,
+        warning::{self, WarningCode},
+    },
+    reconcile::driver::Launch,
+    value::{
+        extensible::Extensible, labels::Labels, name::Name, portion::Portion, seconds::Seconds,
+        size::Size,
+    },
+    views::resources::GroupView,
 };
 
 schemas!(GroupDraft: GroupInput, GroupPatch);

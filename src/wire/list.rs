@@ -13,11 +13,15 @@ use super::{
 };
 use crate::domain::{
     Time,
-    activity::{ActivityCursor, ActivityQueryDraft},
-    fault::Faults,
-    id::{ActivityId, TokenId, TransitionId, WebhookId},
-    page::{PageDraft, Paged},
-    policy_set::HeldAlarmId,
+    input::fault::Faults,
+    scaling::{
+        activity::{ActivityCursor, ActivityQueryDraft},
+        policy_set::HeldAlarmId,
+    },
+    value::{
+        id::{ActivityId, TokenId, TransitionId, WebhookId},
+        page::{PageDraft, Paged},
+    },
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -8,8 +8,8 @@ use super::{
     shape::{Visitor, schemas},
 };
 use crate::domain::{
-    fault::Faults,
-    member::{DisposalDraft, MemberDraft, MemberState, MemberView},
+    input::fault::Faults,
+    reconcile::member::{DisposalDraft, MemberDraft, MemberState, MemberView},
 };
 
 schemas!(MemberDraft: MemberPatch);

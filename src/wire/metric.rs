@@ -10,15 +10,12 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    fault::Faults,
-    labels::Labels,
+    input::fault::Faults,
     metric::{
         self, AggregateDraft, ChartDraft, DatapointDraft, LabelsText, Measured, MetricDraft,
         MetricName, Push, PushDraft, Query, Series, Statistic,
     },
-    name::Name,
-    number::Number,
-    seconds::Seconds,
+    value::{labels::Labels, name::Name, number::Number, seconds::Seconds},
 };
 
 schemas!(PushDraft: DatapointsInput);

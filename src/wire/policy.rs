@@ -9,19 +9,19 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    adjustment::AdjustmentType,
-    comparison::Comparison,
-    fault::Faults,
+    input::fault::Faults,
     metric::Statistic,
-    name::Name,
-    number::Number,
-    policy::{PolicyDraft, Rule},
-    portion::Portion,
-    seconds::Seconds,
-    size::Size,
-    steps::{self, Bounds, StepDraft},
-    target::TargetDraft,
-    view::PolicyView,
+    policy::{
+        PolicyDraft, Rule,
+        steps::{self, Bounds, StepDraft},
+        target::TargetDraft,
+    },
+    scaling::adjustment::AdjustmentType,
+    value::{
+        comparison::Comparison, name::Name, number::Number, portion::Portion, seconds::Seconds,
+        size::Size,
+    },
+    views::resources::PolicyView,
 };
 
 schemas!(PolicyDraft: PolicyInput, PolicyPatch);

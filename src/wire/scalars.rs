@@ -15,32 +15,37 @@ use utoipa::{
 use super::Input;
 use crate::domain::{
     Time,
-    access::{Role, Via},
-    adjustment::AdjustmentType,
-    alarm::{ActionValue, AlarmState, MissingData},
-    audit::{AuditAction, ResourceKind},
-    comparison::Comparison,
-    cooldown::CooldownDraft,
-    decision::{Outcome, Reason},
-    driver::Launch,
-    fault::{Faults, excerpt},
-    group::{ScaleInOrder, TroubleCode},
-    keyword::Keyword,
-    labels::Labels,
-    limits::{Direction, OnLimit},
+    alerting::{
+        alarm::{ActionValue, AlarmState, MissingData},
+        webhook::Format,
+    },
+    auth::access::{Role, Via},
+    edit::audit::{AuditAction, ResourceKind},
+    group::{
+        ScaleInOrder, TroubleCode,
+        cooldown::CooldownDraft,
+        limits::{Direction, OnLimit},
+    },
+    input::{
+        fault::{Faults, excerpt},
+        reader::{FromValue, float, whole},
+        warning::WarningCode,
+    },
     manifest::Kind,
-    member::{Disposal, MemberState},
     metric::Statistic,
-    name::Name,
-    number::Number,
-    policy::PolicyType,
-    portion::Portion,
-    reader::{FromValue, float, whole},
-    seconds::Seconds,
-    size::Size,
-    steps::Bounds,
-    warning::WarningCode,
-    webhook::Format,
+    policy::{PolicyType, steps::Bounds},
+    reconcile::{
+        driver::Launch,
+        member::{Disposal, MemberState},
+    },
+    scaling::{
+        adjustment::AdjustmentType,
+        decision::{Outcome, Reason},
+    },
+    value::{
+        comparison::Comparison, keyword::Keyword, labels::Labels, name::Name, number::Number,
+        portion::Portion, seconds::Seconds, size::Size,
+    },
 };
 
 pub(super) fn of_type(kind: Type) -> ObjectBuilder {
@@ -51,7 +56,9 @@ pub(super) fn of_type(kind: Type) -> ObjectBuilder {
 macro_rules! input {
     ($ty:ty, $schema:expr, |$value:ident| $read:expr) => {
         impl $crate::wire::Input for $ty {
-            fn read($value: &serde_json::Value) -> Result<Self, $crate::domain::fault::Faults> {
+            fn read(
+                $value: &serde_json::Value,
+            ) -> Result<Self, $crate::domain::input::fault::Faults> {
                 $read
             }
 

@@ -10,12 +10,10 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    fault::Faults,
-    limits::Limits,
-    name::Name,
+    group::limits::Limits,
+    input::fault::Faults,
     schedule::{Cron, ScheduleDraft, ScheduleView, Zone},
-    seconds::Seconds,
-    size::Size,
+    value::{name::Name, seconds::Seconds, size::Size},
 };
 
 schemas!(ScheduleDraft: ScheduleInput, SchedulePatch);

@@ -12,7 +12,7 @@ use utoipa::{
     },
 };
 
-use crate::domain::{fault::Faults, field::Field, reader::Fields};
+use crate::domain::input::{fault::Faults, field::Field, reader::Fields};
 
 /// A value that can be read from JSON.
 pub trait Input: Sized {
@@ -163,11 +163,11 @@ macro_rules! nested {
         impl $crate::wire::Input for $draft {
             $(const LONGEST_LIST: usize = $longest;)?
 
-            fn kept_faults(&mut self) -> $crate::domain::fault::Faults {
+            fn kept_faults(&mut self) -> $crate::domain::input::fault::Faults {
                 $crate::wire::Shape::faults(self).clone()
             }
 
-            fn read(value: &serde_json::Value) -> Result<Self, $crate::domain::fault::Faults> {
+            fn read(value: &serde_json::Value) -> Result<Self, $crate::domain::input::fault::Faults> {
                 $crate::wire::read(value)
             }
 

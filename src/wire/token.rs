@@ -9,10 +9,12 @@ use super::{
     shape::{Visitor, schemas},
 };
 use crate::domain::{
-    access::Role,
-    fault::Faults,
-    name::Name,
-    token::{self, TokenDraft},
+    auth::{
+        access::Role,
+        token::{self, TokenDraft},
+    },
+    input::fault::Faults,
+    value::name::Name,
 };
 
 schemas!(TokenDraft: TokenInput);

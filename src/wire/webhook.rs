@@ -9,8 +9,8 @@ use super::{
     shape::{Visitor, schemas},
 };
 use crate::domain::{
-    fault::Faults,
-    webhook::{self, Format, WebhookDraft},
+    alerting::webhook::{self, Format, WebhookDraft},
+    input::fault::Faults,
 };
 
 schemas!(WebhookDraft: WebhookInput);

@@ -1,6 +1,7 @@
 //! Work that nobody asks for.
 //!
-//! Every replica runs every worker. A round takes no input and may be repeated or overlap with
+//! A *worker* is a background task, and a *round* is one run of it. Every replica runs every worker.
+//! A round takes no input and may be repeated or overlap with
 //! another replica's; one that fails or panics is simply left to the next.
 
 pub mod clock;

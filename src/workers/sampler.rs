@@ -12,7 +12,7 @@ use crate::{
     app::{self, App},
     domain::{
         metric::{DueQuery, Sample},
-        name::Name,
+        value::name::Name,
     },
     sources::Source,
 };

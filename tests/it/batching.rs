@@ -9,7 +9,11 @@ use serde_json::json;
 use sqlx::{Executor, PgConnection};
 use tidegate::{
     app::{self, App, Error, Hook, Stores},
-    domain::{access::Grant, driver::Catalogue, secret::Secret, webhook::Format},
+    domain::{
+        alerting::webhook::Format,
+        auth::{access::Grant, secret::Secret},
+        reconcile::driver::Catalogue,
+    },
     senders,
     store::Store,
     wire,

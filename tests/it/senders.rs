@@ -12,11 +12,12 @@ use axum::http::{HeaderMap, HeaderName};
 use serde_json::{Value, json};
 use tidegate::{
     domain::{
-        fault::Faults,
-        keyword::Keyword,
-        notification::{Alert, AlertState, Notification, Timing},
-        number::Number,
-        webhook::Format,
+        alerting::{
+            notification::{Alert, AlertState, Notification, Timing},
+            webhook::Format,
+        },
+        input::fault::Faults,
+        value::{keyword::Keyword, number::Number},
     },
     senders,
 };

@@ -9,16 +9,23 @@ use std::time::{Duration, Instant};
 
 use tokio::time::timeout;
 
-use self::queue::QueuePlace;
 pub(super) use self::queue::EditQueue;
-use super::{App, Error, Result, announce::announce, compute};
+use self::queue::QueuePlace;
+use super::{
+    App, Error, Result,
+    common::{announce::announce, blocking::compute},
+};
 use crate::{
     domain::{
-        access::{Permission, Principal, Via},
-        edit::{Outcome, Resources, Root, Scope, Workspace},
-        ledger::LoadedGroup,
+        auth::access::{Permission, Principal, Via},
+        edit::{EditOutcome, Resources, Root, Scope, Workspace},
+        scaling::loaded_group::LoadedGroup,
     },
-    store::{self, Session, Transaction, audit, edits, ledgers},
+    store::{
+        self, Session, Transaction,
+        edits::{self, audit},
+        scaling::stored_groups,
+    },
 };
 
 /// How long an edit waits for other edits of the same groups.
@@ -38,7 +45,7 @@ impl App {
         caller: &Principal,
         mut scope: Scope,
         change: impl Fn(&mut Workspace<'_>) -> Result<T, E> + Sync,
-    ) -> Result<(T, Outcome)> {
+    ) -> Result<(T, EditOutcome)> {
         // The workspace checks this too, but only those who may edit get to take a lock.
         caller.may(Permission::Operate)?;
         for root in &scope.locks {
@@ -76,7 +83,7 @@ impl App {
         caller: &Principal,
         scope: &Scope,
         change: impl Fn(&mut Workspace<'_>) -> Result<T, E> + Sync,
-    ) -> Result<(T, Outcome)> {
+    ) -> Result<(T, EditOutcome)> {
         let _place = self.0.plans.acquire().await.map_err(|_| Error::Internal)?;
         let mut db = self.store().begin(Transaction::Read).await?;
         db.expect_many(scope.reads.len()).await?;
@@ -97,7 +104,7 @@ impl App {
         caller: &Principal,
         resources: Resources,
         change: impl Fn(&mut Workspace<'_>) -> Result<T, E>,
-    ) -> Result<(T, Outcome)> {
+    ) -> Result<(T, EditOutcome)> {
         let mut workspace = Workspace::new(caller, &self.0.catalogue, resources);
         compute(caller.via == Via::Manifest, || {
             Ok((change(&mut workspace).map_err(Into::into)?, workspace.finish()))
@@ -129,11 +136,11 @@ impl<'a> Edit<'a> {
         Ok((Self { app, caller, db, _places: places }, resources.with_groups(groups.into_values())))
     }
 
-    async fn commit(mut self, outcome: &mut Outcome) -> store::Result<()> {
+    async fn commit(mut self, outcome: &mut EditOutcome) -> store::Result<()> {
         let entries =
             compute(self.caller.via == Via::Manifest, || outcome.audit(self.app.0.describe));
         edits::save(&mut self.db, outcome).await?;
-        ledgers::save(&mut self.db, &outcome.finish_groups(), &[]).await?;
+        stored_groups::save(&mut self.db, &outcome.finish_groups(), &[]).await?;
         audit::record(&mut self.db, self.caller, outcome.resources.now, entries).await?;
         self.db.finish().await?;
         announce(outcome.groups().flat_map(LoadedGroup::entries));

@@ -64,7 +64,8 @@ pub async fn run(args: &Args, client: &Client) -> anyhow::Result<()> {
     loop {
         let write =
             |entry| if args.format.json { serde_json::to_string(entry) } else { Ok(line(entry)) };
-        if output::print(updates.iter().map(write).collect::<Result<Vec<_>, _>>()?)? == Reader::Gone {
+        if output::print(updates.iter().map(write).collect::<Result<Vec<_>, _>>()?)? == Reader::Gone
+        {
             return Ok(());
         }
         tokio::time::sleep(POLL).await;

@@ -13,7 +13,10 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    domain::{decision::Outcome, keyword::Keyword, name::Name, page::MAX_LIMIT},
+    domain::{
+        scaling::decision::Outcome,
+        value::{keyword::Keyword, name::Name, page::MAX_LIMIT},
+    },
     wire::{Activity, List},
 };
 

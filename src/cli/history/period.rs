@@ -5,7 +5,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use crate::{
     cli::output::time,
-    domain::{Time, seconds::Seconds},
+    domain::{Time, value::seconds::Seconds},
 };
 
 #[derive(Clone, Copy, Default, clap::Args)]

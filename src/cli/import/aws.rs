@@ -7,8 +7,11 @@ use super::{
 };
 use crate::{
     domain::{
-        Time, adjustment::AdjustmentType, alarm::ActionValue, number::Number, policy::PolicyType,
-        seconds::Seconds, size::Size,
+        Time,
+        alerting::alarm::ActionValue,
+        policy::PolicyType,
+        scaling::adjustment::AdjustmentType,
+        value::{number::Number, seconds::Seconds, size::Size},
     },
     wire::aws::{DEFAULT_COOLDOWN, POLICY_TYPES},
 };

@@ -13,8 +13,10 @@ use super::{
 use crate::{
     cli::output::cell,
     domain::{
-        alarm::MissingData, fault::Faults, labels::Labels, metric::Statistic, number::Number,
-        seconds::Seconds,
+        alerting::alarm::MissingData,
+        input::fault::Faults,
+        metric::Statistic,
+        value::{labels::Labels, number::Number, seconds::Seconds},
     },
     wire::aws::{
         COMPARISONS, DEFAULT_PERIOD, GROUP_DIMENSION, GROUP_METRICS, GROUP_NAMESPACE, metric_name,

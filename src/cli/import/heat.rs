@@ -4,8 +4,10 @@ use serde_json::{Value, json};
 
 use super::{Plan, Properties, Result, cloudwatch, plan::merged, properties::required};
 use crate::domain::{
-    adjustment::AdjustmentType, fault::Faults, metric::Statistic, number::Number, seconds::Seconds,
-    size::Size,
+    input::fault::Faults,
+    metric::Statistic,
+    scaling::adjustment::AdjustmentType,
+    value::{number::Number, seconds::Seconds, size::Size},
 };
 
 const COMPARISONS: [(&str, &str); 4] = [("gt", ">"), ("ge", ">="), ("lt", "<"), ("le", "<=")];

@@ -19,7 +19,7 @@ use super::{
     manifest_file, output,
     yaml::{Document, Tags},
 };
-use crate::domain::{fault::Faults, name::Name};
+use crate::domain::{input::fault::Faults, value::name::Name};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,14 +8,13 @@ use serde_json::{Map, Value, json};
 use super::{Properties, Result};
 use crate::{
     domain::{
-        alarm::{ActionValue, AlarmDraft},
-        driver::Launch,
-        fault::Faults,
+        alerting::alarm::{ActionValue, AlarmDraft},
         group::GroupDraft,
-        name::Name,
+        input::fault::Faults,
         policy::PolicyDraft,
+        reconcile::driver::Launch,
         schedule::ScheduleDraft,
-        seconds::Seconds,
+        value::{name::Name, seconds::Seconds},
     },
     wire,
 };

@@ -7,7 +7,7 @@ use super::{
     functions::{Resolver, as_text},
     template::{Resource, Template, either},
 };
-use crate::{domain::fault::Faults, wire::Input};
+use crate::{domain::input::fault::Faults, wire::Input};
 
 pub struct Properties<'a> {
     pub id: &'a str,

@@ -17,7 +17,7 @@ use crate::{
         client::{Client, Connection},
         manifest_file, output, yaml,
     },
-    domain::{manifest::Kind, name::Name},
+    domain::{manifest::Kind, value::name::Name},
     wire::{self, Definition, GroupState},
 };
 

@@ -17,7 +17,7 @@ use super::{
     output,
     yaml::Source,
 };
-use crate::{domain::fault::Fault, wire};
+use crate::{domain::input::fault::Fault, wire};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use crate::domain::{keyword::Keyword, member::Disposal, name::Name};
+use crate::domain::{
+    reconcile::member::Disposal,
+    value::{keyword::Keyword, name::Name},
+};
 
 /// A heading, and JSON pointers of which the first that finds something fills the cell.
 pub type Column = (&'static str, &'static [&'static str]);

@@ -21,7 +21,7 @@ use super::{
     client::Client,
     output::{self, Format},
 };
-use crate::domain::name::Name;
+use crate::domain::value::name::Name;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -10,8 +10,11 @@ use super::{
     text,
 };
 use crate::domain::{
-    Time, fault::excerpt, metric::next_multiple, number::Number, seconds::Seconds,
+    Time,
+    input::fault::excerpt,
+    metric::next_multiple,
     simulation::Trace,
+    value::{number::Number, seconds::Seconds},
 };
 
 /// They stay apart for readers who are colour-blind.

@@ -12,12 +12,9 @@ use super::{Run, Stage};
 use crate::{
     domain::{
         Time,
-        comparison::Comparison,
-        decision::{Answer, Reason},
-        name::Name,
-        number::Number,
+        scaling::decision::{Answer, Reason},
         simulation::Scenario,
-        size::Size,
+        value::{comparison::Comparison, name::Name, number::Number, size::Size},
     },
     wire,
 };

@@ -17,14 +17,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use self::plot::Plot;
 use super::{manifest_file, output};
 use crate::domain::{
-    comparison::Comparison,
-    decision::{Decision, Outcome, Wording},
     manifest::{Manifest, ManifestGroup},
-    name::Name,
-    number::Number,
-    seconds::Seconds,
+    scaling::decision::{Decision, Outcome, Wording},
     simulation::{Load, Model, Scenario, Simulation, Summary, Threshold, Trace},
-    size::Size,
+    value::{comparison::Comparison, name::Name, number::Number, seconds::Seconds, size::Size},
 };
 
 /// How many changes are listed for people.

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 
 use crate::domain::{
     Time,
-    decision::{Outcome, Reason},
+    scaling::decision::{Outcome, Reason},
     simulation::{Moment, Trace},
 };
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, ops::Range};
 use super::{Findings, Topic, counted};
 use crate::{
     cli::{client::Client, output::time},
-    domain::{Time, alarm::AlarmState, name::Name},
+    domain::{Time, alerting::alarm::AlarmState, value::name::Name},
     wire::{Alarm, Transition},
 };
 

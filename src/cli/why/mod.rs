@@ -19,7 +19,11 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    domain::{Time, decision::Outcome, name::Name, page::MAX_LIMIT},
+    domain::{
+        Time,
+        scaling::decision::Outcome,
+        value::{name::Name, page::MAX_LIMIT},
+    },
     wire,
 };
 

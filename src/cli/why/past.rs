@@ -7,7 +7,7 @@ use crate::{
     cli::output::time,
     domain::{
         Time,
-        decision::{Outcome, Reason},
+        scaling::decision::{Outcome, Reason},
     },
     wire::{Activity, AuditEntry, Decision, Group},
 };

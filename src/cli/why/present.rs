@@ -6,9 +6,8 @@ use super::{Findings, Topic, counted, past};
 use crate::{
     cli::output::time,
     domain::{
-        decision::{Outcome, Reason},
-        name::Name,
-        size::Size,
+        scaling::decision::{Outcome, Reason},
+        value::{name::Name, size::Size},
     },
     wire::{self, GroupState, PolicyRule},
 };

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     cli::output::time,
-    domain::decision::{Outcome, Reason},
+    domain::scaling::decision::{Outcome, Reason},
     wire::Activity,
 };
 

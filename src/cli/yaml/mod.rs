@@ -11,7 +11,7 @@ use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageF
 
 use self::outline::Outline;
 pub use self::text::MOST_BYTES;
-use crate::domain::fault::{Fault, excerpt};
+use crate::domain::input::fault::{Fault, excerpt};
 
 /// What to make of a tag such as `!Ref`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,18 +8,15 @@ use std::collections::BTreeSet;
 
 use super::{
     Command, Objection, Refusal, Result, at,
+    metadata::MetadataKey,
     notes::{AlarmNotes, PolicyNotes},
     tags::TagEdit,
 };
 use crate::domain::{
-    alarm::{Action, ActionValue, AlarmDraft},
-    annex::MetadataKey,
-    audit::ResourceKind,
-    edit::{Resources, Root, Scope, Workspace, Write},
-    field::Field,
-    id::Precondition,
-    labels::Labels,
-    name::Name,
+    alerting::alarm::{Action, ActionValue, AlarmDraft},
+    edit::{Resources, Root, Scope, Workspace, Write, audit::ResourceKind},
+    input::field::Field,
+    value::{id::Precondition, labels::Labels, name::Name},
 };
 
 pub const AGGREGATION: &str = "MetricAggregationType";
@@ -145,7 +142,8 @@ fn aggregation(
     actions: &[Action],
 ) -> Result<Option<ActionValue>> {
     let policies = actions.iter().filter_map(|it| resources.policy(&it.group, &it.policy).ok());
-    let notes = policies.map(|it| resources.aws_metadata.read::<PolicyNotes>(MetadataKey::Policy(it.id)));
+    let notes =
+        policies.map(|it| resources.aws_metadata.read::<PolicyNotes>(MetadataKey::Policy(it.id)));
     let mut asked: BTreeSet<_> = notes.filter_map(|notes| notes.aggregation).collect();
     // Over a single period all choices come to the same.
     if asked.len() > 1 && periods > 1 {

@@ -9,17 +9,12 @@ use super::{
     tags::{self, Tag, Tags},
 };
 use crate::domain::{
-    adjustment::Adjustment,
-    audit::ResourceKind,
-    decision::Decision,
-    edit::{Root, Scope, Workspace, Write},
-    field::Field,
-    group::GroupDraft,
-    id::Precondition,
-    limits::Limits,
-    member::Disposal,
-    seconds::Seconds,
-    size::Size,
+    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
+    group::{GroupDraft, limits::Limits},
+    input::field::Field,
+    reconcile::member::Disposal,
+    scaling::{adjustment::Adjustment, decision::Decision},
+    value::{id::Precondition, seconds::Seconds, size::Size},
 };
 
 /// A group has one of these at a time.

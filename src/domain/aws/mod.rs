@@ -6,6 +6,7 @@
 pub mod alarms;
 pub mod groups;
 pub mod launch;
+pub mod metadata;
 pub mod name;
 pub mod notes;
 pub mod policies;
@@ -20,7 +21,7 @@ use std::fmt::Display;
 pub use self::subject::{Subject, TargetAddress};
 use super::{
     edit::{self, Scope, Workspace},
-    fault::{Faults, excerpt},
+    input::fault::{Faults, excerpt},
 };
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
@@ -37,7 +38,7 @@ pub trait Command: Sync {
 /// Why a command is refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
-    Native(edit::Refusal),
+    Native(edit::EditError),
     Aws(Objection),
 }
 
@@ -65,12 +66,12 @@ impl Refusal {
     }
 
     fn in_use(message: String) -> Self {
-        edit::Refusal::Conflict(message).into()
+        edit::EditError::Conflict(message).into()
     }
 }
 
-impl From<edit::Refusal> for Refusal {
-    fn from(refusal: edit::Refusal) -> Self {
+impl From<edit::EditError> for Refusal {
+    fn from(refusal: edit::EditError) -> Self {
         Self::Native(refusal)
     }
 }

@@ -1,6 +1,6 @@
 //! Native names for AWS's.
 
-use crate::domain::{digest, name::Name};
+use crate::domain::value::{digest, name::Name};
 
 const MAX_LEN: usize = 1600;
 const MARK: &str = "--";

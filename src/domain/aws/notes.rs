@@ -7,10 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::domain::{
     Time,
-    alarm::ActionValue,
+    alerting::alarm::ActionValue,
     metric::{Metric, Statistic},
-    name::Name,
-    seconds::Seconds,
+    value::{name::Name, seconds::Seconds},
 };
 
 /// Descriptive parameters, as they were written.

@@ -2,22 +2,17 @@
 
 use super::{
     Command, Refusal, Result, Subject, alarms,
+    metadata::{AwsMetadataMap, MetadataKey},
     name::AwsName,
     notes::{GroupNotes, PolicyNotes},
 };
 use crate::domain::{
-    annex::{MetadataKey, AwsMetadataMap},
-    audit::ResourceKind,
-    cooldown::CooldownDraft,
-    edit::{Root, Scope, Workspace, Write},
-    field::Field,
-    group::Group,
-    id::Precondition,
-    ledger::LoadedGroup,
-    name::Name,
+    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
+    group::{Group, cooldown::CooldownDraft},
+    input::field::Field,
     policy::{PolicyDraft, PolicyType},
-    request::ExecuteDraft,
-    seconds::Seconds,
+    scaling::{loaded_group::LoadedGroup, request::ExecuteDraft},
+    value::{id::Precondition, name::Name, seconds::Seconds},
 };
 
 /// A policy on its way in.
@@ -134,7 +129,8 @@ pub(super) fn follow_default_warmup(
     let warmup = warmup(group, notes);
     let policies: Vec<_> = workspace.resources().group(&group.name)?.policies().cloned().collect();
     for policy in policies {
-        let notes: PolicyNotes = workspace.resources().aws_metadata.read(MetadataKey::Policy(policy.id));
+        let notes: PolicyNotes =
+            workspace.resources().aws_metadata.read(MetadataKey::Policy(policy.id));
         if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
             let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
             wanted.pace(None, warmup);

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::{Command, Refusal, Result, Subject, notes::GroupNotes, subject::save};
 use crate::domain::{
     edit::{Scope, Workspace, Write},
-    fault::excerpt,
-    field::Field,
-    group::{Group, GroupDraft},
-    limits::Direction::{self, In, Out},
+    group::{
+        Group, GroupDraft,
+        limits::Direction::{self, In, Out},
+    },
+    input::{fault::excerpt, field::Field},
 };
 
 pub const NAME: &str = "ScalingProcesses";

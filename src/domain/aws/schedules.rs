@@ -1,13 +1,10 @@
 //! Scheduled actions, as schedules whose limits stand until the next one runs.
 
-use super::{Command, Refusal, Result, Subject, notes::ScheduleNotes};
+use super::{Command, Refusal, Result, Subject, metadata::MetadataKey, notes::ScheduleNotes};
 use crate::domain::{
-    annex::MetadataKey,
-    audit::ResourceKind,
-    edit::{Root, Scope, Workspace, Write},
-    id::Precondition,
-    name::Name,
+    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
     schedule::{Progress, ScheduleDraft},
+    value::{id::Precondition, name::Name},
 };
 
 pub struct Put {

@@ -2,15 +2,15 @@
 
 use super::{
     Refusal, Result, at,
+    metadata::MetadataKey,
     name::AwsName,
     notes::{GroupNotes, TargetId},
 };
 use crate::domain::{
-    annex::MetadataKey,
     edit::{Resources, Root, Scope, Workspace, Write},
-    fault::Faults,
     group::{Group, GroupDraft},
-    name::Name,
+    input::fault::Faults,
+    value::name::Name,
 };
 
 #[derive(Debug, Clone)]

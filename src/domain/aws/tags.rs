@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::{at, notes::GroupNotes};
 use crate::domain::{
-    driver::Launch,
-    fault::{Faults, excerpt},
-    field::Field,
     group::{GroupDraft, GroupSpec},
-    labels::Labels,
-    name::Name,
+    input::{
+        fault::{Faults, excerpt},
+        field::Field,
+    },
+    reconcile::driver::Launch,
+    value::{labels::Labels, name::Name},
 };
 
 const OURS: &str = "tidegate:";

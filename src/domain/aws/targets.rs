@@ -10,16 +10,11 @@ use super::{
     tags::{self, TagEdit, Tags},
 };
 use crate::domain::{
-    audit::ResourceKind,
-    edit::{Scope, Workspace, Write},
-    field::Field,
-    group::GroupDraft,
-    id::Precondition,
-    keyword::Keyword,
-    limits::Direction,
-    member::Disposal,
-    name::Name,
-    size::Size,
+    edit::{Scope, Workspace, Write, audit::ResourceKind},
+    group::{GroupDraft, limits::Direction},
+    input::field::Field,
+    reconcile::member::Disposal,
+    value::{id::Precondition, keyword::Keyword, name::Name, size::Size},
 };
 
 /// Only kept, since this service's scheduled actions are not supported.

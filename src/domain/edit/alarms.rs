@@ -2,14 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::{Refusal, Root, Saved, Workspace, Write, refusal::Result, write::expect};
-use crate::domain::{
-    access::Forbidden,
-    alarm::{Alarm, AlarmDraft, AlarmSpec, CheckedAlarm, AlarmUpdate, SetStateDraft, Status},
+use super::{
+    EditError, Root, Saved, Workspace, Write,
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
-    fault::Faults,
-    id::{AlarmId, Precondition},
-    name::Name,
+    error::Result,
+    write::expect,
+};
+use crate::domain::{
+    alerting::alarm::{
+        Alarm, AlarmDraft, AlarmSpec, AlarmUpdate, CheckedAlarm, SetStateDraft, Status,
+    },
+    auth::access::Forbidden,
+    input::fault::Faults,
+    value::{
+        id::{AlarmId, Precondition},
+        name::Name,
+    },
 };
 
 impl Workspace<'_> {
@@ -66,7 +74,7 @@ impl Workspace<'_> {
     ) -> Result<()> {
         self.admit_alarm(spec, None)?;
         if self.resources.alarms.contains_key(name) {
-            return Err(Refusal::taken(&format!("the alarm {name} exists")));
+            return Err(EditError::taken(&format!("the alarm {name} exists")));
         }
         self.touch(Root::Alarm(name.clone()));
         let alarm = Alarm {
@@ -102,7 +110,7 @@ impl Workspace<'_> {
 
     fn alarm_mut(&mut self, name: &Name) -> Result<&mut Alarm> {
         self.touch(Root::Alarm(name.clone()));
-        self.resources.alarms.get_mut(name).ok_or_else(|| Refusal::no_alarm(name))
+        self.resources.alarms.get_mut(name).ok_or_else(|| EditError::no_alarm(name))
     }
 
     /// Checks what a definition refers to. What is already `stored` may stay, even if it has gone.

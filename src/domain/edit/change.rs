@@ -4,18 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::audit::{AuditAction, AuditEntry, FieldChange, Fields, ResourceKind};
 use crate::domain::{
-    alarm::Alarm,
-    audit::{AuditAction, AuditEntry, FieldChange, Fields, ResourceKind},
+    alerting::{alarm::Alarm, webhook::Webhook},
+    auth::token::Token,
     group::Group,
-    id::GroupId,
     manifest::{Address, Kind},
-    member::{Member, MemberView},
-    name::Name,
     policy::Policy,
+    reconcile::member::{Member, MemberView},
     schedule::Schedule,
-    token::Token,
-    webhook::Webhook,
+    value::{id::GroupId, name::Name},
 };
 
 /// Gives the fields that define a resource, as the API spells them.

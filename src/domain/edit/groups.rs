@@ -1,21 +1,25 @@
 //! Defining and deleting groups.
 
 use super::{
-    NewDriver, Refusal, Root, Saved, Workspace, Write,
-    refusal::Result,
+    EditError, NewDriver, Root, Saved, Workspace, Write,
+    audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
+    error::Result,
     write::{Written, expect},
 };
 use crate::domain::{
-    access::{Forbidden, Grant, Role},
-    adjustment::Adjustment,
-    audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
-    decision::Decision,
+    auth::access::{Forbidden, Grant, Role},
     group::{CheckedGroup, Group, GroupDraft, GroupStatus, Phase, Provisioning, ScalingState},
-    id::{GroupId, Precondition},
-    ledger::LoadedGroup,
-    member::Disposal,
-    name::Name,
-    request::{RequestKind, Request},
+    reconcile::member::Disposal,
+    scaling::{
+        adjustment::Adjustment,
+        decision::Decision,
+        loaded_group::LoadedGroup,
+        request::{Request, RequestKind},
+    },
+    value::{
+        id::{GroupId, Precondition},
+        name::Name,
+    },
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,12 +64,12 @@ impl Workspace<'_> {
         // Members that have vanished may still be in a load balancer.
         let unfinished = member_facts.has_members || member_facts.owes_a_reload;
         match disposal.or(is_going.then_some(Disposal::Delete)) {
-            None if member_facts.has_members => Err(Refusal::Conflict(format!(
+            None if member_facts.has_members => Err(EditError::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
                  ?members=keep to leave them running"
             ))),
             None | Some(Disposal::Delete) if unfinished && group.spec.provisioning.hands_off => {
-                Err(Refusal::Conflict(format!(
+                Err(EditError::Conflict(format!(
                     "{name} has hands_off set, so its members cannot be deleted; set it to false \
                      first, or use ?members=keep"
                 )))
@@ -95,16 +99,17 @@ impl Workspace<'_> {
         honor_cooldown: bool,
     ) -> Result<Decision> {
         self.group(name)?;
-        let request = Request::new(RequestKind::Adjust { adjustment, honor_cooldown }, self.caller.actor());
+        let request =
+            Request::new(RequestKind::Adjust { adjustment, honor_cooldown }, self.caller.actor());
         let answer = self.group_mut(name)?.handle(&request).ok().and_then(|mut all| all.pop());
-        answer.map(|answer| answer.decision).ok_or_else(|| Refusal::no_group(name))
+        answer.map(|answer| answer.decision).ok_or_else(|| EditError::no_group(name))
     }
 
     pub(super) fn create_group(&mut self, checked: &CheckedGroup) -> Result<()> {
         let name = &checked.name;
         self.admit_provisioning(checked, None)?;
         if self.resources.groups.contains_key(name) {
-            return Err(Refusal::taken(&format!("the group {name} exists")));
+            return Err(EditError::taken(&format!("the group {name} exists")));
         }
         self.touch(Root::Group(name.clone()));
         let group = Group {
@@ -115,7 +120,9 @@ impl Workspace<'_> {
             state: ScalingState::default(),
             status: GroupStatus::default(),
         };
-        self.resources.groups.insert(name.clone(), LoadedGroup::open(group, [], self.resources.now));
+        self.resources
+            .groups
+            .insert(name.clone(), LoadedGroup::open(group, [], self.resources.now));
         self.change_driver(checked, &Provisioning::default())?;
         let actor = self.caller.actor();
         self.group_mut(name)?.start(checked.desired, actor);
@@ -126,7 +133,7 @@ impl Workspace<'_> {
         let name = &checked.name;
         let group = self.resources.group(name)?.group();
         if group.status.phase == Phase::Deleting {
-            return Err(Refusal::Conflict(format!(
+            return Err(EditError::Conflict(format!(
                 "{name} is being deleted; wait until it is gone"
             )));
         }
@@ -174,9 +181,10 @@ impl Workspace<'_> {
         }
         let group = self.resources.group(name)?.group();
         let running = group.status.observed.is_some_and(|observed| observed.total.get() > 0);
-        if wanted.driver != stored.driver && (running || self.resources.member_facts(group.id).has_members)
+        if wanted.driver != stored.driver
+            && (running || self.resources.member_facts(group.id).has_members)
         {
-            return Err(Refusal::Conflict(format!(
+            return Err(EditError::Conflict(format!(
                 "{name} has members, so its driver cannot change; scale it to 0 or delete it first"
             )));
         }

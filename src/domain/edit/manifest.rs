@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Change, Extras, Outcome, Refusal, Scope, Workspace, Write, refusal::Result,
+    Change, EditError, EditOutcome, Extras, Scope, Workspace, Write, error::Result,
     scope::ManifestExtras,
 };
 use crate::domain::{
-    access::{Forbidden, Role},
-    decision::Decision,
+    auth::access::{Forbidden, Role},
     group::{GroupDraft, Phase},
-    id::Precondition,
     manifest::{Address, Apply, Inventory, ManifestGroup, Part, Review},
-    name::Name,
+    scaling::decision::Decision,
+    value::{id::Precondition, name::Name},
 };
 
 /// What applying a manifest did, or would do.
@@ -57,7 +56,10 @@ impl Scope {
 }
 
 impl Applied {
-    pub fn new(report: Report, Outcome { resources, changes, mut decisions, .. }: Outcome) -> Self {
+    pub fn new(
+        report: Report,
+        EditOutcome { resources, changes, mut decisions, .. }: EditOutcome,
+    ) -> Self {
         decisions.retain(|decision| {
             // A group that adopts a service will start from that one's size, which is not known yet.
             let is_sized = |name| {
@@ -77,8 +79,8 @@ impl Workspace<'_> {
         self.is_plan = apply.dry_run;
         self.check_reach(apply)?;
         let stored = self.inventory();
-        let claims = apply.claims(&stored).map_err(Refusal::Conflict)?;
-        let leftovers = apply.leftovers(&stored).map_err(Refusal::Conflict)?;
+        let claims = apply.claims(&stored).map_err(EditError::Conflict)?;
+        let leftovers = apply.leftovers(&stored).map_err(EditError::Conflict)?;
         let (pruned, unpruned) =
             if apply.prune { (leftovers, BTreeSet::new()) } else { (BTreeSet::new(), leftovers) };
         let revoking = pruned.iter().filter(|address| self.has_webhooks(address));
@@ -172,7 +174,7 @@ impl Workspace<'_> {
         } else {
             return self.delete_group(name, None, &Precondition::None).map(drop);
         };
-        Err(Refusal::Conflict(format!("{name} {obstacle}")))
+        Err(EditError::Conflict(format!("{name} {obstacle}")))
     }
 
     fn apply_group(
@@ -183,7 +185,7 @@ impl Workspace<'_> {
     ) -> Result<()> {
         let name = &listed.group.name;
         let blame =
-            |refusal: Refusal| refusal.about(field, &Address::Group(name.clone(), Part::Itself));
+            |refusal: EditError| refusal.about(field, &Address::Group(name.clone(), Part::Itself));
         if self.resources.groups.contains_key(name) {
             // Schedules go first, so that the size follows them and the limits in one change.
             self.apply_parts(field, listed)?;

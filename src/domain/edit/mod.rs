@@ -4,20 +4,21 @@
 //! - The store loads that as [`Resources`].
 //! - A [`Workspace`] holds them for one caller. Its methods check permissions and rules, and
 //!   change nothing outside it.
-//! - Finishing it gives an [`Outcome`]: each resource before and after, as a [`Change`]. The store
+//! - Finishing it gives an [`EditOutcome`]: each resource before and after, as a [`Change`]. The store
 //!   saves those, the audit trail tells of them, and a plan prints them.
 //!
 //! For example, `PATCH /v1/groups/web {"max_size": 4}` locks the group `web`, calls
 //! [`Workspace::write_group`], and gives one change, with the decision that shrinks the group.
 
 mod alarms;
+pub mod audit;
 mod change;
+mod error;
 mod groups;
 mod manifest;
 mod members;
 mod outcome;
 mod policies;
-mod refusal;
 mod resources;
 mod schedules;
 mod scope;
@@ -27,10 +28,10 @@ mod write;
 
 pub use self::{
     change::{Change, Describe, Key, Record, Resource},
+    error::EditError,
     groups::Deleted,
     manifest::{Applied, Needs, Report},
-    outcome::{Effects, NewDriver, Outcome},
-    refusal::Refusal,
+    outcome::{EditOutcome, NewDriver, SideEffects},
     resources::{MemberFacts, Resources},
     scope::{Extras, Root, Scope},
     workspace::Workspace,

@@ -2,33 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Change, Describe, Refusal, Resources, Root, Scope};
-use crate::domain::{
-    access::Grant,
-    alarm::Transition,
+use super::{
+    Change, Describe, EditError, Resources, Root, Scope,
     audit::{AuditEntry, ResourceKind},
-    decision::Decision,
-    id::AlarmId,
-    ledger::{Changes, LoadedGroup},
-    name::Name,
-    secret::SecretHash,
+};
+use crate::domain::{
+    alerting::alarm::Transition,
+    auth::{access::Grant, secret::SecretHash},
+    scaling::{
+        decision::Decision,
+        loaded_group::{Changes, LoadedGroup},
+    },
+    value::{id::AlarmId, name::Name},
 };
 
 #[derive(Debug, Clone)]
-pub struct Outcome {
+pub struct EditOutcome {
     /// As they are afterwards.
     pub resources: Resources,
     pub changes: Vec<Change>,
     /// Those that the edit caused.
     pub decisions: Vec<Decision>,
-    pub effects: Effects,
+    pub effects: SideEffects,
     pub(super) touched: BTreeSet<Root>,
     pub(super) ids_used: BTreeMap<ResourceKind, usize>,
 }
 
 /// What an edit does that a comparison of definitions does not show.
 #[derive(Debug, Clone, Default)]
-pub struct Effects {
+pub struct SideEffects {
     /// The groups that start afresh with another driver or service.
     pub new_drivers: BTreeMap<Name, NewDriver>,
     /// The alarms whose state was set, each with its transition if it made one.
@@ -47,7 +49,7 @@ pub struct NewDriver {
     pub service: Option<String>,
 }
 
-impl Outcome {
+impl EditOutcome {
     pub fn changes_nothing(&self) -> bool {
         self.touched.is_empty() || self.effects.is_discarded
     }
@@ -91,7 +93,7 @@ impl Outcome {
         &self,
         caller: &Grant,
         mut holders: BTreeMap<String, Name>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EditError> {
         let lets_go = |name: &Name| {
             let is_deleted = !self.resources.groups.contains_key(name)
                 && self.touched.contains(&Root::Group(name.clone()));
@@ -108,7 +110,7 @@ impl Outcome {
             } else {
                 "another group".into()
             };
-            return Err(Refusal::Conflict(format!(
+            return Err(EditError::Conflict(format!(
                 "{rival} already scales the service that {group} names, and two would fight"
             )));
         }

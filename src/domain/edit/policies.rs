@@ -1,15 +1,17 @@
 //! Defining and deleting policies.
 
 use super::{
-    Refusal, Saved, Workspace, Write,
-    refusal::Result,
+    EditError, Saved, Workspace, Write,
+    audit::ResourceKind,
+    error::Result,
     write::{Written, expect},
 };
 use crate::domain::{
-    audit::ResourceKind,
-    id::{PolicyId, Precondition},
-    name::Name,
-    policy::{PolicyState, Policy, PolicyDraft, PolicySpec},
+    policy::{Policy, PolicyDraft, PolicySpec, PolicyState},
+    value::{
+        id::{PolicyId, Precondition},
+        name::Name,
+    },
 };
 
 impl Workspace<'_> {
@@ -29,7 +31,7 @@ impl Workspace<'_> {
         let checked = draft.check(write.name(), base)?;
         let created = loaded.policy(checked.name.as_str()).is_none();
         if !created && matches!(write, Write::Create) {
-            return Err(Refusal::taken(&format!("{group} has a policy {}", checked.name)));
+            return Err(EditError::taken(&format!("{group} has a policy {}", checked.name)));
         }
         self.put_policy(group, &checked.name, &checked.spec)?;
         Ok((Saved { value: checked.name, created }, checked.warnings))
@@ -70,7 +72,7 @@ impl Workspace<'_> {
                 Policy { spec: spec.clone(), revision: stored.revision + 1, ..stored.clone() }
             }
             None if loaded.policies().len() >= Policy::MOST_PER_GROUP => {
-                return Err(Refusal::too_many(group, "policies", Policy::MOST_PER_GROUP));
+                return Err(EditError::too_many(group, "policies", Policy::MOST_PER_GROUP));
             }
             None => Policy {
                 id: PolicyId(self.new_id(ResourceKind::Policy)),

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::{Key, Record, Refusal, Resource, Root, refusal::Result};
+use super::{EditError, Key, Record, Resource, Root, audit::ResourceKind, error::Result};
 use crate::domain::{
     Time,
-    alarm::Alarm,
-    annex::{MetadataKey, AwsMetadata, AwsMetadataMap},
-    audit::ResourceKind,
-    id::{GroupId, TokenId},
-    ledger::{LoadedGroup, StoredGroup},
+    alerting::{alarm::Alarm, webhook::Webhook},
+    auth::token::Token,
+    aws::metadata::{AwsMetadata, AwsMetadataMap, MetadataKey},
     manifest::{Address, Part},
-    member::Member,
-    name::Name,
     policy::Policy,
+    reconcile::member::Member,
+    scaling::loaded_group::{LoadedGroup, StoredGroup},
     schedule::Schedule,
-    token::Token,
-    webhook::Webhook,
+    value::{
+        id::{GroupId, TokenId},
+        name::Name,
+    },
 };
 
 #[derive(Debug, Clone, Default)]
@@ -54,19 +54,19 @@ impl Resources {
     }
 
     pub fn group(&self, name: &Name) -> Result<&LoadedGroup> {
-        self.groups.get(name).ok_or_else(|| Refusal::no_group(name))
+        self.groups.get(name).ok_or_else(|| EditError::no_group(name))
     }
 
     pub fn alarm(&self, name: &Name) -> Result<&Alarm> {
-        self.alarms.get(name).ok_or_else(|| Refusal::no_alarm(name))
+        self.alarms.get(name).ok_or_else(|| EditError::no_alarm(name))
     }
 
     pub fn policy(&self, group: &Name, name: &Name) -> Result<&Policy> {
-        self.group(group)?.policy(name.as_str()).ok_or_else(|| Refusal::no_policy(group, name))
+        self.group(group)?.policy(name.as_str()).ok_or_else(|| EditError::no_policy(group, name))
     }
 
     pub fn schedule(&self, group: &Name, name: &Name) -> Result<&Schedule> {
-        self.group(group)?.schedule(name).ok_or_else(|| Refusal::no_schedule(group, name))
+        self.group(group)?.schedule(name).ok_or_else(|| EditError::no_schedule(group, name))
     }
 
     pub(super) fn member_facts(&self, group: GroupId) -> MemberFacts {
@@ -89,11 +89,13 @@ impl Resources {
                 let key = Key::new(ResourceKind::Token, None, &token.grant.name);
                 vec![(key, Resource::Token(token.clone()).into())]
             }),
-            Root::LaunchConfiguration(name) => self.launch_configurations.get(name).map(|metadata| {
-                let key = Key::new(ResourceKind::LaunchConfiguration, None, name);
-                let aws = Some(metadata.document.clone());
-                vec![(key, Record { aws, ..Resource::LaunchConfiguration.into() })]
-            }),
+            Root::LaunchConfiguration(name) => {
+                self.launch_configurations.get(name).map(|metadata| {
+                    let key = Key::new(ResourceKind::LaunchConfiguration, None, name);
+                    let aws = Some(metadata.document.clone());
+                    vec![(key, Record { aws, ..Resource::LaunchConfiguration.into() })]
+                })
+            }
         };
         records.into_iter().flatten().collect()
     }

@@ -1,11 +1,14 @@
 //! Defining and deleting schedules. The size follows any number of these in one change.
 
-use super::{Refusal, Saved, Workspace, Write, refusal::Result, write::expect};
+use super::{
+    EditError, Saved, Workspace, Write, audit::ResourceKind, error::Result, write::expect,
+};
 use crate::domain::{
-    audit::ResourceKind,
-    id::{Precondition, Version},
-    name::Name,
     schedule::{CheckedSchedule, Schedule, ScheduleDraft},
+    value::{
+        id::{Precondition, Version},
+        name::Name,
+    },
 };
 
 impl Workspace<'_> {
@@ -25,7 +28,7 @@ impl Workspace<'_> {
         let checked = draft.check(write.name(), base)?;
         let created = loaded.schedule(&checked.name).is_none();
         if !created && matches!(write, Write::Create) {
-            return Err(Refusal::taken(&format!("{group} has a schedule {}", checked.name)));
+            return Err(EditError::taken(&format!("{group} has a schedule {}", checked.name)));
         }
         self.put_schedule(group, &checked)?;
         Ok(Saved { value: checked.name, created })
@@ -52,7 +55,7 @@ impl Workspace<'_> {
                 Version { revision: version.revision + 1, ..*version }
             }
             None if loaded.schedules().len() >= Schedule::MOST_PER_GROUP => {
-                return Err(Refusal::too_many(group, "schedules", Schedule::MOST_PER_GROUP));
+                return Err(EditError::too_many(group, "schedules", Schedule::MOST_PER_GROUP));
             }
             None => Version { id: self.new_id(ResourceKind::Schedule), revision: 1 },
         };

@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::domain::{audit::ResourceKind, id::TokenId, manifest::Address, name::Name};
+use super::audit::ResourceKind;
+use crate::domain::{
+    manifest::Address,
+    value::{id::TokenId, name::Name},
+};
 
 /// Something that is locked as a whole. A group's lock covers all that belongs to the group.
 /// Locks are taken in the order of these variants.

@@ -1,14 +1,17 @@
 //! Making and revoking tokens and webhooks. Only a digest of a secret ever comes here.
 
-use super::{Refusal, Root, Workspace, refusal::Result};
+use super::{EditError, Root, Workspace, audit::ResourceKind, error::Result};
 use crate::domain::{
-    access::Permission,
-    audit::ResourceKind,
-    id::{TokenId, WebhookId},
-    name::Name,
-    secret::SecretHash,
-    token::{Token, TokenDraft},
-    webhook::{Webhook, WebhookDraft},
+    alerting::webhook::{Webhook, WebhookDraft},
+    auth::{
+        access::Permission,
+        secret::SecretHash,
+        token::{Token, TokenDraft},
+    },
+    value::{
+        id::{TokenId, WebhookId},
+        name::Name,
+    },
 };
 
 impl Workspace<'_> {
@@ -27,7 +30,7 @@ impl Workspace<'_> {
     pub fn delete_token(&mut self, id: TokenId) -> Result<()> {
         self.caller.may_everywhere(Permission::Administer)?;
         self.touch(Root::Token(id));
-        self.resources.tokens.remove(&id).map(drop).ok_or_else(|| Refusal::no_token(id))
+        self.resources.tokens.remove(&id).map(drop).ok_or_else(|| EditError::no_token(id))
     }
 
     pub fn create_webhook(
@@ -58,6 +61,6 @@ impl Workspace<'_> {
         self.touch(Root::Group(group.clone()));
         let webhooks = self.resources.webhooks.entry(group_id).or_default();
         let deleted = webhooks.extract_if(.., |it| (it.policy, it.id) == wanted).next();
-        deleted.map(drop).ok_or_else(|| Refusal::no_webhook(policy, id))
+        deleted.map(drop).ok_or_else(|| EditError::no_webhook(policy, id))
     }
 }

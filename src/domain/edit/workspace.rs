@@ -5,21 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Change, Effects, Key, Outcome, Record, Refusal, Resources, Root, refusal::Result};
+use super::{
+    Change, EditError, EditOutcome, Key, Record, Resources, Root, SideEffects, audit::ResourceKind,
+    error::Result,
+};
 use crate::domain::{
-    access::{Permission, Principal},
-    annex::{MetadataKey, AwsMetadata},
-    audit::ResourceKind,
-    driver::Catalogue,
-    ledger::LoadedGroup,
-    name::Name,
+    auth::access::{Permission, Principal},
+    aws::metadata::{AwsMetadata, MetadataKey},
+    reconcile::driver::Catalogue,
+    scaling::loaded_group::LoadedGroup,
+    value::name::Name,
 };
 
 pub struct Workspace<'a> {
     pub(super) caller: &'a Principal,
     pub(super) catalogue: &'a Catalogue,
     pub(super) resources: Resources,
-    pub(super) effects: Effects,
+    pub(super) effects: SideEffects,
     /// It will not be saved, so a caller who may read may try anything.
     pub(super) is_plan: bool,
     /// The first group whose change only an admin may make.
@@ -42,7 +44,7 @@ impl<'a> Workspace<'a> {
             caller,
             catalogue,
             resources,
-            effects: Effects::default(),
+            effects: SideEffects::default(),
             is_plan: false,
             needs_admin: None,
             before: BTreeMap::new(),
@@ -72,13 +74,15 @@ impl<'a> Workspace<'a> {
         self.touch(Root::LaunchConfiguration(name.clone()));
         let Resources { launch_configurations: all, now, .. } = &mut self.resources;
         match document {
-            Some(it) => all.insert(name.clone(), AwsMetadata { document: json!(it), created_at: *now }),
+            Some(it) => {
+                all.insert(name.clone(), AwsMetadata { document: json!(it), created_at: *now })
+            }
             None => all.remove(name),
         };
     }
 
     /// Brings each changed group's size into line, and compares what was touched with what it was.
-    pub fn finish(mut self) -> Outcome {
+    pub fn finish(mut self) -> EditOutcome {
         let (mut changes, mut decisions, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (root, Before { records: mut before, decisions: earlier }) in self.before {
             if let Root::Group(name) = &root
@@ -97,7 +101,7 @@ impl<'a> Workspace<'a> {
             touched.insert(root);
         }
         let Self { resources, effects, ids_used, .. } = self;
-        Outcome { resources, changes, decisions, effects, touched, ids_used }
+        EditOutcome { resources, changes, decisions, effects, touched, ids_used }
     }
 
     pub(super) fn permission(&self) -> Permission {
@@ -113,7 +117,7 @@ impl<'a> Workspace<'a> {
     /// Call it only to make a change: the group will have to be locked.
     pub(super) fn group_mut(&mut self, name: &Name) -> Result<&mut LoadedGroup> {
         self.touch(Root::Group(name.clone()));
-        self.resources.groups.get_mut(name).ok_or_else(|| Refusal::no_group(name))
+        self.resources.groups.get_mut(name).ok_or_else(|| EditError::no_group(name))
     }
 
     pub(super) fn is_touched(&self, root: &Root) -> bool {

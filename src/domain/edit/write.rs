@@ -1,10 +1,12 @@
 //! How a draft meets what is stored.
 
-use super::Refusal;
+use super::EditError;
 use crate::domain::{
-    id::{Precondition, Version},
-    name::Name,
-    warning::Warning,
+    input::warning::Warning,
+    value::{
+        id::{Precondition, Version},
+        name::Name,
+    },
 };
 
 #[derive(Debug, Clone)]
@@ -38,7 +40,7 @@ impl Write {
         !matches!(self, Self::Patch(..))
     }
 
-    pub(super) fn expect(&self, stored: Option<Version>) -> Result<(), Refusal> {
+    pub(super) fn expect(&self, stored: Option<Version>) -> Result<(), EditError> {
         match self {
             Self::Create => Ok(()),
             Self::Put(_, precondition) | Self::Patch(_, precondition) => {
@@ -48,8 +50,11 @@ impl Write {
     }
 }
 
-pub(super) fn expect(precondition: &Precondition, stored: Option<Version>) -> Result<(), Refusal> {
-    precondition.holds(stored).then_some(()).ok_or(Refusal::Stale)
+pub(super) fn expect(
+    precondition: &Precondition,
+    stored: Option<Version>,
+) -> Result<(), EditError> {
+    precondition.holds(stored).then_some(()).ok_or(EditError::Stale)
 }
 
 /// A resource after a write.

@@ -1,15 +1,13 @@
 //! Checking a group as a user wrote it.
 
-use super::{Group, GroupSpec, ProvisioningDraft};
-use crate::domain::{
+use super::{
+    Group, GroupSpec, ProvisioningDraft,
     cooldown::{CooldownDraft, Cooldowns},
-    fault::Faults,
-    field::Field,
-    labels::Labels,
     limits::{Direction, Limits, OnLimit},
-    name::Name,
-    size::Size,
-    warning::Warning,
+};
+use crate::domain::{
+    input::{fault::Faults, field::Field, warning::Warning},
+    value::{labels::Labels, name::Name, size::Size},
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,6 +1,6 @@
 //! Following a scale-out until its members are ready.
 
-use crate::domain::{Time, size::Size};
+use crate::domain::{Time, value::size::Size};
 
 /// A scale-out whose members are not all ready yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

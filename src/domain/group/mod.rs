@@ -1,7 +1,9 @@
 //! A set of like members whose number is scaled.
 
+pub mod cooldown;
 mod draft;
 mod growth;
+pub mod limits;
 mod provisioning;
 mod repair;
 mod status;
@@ -10,6 +12,10 @@ mod trouble;
 
 use std::collections::BTreeSet;
 
+use self::{
+    cooldown::{Cooldowns, Cooling, LastChange, Stamp},
+    limits::{Direction, Limits, OnLimit},
+};
 pub use self::{
     draft::{CheckedGroup, GroupDraft},
     growth::Growth,
@@ -20,14 +26,14 @@ pub use self::{
 };
 use super::{
     Time,
-    cooldown::{Cooldowns, Cooling, LastChange, Stamp},
-    id::{GroupId, PolicyId, Version},
-    labels::Labels,
-    limits::{Direction, Limits, OnLimit},
-    name::Name,
     schedule::Overlay,
-    seconds::Seconds,
-    size::Size,
+    value::{
+        id::{GroupId, PolicyId, Version},
+        labels::Labels,
+        name::Name,
+        seconds::Seconds,
+        size::Size,
+    },
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]

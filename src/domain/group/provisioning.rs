@@ -4,13 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Repair, RepairDraft, storable};
 use crate::domain::{
-    access::{Forbidden, Grant, Permission},
-    driver::{Catalogue, Launch, Mode},
-    fault::Faults,
-    field::Field,
-    keyword::keywords,
-    name::Name,
-    seconds::Seconds,
+    auth::access::{Forbidden, Grant, Permission},
+    input::{fault::Faults, field::Field},
+    reconcile::driver::{Catalogue, Launch, Mode},
+    value::{keyword::keywords, name::Name, seconds::Seconds},
 };
 
 keywords! {

@@ -4,7 +4,10 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{fault::Faults, field::Field, portion::Portion, seconds::Seconds};
+use crate::domain::{
+    input::{fault::Faults, field::Field},
+    value::{portion::Portion, seconds::Seconds},
+};
 
 /// This is also its stored form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

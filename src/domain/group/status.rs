@@ -1,7 +1,7 @@
 //! What was last seen of a group's real members.
 
 use super::Trouble;
-use crate::domain::{keyword::keywords, size::Size};
+use crate::domain::value::{keyword::keywords, size::Size};
 
 keywords! {
     #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use serde_json::{Number, Value};
 
-use crate::domain::driver::Launch;
+use crate::domain::reconcile::driver::Launch;
 
 /// As deep as the body of a group lets it be.
 const MAX_DEPTH: usize = 63;

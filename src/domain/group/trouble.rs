@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Group, Phase};
-use crate::domain::{Time, keyword::keywords};
+use crate::domain::{Time, value::keyword::keywords};
 
 keywords! {
     pub enum TroubleCode {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::domain::{keyword::keywords, name::Name};
+use crate::domain::value::{keyword::keywords, name::Name};
 
 keywords! {
     pub enum Kind {

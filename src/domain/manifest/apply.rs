@@ -3,7 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Address, Inventory, Manifest, ManifestDraft, Part, Review};
-use crate::domain::{fault::Faults, field::Field, group::GroupDraft, name::Name};
+use crate::domain::{
+    group::GroupDraft,
+    input::{fault::Faults, field::Field},
+    value::name::Name,
+};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ApplyDraft {

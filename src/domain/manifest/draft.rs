@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use super::{Manifest, ManifestGroup};
 use crate::domain::{
-    alarm::{ActionDraft, AlarmDraft, CheckedAlarm},
-    fault::Faults,
-    field::Field,
+    alerting::alarm::{ActionDraft, AlarmDraft, CheckedAlarm},
     group::GroupDraft,
-    name::Name,
+    input::{fault::Faults, field::Field},
     policy::{Policy, PolicyDraft},
     schedule::{Schedule, ScheduleDraft},
+    value::name::Name,
 };
 
 pub const MOST_GROUPS: usize = 5000;

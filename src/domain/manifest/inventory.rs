@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Address, Part};
-use crate::domain::{alarm::Alarm, group::Phase, ledger::LoadedGroup, name::Name};
+use crate::domain::{
+    alerting::alarm::Alarm, group::Phase, scaling::loaded_group::LoadedGroup, value::name::Name,
+};
 
 /// Some groups with all their parts, and some alarms.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

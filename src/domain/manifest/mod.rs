@@ -16,8 +16,8 @@ pub use self::{
     review::Review,
 };
 use super::{
-    alarm::CheckedAlarm, group::CheckedGroup, name::Name, policy::CheckedPolicy,
-    schedule::CheckedSchedule,
+    alerting::alarm::CheckedAlarm, group::CheckedGroup, policy::CheckedPolicy,
+    schedule::CheckedSchedule, value::name::Name,
 };
 
 /// Its names are distinct, and every action of its alarms names one of its policies. Lists are in

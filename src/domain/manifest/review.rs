@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Address, Manifest, ManifestGroup, Part};
 use crate::domain::{
     Time,
-    alarm::{Action, Alarm, CheckedAlarm, Status},
-    driver::Catalogue,
+    alerting::alarm::{Action, Alarm, CheckedAlarm, Status},
     group::{Group, GroupStatus, ScalingState},
-    id::{AlarmId, GroupId, PolicyId},
-    ledger::LoadedGroup,
+    input::warning::{Warning, WarningCode},
     metric::Metric,
-    name::Name,
-    policy::{CheckedPolicy, PolicyState, Policy},
+    policy::{CheckedPolicy, Policy, PolicyState, steps::Explanation},
+    reconcile::driver::Catalogue,
+    scaling::loaded_group::LoadedGroup,
     schedule::ScheduleView,
-    steps::Explanation,
-    view::{GroupView, PolicyView},
-    warning::{Warning, WarningCode},
+    value::{
+        id::{AlarmId, GroupId, PolicyId},
+        name::Name,
+    },
+    views::resources::{GroupView, PolicyView},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,7 +85,8 @@ impl Manifest {
         for (index, listed) in self.groups.iter().enumerate() {
             let group = &listed.group.name;
             for (place, checked) in listed.schedules.iter().enumerate() {
-                let stored = loaded_groups.get(group).and_then(|loaded| loaded.schedule(&checked.name));
+                let stored =
+                    loaded_groups.get(group).and_then(|loaded| loaded.schedule(&checked.name));
                 reviews.extend(stored.map(|schedule| Review {
                     address: Address::Group(group.clone(), Part::Schedule(checked.name.clone())),
                     field: Some(format!("groups[{index}].schedules[{place}]")),

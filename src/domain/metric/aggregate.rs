@@ -1,6 +1,9 @@
 //! All that is kept of a set of values.
 
-use crate::domain::{fault::Faults, field::Field, keyword::keywords, number::Number};
+use crate::domain::{
+    input::{fault::Faults, field::Field},
+    value::{keyword::keywords, number::Number},
+};
 
 keywords! {
     /// How the values of one period become one number.

@@ -1,7 +1,11 @@
 //! Asking for a series' recent past.
 
 use super::{MetricName, Resolution, Series, Window, check_span};
-use crate::domain::{Time, fault::Faults, field::Field, labels::Labels, seconds::Seconds};
+use crate::domain::{
+    Time,
+    input::{fault::Faults, field::Field},
+    value::{labels::Labels, seconds::Seconds},
+};
 
 /// Labels that were written as JSON text, as they are in a query string.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

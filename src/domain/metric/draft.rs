@@ -1,7 +1,10 @@
 //! Checking a metric as a user named it.
 
 use super::{Metric, MetricName, Query, Series};
-use crate::domain::{fault::Faults, field::Field, labels::Labels, name::Name};
+use crate::domain::{
+    input::{fault::Faults, field::Field},
+    value::{labels::Labels, name::Name},
+};
 
 const MAX_QUERY_LEN: usize = 8192;
 

@@ -23,14 +23,18 @@ pub use self::{
     window::{Measured, Resolution, Window, check_span, last_multiple, next_multiple},
 };
 use super::{
-    access::{Forbidden, Grant},
-    digest,
-    fault::Faults,
-    id::{AlarmId, PolicyId},
-    labels::Labels,
-    name::Name,
-    seconds::Seconds,
-    warning::{Warning, WarningCode},
+    auth::access::{Forbidden, Grant},
+    input::{
+        fault::Faults,
+        warning::{Warning, WarningCode},
+    },
+    value::{
+        digest,
+        id::{AlarmId, PolicyId},
+        labels::Labels,
+        name::Name,
+        seconds::Seconds,
+    },
 };
 
 /// Looser than a [`Name`], since other systems chose it: `AWS/EC2/CPUUtilization`, `job:rate5m`.

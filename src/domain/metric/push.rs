@@ -6,7 +6,10 @@ use super::{
     Aggregate, AggregateDraft, MetricName, Resolution, Series, SeriesKey, window::last_multiple,
 };
 use crate::domain::{
-    Time, fault::Faults, field::Field, known_alarm::CLOCK_SKEW, labels::Labels, number::Number,
+    Time,
+    alerting::known_alarm::CLOCK_SKEW,
+    input::{fault::Faults, field::Field},
+    value::{labels::Labels, number::Number},
 };
 
 /// Datapoints added up as they are stored. Being sorted, two writers cannot deadlock over them.

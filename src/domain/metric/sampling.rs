@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::SeriesKey;
 use crate::domain::{
     Time,
-    number::Number,
-    seconds::Seconds,
-    warning::{Warning, WarningCode},
+    input::warning::{Warning, WarningCode},
+    value::{number::Number, seconds::Seconds},
 };
 
 /// One sample to take. `at` is the database's time, under which its value is kept.

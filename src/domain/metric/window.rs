@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use super::{Aggregate, Incomplete, Sampling, Statistic};
-use crate::domain::{Time, fault::Faults, seconds::Seconds};
+use crate::domain::{Time, input::fault::Faults, value::seconds::Seconds};
 
 /// Every datapoint is added to a bucket of each width.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

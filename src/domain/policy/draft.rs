@@ -1,19 +1,15 @@
 //! Checking a policy as a user wrote it.
 
-use super::{PolicySpec, PolicyType, Rule, Sustain};
-use crate::domain::{
-    adjustment::{Adjustment, AdjustmentType, Method},
-    comparison::Comparison,
-    cooldown::CooldownDraft,
-    fault::Faults,
-    field::Field,
-    name::Name,
-    number::Number,
-    seconds::Seconds,
-    size::Size,
+use super::{
+    PolicySpec, PolicyType, Rule, Sustain,
     steps::{Bounds, StepDraft, StepRule, Steps},
     target::TargetDraft,
-    warning::Warning,
+};
+use crate::domain::{
+    group::cooldown::CooldownDraft,
+    input::{fault::Faults, field::Field, warning::Warning},
+    scaling::adjustment::{Adjustment, AdjustmentType, Method},
+    value::{comparison::Comparison, name::Name, number::Number, seconds::Seconds, size::Size},
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -6,20 +6,21 @@
 
 use std::iter::successors;
 
-use super::Policy;
+use super::{Policy, steps::Placed};
 use crate::domain::{
-    adjustment::{Adjustment, AdjustmentType, Method},
-    alarm::Alarm,
-    comparison::{Comparison, Side},
-    decide::pick,
-    group::Group,
-    limits::OnLimit,
+    alerting::{alarm::Alarm, notification::Reading},
+    group::{Group, limits::OnLimit},
+    input::warning::{Warning, WarningCode},
     metric::Metric,
-    notification::Reading,
-    number::Number,
-    size::Size,
-    steps::Placed,
-    warning::{Warning, WarningCode},
+    scaling::{
+        adjustment::{Adjustment, AdjustmentType, Method},
+        decide::pick,
+    },
+    value::{
+        comparison::{Comparison, Side},
+        number::Number,
+        size::Size,
+    },
 };
 
 /// How many sizes in a row are tried: a percentage's rounding repeats every 100.

@@ -4,30 +4,35 @@ mod draft;
 mod flapping;
 mod state;
 mod stateful;
+pub mod steps;
+pub mod target;
 mod warnings;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     draft::{CheckedPolicy, PolicyDraft},
-    state::{FiringAlarm, PolicyState, Pending, Refired},
+    state::{FiringAlarm, Pending, PolicyState, Refired},
     stateful::{Input, StatefulRule},
 };
+use self::{steps::StepRule, target::TargetRule};
 use super::{
     Time,
-    adjustment::{Adjustment, Method},
-    comparison::Side,
-    cooldown::{Cooling, LastChange},
-    group::Group,
-    id::{PolicyId, Version},
-    keyword::keywords,
-    limits::Direction,
-    name::Name,
-    notification::Reading,
-    number::Number,
-    seconds::Seconds,
-    steps::StepRule,
-    target::TargetRule,
+    alerting::notification::Reading,
+    group::{
+        Group,
+        cooldown::{Cooling, LastChange},
+        limits::Direction,
+    },
+    scaling::adjustment::{Adjustment, Method},
+    value::{
+        comparison::Side,
+        id::{PolicyId, Version},
+        keyword::keywords,
+        name::Name,
+        number::Number,
+        seconds::Seconds,
+    },
 };
 
 keywords! {

@@ -4,18 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::PolicySpec;
+use super::{PolicySpec, target::Tracking};
 use crate::domain::{
     Time,
-    alarm::Firing,
-    id::AlarmId,
+    alerting::{
+        alarm::Firing,
+        notification::{Fingerprint, Reading},
+    },
     metric::Incomplete,
-    name::Name,
-    notification::{Fingerprint, Reading},
-    number::Number,
-    seconds::Seconds,
-    size::Size,
-    target::Tracking,
+    value::{id::AlarmId, name::Name, number::Number, seconds::Seconds, size::Size},
 };
 
 /// This is also its stored form. It is usually empty for a policy that only webhooks fire.
@@ -107,7 +104,8 @@ impl PolicyState {
         self.firing.remove(&alarm);
         self.answered_through.remove(&alarm);
         self.tracking.forget_alarm(alarm);
-        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firing_alarm| firing_alarm.id == alarm));
+        self.pending
+            .take_if(|it| it.alarm.as_ref().is_some_and(|firing_alarm| firing_alarm.id == alarm));
     }
 
     /// Notes a change of size. What was read at the old size says nothing about the new one.

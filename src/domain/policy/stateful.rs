@@ -12,19 +12,16 @@
 //! A new kind implements the trait, keeps its state in a field of [`PolicyState`], and adds a variant to
 //! [`Rule`]. The compiler then names every other place that it has to reach.
 
-use super::{PolicyState, Policy, Rule};
+use super::{
+    Policy, PolicyState, Rule,
+    target::{Floor, MemberCounts, Observation, Recommendation},
+};
 use crate::domain::{
     Time,
-    alarm::Firing,
-    id::AlarmId,
+    alerting::{alarm::Firing, notification::Reading},
+    input::warning::Warning,
     metric::{Measured, Metric, SeriesKey, Watcher, Window},
-    notification::Reading,
-    number::Number,
-    portion::Portion,
-    seconds::Seconds,
-    size::Size,
-    target::{Floor, Observation, MemberCounts, Recommendation},
-    warning::Warning,
+    value::{id::AlarmId, number::Number, portion::Portion, seconds::Seconds, size::Size},
 };
 
 /// Where a value comes from.
@@ -77,7 +74,12 @@ pub trait StatefulRule {
     fn calls_for(&self, state: &PolicyState, desired: Size) -> Option<(Size, Time)>;
 
     /// The fewest members that it lets itself leave, and why.
-    fn own_floor(&self, state: &PolicyState, members: MemberCounts, now: Time) -> Option<(Size, Floor)>;
+    fn own_floor(
+        &self,
+        state: &PolicyState,
+        members: MemberCounts,
+        now: Time,
+    ) -> Option<(Size, Floor)>;
 
     /// The fewest members that it lets other policies leave, and until when that counts.
     fn needs(&self, state: &PolicyState, now: Time) -> Option<(Size, Time)>;

@@ -1,16 +1,13 @@
 //! Policies that are valid, but will not do what their author expects.
 
-use super::{Policy, PolicySpec, Rule};
+use super::{Policy, PolicySpec, Rule, steps::StepRule};
 use crate::domain::{
     Time,
-    adjustment::Adjustment,
-    decide::pick,
-    group::Group,
-    limits::Direction,
+    alerting::notification::Reading,
+    group::{Group, limits::Direction},
+    input::warning::{Warning, WarningCode},
     metric::Incomplete,
-    notification::Reading,
-    steps::StepRule,
-    warning::{Warning, WarningCode},
+    scaling::{adjustment::Adjustment, decide::pick},
 };
 
 impl Policy {

@@ -8,7 +8,7 @@ use chrono::{
 use chrono_tz::{GapInfo, TZ_VARIANTS, Tz};
 use croner::parser::{CronParser, FixedTimeRule};
 
-use crate::domain::{Time, fault::excerpt, seconds::Seconds};
+use crate::domain::{Time, input::fault::excerpt, value::seconds::Seconds};
 
 /// Every way in which dates can fall on weekdays comes up within this many years.
 const CALENDAR_CYCLE: i32 = 28;

@@ -2,7 +2,10 @@
 
 use super::{Cron, ScheduleSpec, When, Zone};
 use crate::domain::{
-    Time, fault::Faults, field::Field, limits::Limits, name::Name, seconds::Seconds, size::Size,
+    Time,
+    group::limits::Limits,
+    input::{fault::Faults, field::Field},
+    value::{name::Name, seconds::Seconds, size::Size},
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]

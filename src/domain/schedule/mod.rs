@@ -20,11 +20,8 @@ pub use self::{
 };
 use super::{
     Time,
-    id::Version,
-    name::Name,
-    seconds::Seconds,
-    size::Size,
-    warning::{Warning, WarningCode},
+    input::warning::{Warning, WarningCode},
+    value::{id::Version, name::Name, seconds::Seconds, size::Size},
 };
 
 /// A run that takes effect later than this is late.

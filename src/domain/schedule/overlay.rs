@@ -7,16 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::Schedule;
 use crate::domain::{
     Time,
-    group::Group,
-    limits::{Direction, Limits},
-    name::Name,
-    size::Size,
+    group::{
+        Group,
+        limits::{Direction, Limits},
+    },
+    value::{name::Name, size::Size},
 };
 
 /// All that a decision needs to know of the schedules until `next_edge`. It is kept with the
 /// group, so that deciding takes neither a query nor a cron search.
 ///
-/// SQL reads its JSON, and repeats `over`: in the table's `fits_overlay`, and in `store::overview`.
+/// SQL reads its JSON, and repeats `over`: in the table's `fits_overlay`, and in `store::views::overview`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Overlay {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{InForce, PUNCTUAL, Progress, Schedule};
-use crate::domain::{Time, name::Name};
+use crate::domain::{Time, value::name::Name};
 
 /// Gives each schedule the progress that it would have if `now` were the latest time it had seen.
 /// Several may be left standing, of which the caller keeps the latest.

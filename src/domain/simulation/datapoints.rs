@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::domain::{
     Time,
     metric::{Aggregate, Measured, Resolution, Window, last_multiple},
-    number::Number,
+    value::number::Number,
 };
 
 #[derive(Debug, Default)]

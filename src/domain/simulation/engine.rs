@@ -8,16 +8,18 @@ use super::{
 };
 use crate::domain::{
     Time,
-    activity::Actor,
-    alarm::{Alarm, Status},
-    decision::{Decision, Wording},
-    id::Version,
-    ledger::LoadedGroup,
-    notification::{Alert, AlertState, Reading, Route},
-    number::Number,
+    alerting::{
+        alarm::{Alarm, Status},
+        notification::{Alert, AlertState, Reading, Route},
+    },
     policy::Policy,
-    request::{RequestKind, Request},
-    seconds::Seconds,
+    scaling::{
+        activity::Actor,
+        decision::{Decision, Wording},
+        loaded_group::LoadedGroup,
+        request::{Request, RequestKind},
+    },
+    value::{id::Version, number::Number, seconds::Seconds},
 };
 
 /// Gives the moments of a rehearsal one by one, so that none need be kept.
@@ -115,13 +117,17 @@ impl<'a> Simulation<'a> {
         // Policies that fire together are ordered as those of one batch are.
         let kind = match (updates.next(), updates.next()) {
             (None, _) => return,
-            (Some((alert, policy)), None) => RequestKind::Notify { policy: policy.id, alerts: vec![alert] },
+            (Some((alert, policy)), None) => {
+                RequestKind::Notify { policy: policy.id, alerts: vec![alert] }
+            }
             (Some(first), Some(second)) => {
                 let label = |(alert, policy): (Alert, &Policy)| {
                     let policy = Some(policy.name.as_str().to_owned());
                     Alert { route: Route { group: None, policy }, ..alert }
                 };
-                RequestKind::Route { alerts: [first, second].into_iter().chain(updates).map(label).collect() }
+                RequestKind::Route {
+                    alerts: [first, second].into_iter().chain(updates).map(label).collect(),
+                }
             }
         };
         self.handle(kind, at);

@@ -2,7 +2,11 @@
 
 use std::collections::VecDeque;
 
-use crate::domain::{Time, group::Capacity, seconds::Seconds, size::Size};
+use crate::domain::{
+    Time,
+    group::Capacity,
+    value::{seconds::Seconds, size::Size},
+};
 
 /// Members are counted in batches, so a million cost no more than one.
 #[derive(Debug)]

@@ -17,7 +17,10 @@ pub use self::{
     trace::{Sample, Trace, Unfit},
 };
 use super::{
-    Time, decision::Decision, group::Capacity, number::Number, seconds::Seconds, size::Size,
+    Time,
+    group::Capacity,
+    scaling::decision::Decision,
+    value::{number::Number, seconds::Seconds, size::Size},
 };
 
 /// How the world answers a change of size.

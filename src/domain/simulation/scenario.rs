@@ -5,18 +5,20 @@ use std::{collections::BTreeSet, fmt};
 use super::{Model, Trace};
 use crate::domain::{
     Time,
-    alarm::{Alarm, Status},
-    comparison::{Comparison, Side},
+    alerting::alarm::{Alarm, Status},
     group::{Group, GroupStatus, ScalingState},
-    id::{AlarmId, GroupId, PolicyId},
     manifest::{Manifest, ManifestGroup},
     metric::{Metric, Statistic},
-    name::Name,
-    number::Number,
-    policy::{PolicyState, Policy},
+    policy::{Policy, PolicyState},
     schedule::CheckedSchedule,
-    seconds::Seconds,
-    view::PolicyView,
+    value::{
+        comparison::{Comparison, Side},
+        id::{AlarmId, GroupId, PolicyId},
+        name::Name,
+        number::Number,
+        seconds::Seconds,
+    },
+    views::resources::PolicyView,
 };
 
 /// Keeps a rehearsal to seconds. A year of ten alarms with periods of a minute needs a quarter.

@@ -6,9 +6,9 @@ use chrono::TimeDelta;
 
 use super::{Moment, Threshold};
 use crate::domain::{
-    decision::{Decision, Outcome, Reason},
-    limits::Direction,
-    size::Size,
+    group::limits::Direction,
+    scaling::decision::{Decision, Outcome, Reason},
+    value::size::Size,
 };
 
 #[derive(Debug, Clone, PartialEq)]

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, TimeDelta};
 
-use crate::domain::{Time, number::Number};
+use crate::domain::{Time, value::number::Number};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sample {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::settings::Template;
 use crate::{
-    domain::driver::{ObservedMember, ObservedState},
+    domain::reconcile::driver::{ObservedMember, ObservedState},
     drivers::interface::Call,
 };
 

@@ -22,8 +22,8 @@ use self::{
 use super::interface::{Call, MemberDriver};
 use crate::{
     domain::{
-        driver::{ObservedMember, launch::Container},
-        name::Name,
+        reconcile::driver::{ObservedMember, launch::Container},
+        value::name::Name,
     },
     outbound::{Api, Error},
 };

@@ -9,10 +9,12 @@ use serde_json::{Value, json};
 
 use crate::{
     domain::{
-        driver::launch::Image,
-        fault::Faults,
-        reader::{Fields, FromValue},
-        secret::Secret,
+        auth::secret::Secret,
+        input::{
+            fault::Faults,
+            reader::{Fields, FromValue},
+        },
+        reconcile::driver::launch::Image,
     },
     outbound::{Api, Error},
 };

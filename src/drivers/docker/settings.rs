@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use super::pull::Registries;
 use crate::{
     domain::{
-        driver::launch::Container,
-        fault::Faults,
-        name::Name,
-        reader::{Argv, Fields, FromValue},
-        seconds::Seconds,
+        input::{
+            fault::Faults,
+            reader::{Argv, Fields, FromValue},
+        },
+        reconcile::driver::launch::Container,
+        value::{name::Name, seconds::Seconds},
     },
     outbound::{Connection, period},
 };

@@ -19,7 +19,7 @@ use tokio::{
 
 use super::reply;
 use crate::{
-    domain::reader::Argv,
+    domain::input::reader::Argv,
     outbound::{Error, MAX_REPLY_BYTES},
 };
 

@@ -12,9 +12,9 @@ use self::{http::Http, signature::SigningKeys};
 use super::interface::{Call, CountDriver, LoadBalancer, MemberDriver};
 use crate::{
     domain::{
-        driver::{Launch, ObservedCount, ObservedMember},
-        name::Name,
-        reader::{Argv, Fields},
+        input::reader::{Argv, Fields},
+        reconcile::driver::{Launch, ObservedCount, ObservedMember},
+        value::name::Name,
     },
     outbound::{Connection, Error},
 };

@@ -7,10 +7,12 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        driver::{ObservedCount, ObservedMember},
-        fault::Faults,
-        reader::{Fields, FromValue, text},
-        seconds::Seconds,
+        input::{
+            fault::Faults,
+            reader::{Fields, FromValue, text},
+        },
+        reconcile::driver::{ObservedCount, ObservedMember},
+        value::seconds::Seconds,
     },
     outbound::Error,
 };

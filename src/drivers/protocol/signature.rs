@@ -7,7 +7,10 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::domain::{fault::Faults, reader::FromValue, secret::Secret};
+use crate::domain::{
+    auth::secret::Secret,
+    input::{fault::Faults, reader::FromValue},
+};
 
 /// One key, or several while a receiver moves from one to the next.
 #[derive(Debug, Clone)]

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::GroupPath;
 use crate::{
-    domain::activity::ActivityQueryDraft,
+    domain::scaling::activity::ActivityQueryDraft,
     http::{
         Context, Routes,
         auth::Caller,

@@ -8,11 +8,9 @@ use utoipa_axum::routes;
 use super::definition;
 use crate::{
     domain::{
-        alarm::{AlarmDraft, AlarmView, SetStateDraft},
+        alerting::alarm::{AlarmDraft, AlarmView, SetStateDraft},
         edit::{Saved, Write},
-        id::TransitionId,
-        name::Name,
-        page::PageDraft,
+        value::{id::TransitionId, name::Name, page::PageDraft},
     },
     http::{
         Context, Routes,

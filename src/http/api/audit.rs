@@ -4,7 +4,7 @@ use axum::{Json, extract::State};
 use utoipa_axum::routes;
 
 use crate::{
-    domain::audit::AuditQueryDraft,
+    domain::edit::audit::AuditQueryDraft,
     http::{Context, Routes, auth::Caller, extract::Query, problem::Result},
     wire::{self, List, Params},
 };

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::{GroupPath, PolicyPath};
 use crate::{
-    domain::request::{AdjustDraft, ExecuteDraft},
+    domain::scaling::request::{AdjustDraft, ExecuteDraft},
     http::{
         Context, Routes,
         auth::Caller,

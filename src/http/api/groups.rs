@@ -8,10 +8,9 @@ use crate::{
     domain::{
         edit::{Deleted, Saved, Write},
         group::GroupDraft,
-        member::DisposalDraft,
-        name::Name,
-        page::PageDraft,
-        view::GroupView,
+        reconcile::member::DisposalDraft,
+        value::{name::Name, page::PageDraft},
+        views::resources::GroupView,
     },
     http::{
         Context, Routes,

@@ -5,7 +5,10 @@ use utoipa_axum::routes;
 
 use super::GroupPath;
 use crate::{
-    domain::{name::Name, page::PageDraft, policy_set::HeldAlarmId},
+    domain::{
+        scaling::policy_set::HeldAlarmId,
+        value::{name::Name, page::PageDraft},
+    },
     http::{
         Context, Routes,
         auth::Caller,

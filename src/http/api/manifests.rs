@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 
 use crate::{
     app::compute,
-    domain::access::Permission,
+    domain::auth::access::Permission,
     http::{
         Context, Routes, auth::Caller, body::Body, extract::refuse_unread_query, problem::Result,
     },

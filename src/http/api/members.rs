@@ -5,7 +5,10 @@ use utoipa_axum::routes;
 
 use super::GroupPath;
 use crate::{
-    domain::{member::MemberDraft, name::Name, page::PageDraft},
+    domain::{
+        reconcile::member::MemberDraft,
+        value::{name::Name, page::PageDraft},
+    },
     http::{
         Context, Routes,
         auth::Caller,

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use super::{Routes, extract::etag};
-use crate::domain::{id::Version, name::Name};
+use crate::domain::value::{id::Version, name::Name};
 
 pub fn routes() -> Routes {
     Routes::new()

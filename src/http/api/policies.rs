@@ -7,10 +7,9 @@ use super::{GroupPath, PolicyPath, definition};
 use crate::{
     domain::{
         edit::{Saved, Write},
-        name::Name,
-        page::PageDraft,
         policy::PolicyDraft,
-        view::PolicyView,
+        value::{name::Name, page::PageDraft},
+        views::resources::PolicyView,
     },
     http::{
         Context, Routes,

@@ -9,9 +9,8 @@ use super::{GroupPath, definition};
 use crate::{
     domain::{
         edit::{Saved, Write},
-        name::Name,
-        page::PageDraft,
         schedule::{ScheduleDraft, ScheduleView},
+        value::{name::Name, page::PageDraft},
     },
     http::{
         Context, Routes,

@@ -5,7 +5,10 @@ use utoipa_axum::routes;
 
 use super::with_secret;
 use crate::{
-    domain::{id::TokenId, page::PageDraft, token::TokenDraft},
+    domain::{
+        auth::token::TokenDraft,
+        value::{id::TokenId, page::PageDraft},
+    },
     http::{
         Context, Routes,
         auth::Caller,

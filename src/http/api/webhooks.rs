@@ -5,7 +5,10 @@ use utoipa_axum::routes;
 
 use super::{PolicyPath, with_secret};
 use crate::{
-    domain::{id::WebhookId, name::Name, page::PageDraft, webhook::WebhookDraft},
+    domain::{
+        alerting::webhook::WebhookDraft,
+        value::{id::WebhookId, name::Name, page::PageDraft},
+    },
     http::{
         Context, Routes,
         auth::Caller,

@@ -2,7 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use crate::domain::{Time, name::Name, number::Number, seconds::Seconds, size::Size};
+use crate::domain::{
+    Time,
+    value::{name::Name, number::Number, seconds::Seconds, size::Size},
+};
 
 /// Unlike JSON it knows times, which each encoding writes in its own way.
 #[derive(Debug, Clone, PartialEq)]

@@ -9,7 +9,7 @@ use crate::{
     app,
     domain::{
         aws::Objection,
-        fault::{Faults, excerpt},
+        input::fault::{Faults, excerpt},
     },
     http::Problem,
 };

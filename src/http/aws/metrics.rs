@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     domain::{
-        fault::{Faults, excerpt},
-        labels::Labels,
+        input::fault::{Faults, excerpt},
         metric::{Metric, Series},
+        value::labels::Labels,
     },
     wire::aws::{metric_name, split_metric_name},
 };

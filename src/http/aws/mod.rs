@@ -41,7 +41,10 @@ use super::{
 };
 use crate::{
     app::App,
-    domain::{access::Principal, aws::Command, fault::excerpt, notification::DeliveryKey},
+    domain::{
+        alerting::notification::DeliveryKey, auth::access::Principal, aws::Command,
+        input::fault::excerpt,
+    },
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use super::{
     params::{Read, at},
 };
 use crate::domain::{
-    alarm::Action,
+    alerting::alarm::Action,
     aws::name::{AwsName, digest},
-    name::Name,
+    value::name::Name,
 };
 
 /// There are no accounts, so every ARN has this one.

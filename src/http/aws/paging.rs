@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use super::{Call, Code, Doc, Error, Params, Result, doc::structure};
 use crate::{
     app::GroupDetails,
-    domain::{
+    domain::value::{
         name::Name,
         page::{Page, Paged},
     },

@@ -10,9 +10,11 @@ use crate::{
     domain::{
         Time,
         aws::notes::Settings,
-        fault::{Faults, excerpt},
-        field::Field,
-        keyword::Keyword,
+        input::{
+            fault::{Faults, excerpt},
+            field::Field,
+        },
+        value::keyword::Keyword,
     },
     wire::Input,
 };

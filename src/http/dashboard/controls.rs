@@ -16,17 +16,16 @@ use super::{
 use crate::{
     app::App,
     domain::{
-        access::{Grant, Permission},
-        adjustment::AdjustmentType,
-        decision::{Answer, Outcome},
+        auth::access::{Grant, Permission},
         edit::Write,
-        field::Field,
-        group::GroupDraft,
-        id::Precondition,
-        limits::Direction,
-        name::Name,
-        request::AdjustDraft,
-        size::Size,
+        group::{GroupDraft, limits::Direction},
+        input::field::Field,
+        scaling::{
+            adjustment::AdjustmentType,
+            decision::{Answer, Outcome},
+            request::AdjustDraft,
+        },
+        value::{id::Precondition, name::Name, size::Size},
     },
     http::{Context, Problem},
 };

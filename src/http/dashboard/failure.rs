@@ -4,7 +4,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 
 use super::{layout::Page, params::Params, widgets::sentence};
-use crate::{domain::name::Name, http::Problem};
+use crate::{domain::value::name::Name, http::Problem};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 

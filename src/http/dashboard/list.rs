@@ -15,11 +15,10 @@ use super::{
 };
 use crate::{
     domain::{
-        access::{Grant, Permission},
+        auth::access::{Grant, Permission},
         group::Group,
-        keyword::Keyword,
-        overview::{Condition, Overview, OverviewQuery, Place, Summary},
-        size::Size,
+        value::{keyword::Keyword, size::Size},
+        views::overview::{Condition, Overview, OverviewQuery, Place, Summary},
     },
     http::{Context, extract::BaseUrl},
 };

@@ -6,7 +6,7 @@ use axum::{extract::FromRequestParts, http::request::Parts};
 use url::form_urlencoded;
 
 use crate::{
-    domain::{fault::Faults, field::Field},
+    domain::input::{fault::Faults, field::Field},
     wire::Input,
 };
 

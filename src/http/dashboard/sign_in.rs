@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     app,
-    domain::{name::Name, secret::Secret},
+    domain::{auth::secret::Secret, value::name::Name},
     http::{Context, extract::BaseUrl},
 };
 

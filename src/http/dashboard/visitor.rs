@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     app,
-    domain::{access::Principal, name::Name, secret::Secret},
+    domain::{
+        auth::{access::Principal, secret::Secret},
+        value::name::Name,
+    },
     http::{
         Context, Problem,
         body::Body,

@@ -6,14 +6,11 @@ use maud::{Markup, html};
 
 use crate::domain::{
     Time,
-    decision::Outcome,
-    group::{Group, Phase, TroubleCode},
-    keyword::Keyword,
-    labels::Labels,
-    limits::Direction,
-    name::Name,
-    overview::Condition,
-    warning::Warning,
+    group::{Group, Phase, TroubleCode, limits::Direction},
+    input::warning::Warning,
+    scaling::decision::Outcome,
+    value::{keyword::Keyword, labels::Labels, name::Name},
+    views::overview::Condition,
 };
 
 /// A colour. It never stands alone: words always say the same.

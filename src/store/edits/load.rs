@@ -2,23 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::fleets;
+use super::{aws_metadata, drivers, owners};
 use crate::{
     domain::{
-        alarm::Alarm,
-        annex::MetadataKey,
-        audit::ResourceKind,
-        edit::{Extras, Resources, Root, Scope},
-        id::TokenId,
-        name::Name,
-        page::Page,
+        alerting::alarm::Alarm,
+        aws::metadata::MetadataKey,
+        edit::{Extras, Resources, Root, Scope, audit::ResourceKind},
+        value::{id::TokenId, name::Name, page::Page},
     },
     store::{
-        Result, Session, alarms, annexes,
-        groups::{self, Found},
-        installation,
-        ledgers::{self, Groups},
-        members, owners, tokens, webhooks,
+        Result, Session,
+        auth::tokens,
+        metrics::alarms,
+        reconcile::members,
+        scaling::{
+            groups::{self, Found},
+            stored_groups::{self, Groups},
+            webhooks,
+        },
+        upkeep::installation,
     },
 };
 
@@ -33,7 +35,7 @@ pub async fn load(db: &mut Session, scope: &Scope) -> Result<(Resources, Groups)
         owners::lock(db).await?;
     }
     if scope.extras.aws {
-        annexes::lock(db).await?;
+        aws_metadata::lock(db).await?;
     }
     let (mut resources, groups) = read(db, scope, alarms, groups).await?;
     resources.tokens = tokens.into_iter().map(|token| (token.id, token)).collect();
@@ -113,7 +115,7 @@ async fn read(
         Some(now) => now,
         None => installation::now(db).await?,
     };
-    let groups = ledgers::load(db, groups).await?;
+    let groups = stored_groups::load(db, groups).await?;
     read_parts(db, extras, &groups, &mut resources).await?;
     if extras.aws {
         read_aws(db, extras, &all.launch_configurations, &groups, &mut resources).await?;
@@ -130,7 +132,7 @@ async fn read_parts(
 ) -> Result<()> {
     let groups: Vec<_> = stored.values().map(|it| &it.group).collect();
     let driven: Vec<_> = groups.iter().filter(|it| it.has_driver()).map(|it| it.id).collect();
-    resources.fleets = fleets::facts(db, &driven).await?;
+    resources.member_facts = drivers::facts(db, &driven).await?;
     if extras.webhooks {
         let policies = stored.values().flat_map(|it| it.policies.keys().copied());
         for webhook in webhooks::of_policies(db, &policies.collect::<Vec<_>>()).await? {
@@ -153,14 +155,14 @@ async fn read_aws(
 ) -> Result<()> {
     let of_alarms = resources.alarms.values().map(|alarm| MetadataKey::Alarm(alarm.id));
     let keys = groups.values().flat_map(MetadataKey::all_of).chain(of_alarms);
-    resources.aws_metadata = annexes::of(db, keys.collect()).await?;
+    resources.aws_metadata = aws_metadata::of(db, keys.collect()).await?;
     if !launch_configurations.is_empty() {
         let page = Page { limit: launch_configurations.len(), after: None };
-        let found = annexes::lone(db, Some(launch_configurations), &page).await?;
+        let found = aws_metadata::lone(db, Some(launch_configurations), &page).await?;
         resources.launch_configurations.extend(found);
     }
     if let Some(part) = &extras.aws_search {
-        resources.aws_match = annexes::group_with(db, part).await?;
+        resources.aws_match = aws_metadata::group_with(db, part).await?;
     }
     Ok(())
 }

@@ -3,12 +3,15 @@
 //! Each takes a number of statements that depends on the kinds of resource, and not on how many
 //! there are. A statement that has nothing to do is not sent.
 
-mod fleets;
+pub mod audit;
+pub mod aws_metadata;
+mod drivers;
 mod load;
+pub mod owners;
 mod save;
 
 pub use self::{
-    fleets::holders,
+    drivers::holders,
     load::{load, reserve_ids, snapshot},
     save::save,
 };

@@ -2,24 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use super::fleets::reset;
+use super::{aws_metadata, drivers::reset, owners};
 use crate::{
     domain::{
-        alarm::Alarm,
-        annex::MetadataKey,
-        audit::ResourceKind,
-        edit::{Change, Effects, Outcome, Resource},
+        alerting::alarm::Alarm,
+        aws::metadata::MetadataKey,
+        edit::{Change, EditOutcome, Resource, SideEffects, audit::ResourceKind},
         metric::Watcher,
-        name::Name,
+        value::name::Name,
     },
     store::{
-        Result, Session, alarms, annexes, columns::corrupt_row, fleets, groups, members, owners,
-        policies, rows, sampled_queries, schedules, tokens, transitions, webhooks,
+        Result, Session,
+        auth::tokens,
+        db::{columns::corrupt_row, rows},
+        metrics::{alarms, sampled_queries, transitions},
+        reconcile::{leases, members},
+        scaling::{groups, policies, schedules, webhooks},
     },
 };
 
 /// A name or a service that another transaction has just taken makes it fail as a lost race.
-pub async fn save(db: &mut Session, outcome: &Outcome) -> Result<()> {
+pub async fn save(db: &mut Session, outcome: &EditOutcome) -> Result<()> {
     // Deleting goes first, to free the services that the rest may take.
     delete(db, &outcome.changes).await?;
     write_definitions(db, &outcome.changes, &outcome.effects).await?;
@@ -51,11 +54,16 @@ async fn delete(db: &mut Session, changes: &[Change]) -> Result<()> {
     for (table, ids) in by_table {
         rows::delete(db, table, &ids).await?;
     }
-    annexes::delete_lone(db, &launch_configurations).await
+    aws_metadata::delete_lone(db, &launch_configurations).await
 }
 
-async fn write_definitions(db: &mut Session, changes: &[Change], effects: &Effects) -> Result<()> {
-    let secret = |kind, id| effects.secrets.get(&(kind, id)).ok_or_else(|| corrupt_row("no secret"));
+async fn write_definitions(
+    db: &mut Session,
+    changes: &[Change],
+    effects: &SideEffects,
+) -> Result<()> {
+    let secret =
+        |kind, id| effects.secrets.get(&(kind, id)).ok_or_else(|| corrupt_row("no secret"));
     let mut by_table = BTreeMap::<_, Vec<_>>::new();
     let mut written_alarms = Vec::new();
     for resource in changes.iter().filter_map(Change::written) {
@@ -76,7 +84,7 @@ async fn write_definitions(db: &mut Session, changes: &[Change], effects: &Effec
             // An edit has at most one.
             Resource::Member(group, member, _) => {
                 members::put(db, *group, &[member]).await?;
-                fleets::nudge(db, &[*group]).await?;
+                leases::nudge(db, &[*group]).await?;
                 continue;
             }
             Resource::LaunchConfiguration => continue,
@@ -132,18 +140,20 @@ async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> 
         match &after.resource {
             Resource::Group(it) => keyed.push((MetadataKey::Group(it.id), document)),
             Resource::Policy(_, it) => keyed.push((MetadataKey::Policy(it.id), document)),
-            Resource::Schedule(_, it) => keyed.push((MetadataKey::Schedule(it.version.id), document)),
+            Resource::Schedule(_, it) => {
+                keyed.push((MetadataKey::Schedule(it.version.id), document))
+            }
             Resource::Alarm(it) => keyed.push((MetadataKey::Alarm(it.id), document)),
             Resource::LaunchConfiguration => lone.push((change.key.name.as_str(), document)),
             Resource::Webhook(..) | Resource::Member(..) | Resource::Token(_) => {}
         }
     }
-    annexes::put(db, &keyed).await?;
-    annexes::put_lone(db, &lone).await
+    aws_metadata::put(db, &keyed).await?;
+    aws_metadata::put_lone(db, &lone).await
 }
 
-async fn write_effects(db: &mut Session, outcome: &Outcome) -> Result<()> {
-    let Outcome { resources, effects, .. } = outcome;
+async fn write_effects(db: &mut Session, outcome: &EditOutcome) -> Result<()> {
+    let EditOutcome { resources, effects, .. } = outcome;
     let restarted = (effects.new_drivers.iter())
         .filter_map(|(name, driver)| Some((resources.groups.get(name)?.group().id, driver)));
     reset(db, &restarted.collect::<Vec<_>>()).await?;

@@ -9,12 +9,11 @@ use utoipa::ToSchema;
 use super::Definition;
 use crate::{
     domain::{
-        access::Role,
-        decision::Decision,
+        auth::access::Role,
         edit::{self, Record},
         manifest::{self, Address, Kind},
-        name::Name,
-        size::Size,
+        scaling::decision::Decision,
+        value::{name::Name, size::Size},
     },
     wire::{Warning, describe::answer, policy::Explanation},
 };

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        alarm::AlarmDraft, group::GroupDraft, manifest::Kind, policy::PolicyDraft,
+        alerting::alarm::AlarmDraft, group::GroupDraft, manifest::Kind, policy::PolicyDraft,
         schedule::ScheduleDraft,
     },
     wire::{read, shape::field_names},

@@ -12,8 +12,8 @@ use super::{
     shape::{Visitor, nested, schemas},
 };
 use crate::domain::{
-    alarm::AlarmDraft,
-    fault::Faults,
+    alerting::alarm::AlarmDraft,
+    input::fault::Faults,
     manifest::{ApplyDraft, MOST_ALARMS, MOST_GROUPS, ManifestDraft, ManifestGroupDraft},
     policy::{Policy, PolicyDraft},
 };

@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 use super::budget::Budget;
 use crate::{
     app::App,
-    domain::name::Name,
+    domain::value::name::Name,
     drivers::{Driver, LoadBalancer},
 };
 

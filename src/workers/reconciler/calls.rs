@@ -9,9 +9,11 @@ use super::{backend::Backend, budget::Budget, lease::HeldLease};
 use crate::{
     app::{Claim, LogQuota},
     domain::{
-        driver::{Launch, ObservedMember},
-        name::Name,
-        plan::{Action, Listing, Reload},
+        reconcile::{
+            driver::{Launch, ObservedMember},
+            plan::{Action, Listing, Reload},
+        },
+        value::name::Name,
     },
     drivers::{self, Call, Driver},
 };

@@ -2,7 +2,7 @@
 //!
 //! Each driver has a `dispatcher`, a `budget` of calls and places for rounds of its own, so one
 //! that is slow or broken delays no other. A replica works on a group only while it holds that
-//! group's `lease`. The rules are in [`crate::domain::plan`].
+//! group's `lease`. The rules are in [`crate::domain::reconcile::plan`].
 
 mod backend;
 mod budget;
@@ -27,11 +27,11 @@ use self::{
     budget::Budget,
     dispatcher::Dispatcher,
 };
+use super::AFTER_FAULT;
 use crate::{
     app::{App, Task},
-    domain::{driver::DriverEntry, name::Name},
+    domain::{reconcile::driver::DriverEntry, value::name::Name},
     drivers::Drivers,
-    workers::AFTER_FAULT,
 };
 
 pub struct Reconciler {

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::{backend::Backend, calls::Caller, lease::HeldLease, running::Running};
 use crate::{
     app::{self, Claim, Planned},
-    domain::plan::{Done, Plan, Progress},
+    domain::reconcile::plan::{Done, Plan, Progress},
 };
 
 /// How long to wait after the database, and not the driver, was the trouble.

@@ -8,7 +8,7 @@ use std::{collections::VecDeque, pin::pin, sync::Arc};
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
 use super::calls::{Caller, Performed};
-use crate::domain::plan::{Action, Done, InFlight, Reload};
+use crate::domain::reconcile::plan::{Action, Done, InFlight, Reload};
 
 /// How many creates one group has in flight, and apart from those how many deletes.
 const MOST_IN_FLIGHT: usize = 16;

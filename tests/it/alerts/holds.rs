@@ -1,7 +1,7 @@
 //! The timing of `sustain`.
 
 use serde_json::{Value, json};
-use tidegate::domain::decision::Reason::{
+use tidegate::domain::scaling::decision::Reason::{
     Adjusted, AtLimit, Disabled, Duplicate, GroupCooldown, Paused, PolicyCooldown, ScaleOutFiring,
     Stale,
 };

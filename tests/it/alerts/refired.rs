@@ -1,7 +1,7 @@
 //! Alertmanager resolves an alert whose refresh is late, and it fires on with its old `startsAt`.
 
 use serde_json::{Value, json};
-use tidegate::domain::decision::Reason::{Adjusted, Duplicate, Resolved, Stale};
+use tidegate::domain::scaling::decision::Reason::{Adjusted, Duplicate, Resolved, Stale};
 
 use super::{batch, change, firing, resolved, rig::Rig, steps};
 

@@ -1,7 +1,7 @@
 //! Retries, an HA pair's copies and late events count once. A real repeat counts again.
 
 use serde_json::json;
-use tidegate::domain::decision::Reason::{
+use tidegate::domain::scaling::decision::Reason::{
     Adjusted, Duplicate, GroupCooldown, NoData, PolicyCooldown, Resolved, Stale,
 };
 

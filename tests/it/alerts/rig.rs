@@ -9,16 +9,20 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::Actor,
-        decision::{Decision, Reason},
+        alerting::{
+            known_alarm::KnownAlarm,
+            notification::{DeliveryKey, Fingerprint},
+        },
         group::{Group, GroupDraft, GroupStatus, ScalingState},
-        id::{GroupId, PolicyId},
-        known_alarm::KnownAlarm,
-        ledger::{ChangedAlarm, LoadedGroup, Receipt, ScopedKey, StoredGroup},
-        notification::{DeliveryKey, Fingerprint},
-        policy::{PolicyState, Policy, PolicyDraft},
-        policy_set::HeldAlarm,
-        request::{RequestKind, Request},
+        policy::{Policy, PolicyDraft, PolicyState},
+        scaling::{
+            activity::Actor,
+            decision::{Decision, Reason},
+            loaded_group::{ChangedAlarm, LoadedGroup, Receipt, ScopedKey, StoredGroup},
+            policy_set::HeldAlarm,
+            request::{Request, RequestKind},
+        },
+        value::id::{GroupId, PolicyId},
     },
     wire,
 };
@@ -87,7 +91,8 @@ impl Rig {
     /// Posts a body to a policy's webhook, with an `Idempotency-Key` or without.
     pub fn deliver(&mut self, policy: &str, body: &Value, key: Option<&str>) -> Decision {
         let notification = read(&body.to_string()).unwrap();
-        let ask = RequestKind::Notify { policy: self.policies[policy].id, alerts: notification.alerts };
+        let ask =
+            RequestKind::Notify { policy: self.policies[policy].id, alerts: notification.alerts };
         let keys = key.map(|key| DeliveryKey::new(&[key])).into_iter().chain(notification.key);
         self.handle(&Request { keys: keys.collect(), ..Request::new(ask, actor()) }).remove(0)
     }
@@ -166,7 +171,11 @@ impl Rig {
         recorded.into_iter().map(|it| it.decision).collect()
     }
 
-    fn transact<T>(&mut self, request: Option<&Request>, work: impl FnOnce(&mut LoadedGroup) -> T) -> T {
+    fn transact<T>(
+        &mut self,
+        request: Option<&Request>,
+        work: impl FnOnce(&mut LoadedGroup) -> T,
+    ) -> T {
         let mut stored = self.stored();
         let named: Vec<_> = request.into_iter().flat_map(|it| stored.mentioned(it)).collect();
         for (key @ (policy, fingerprint), (alarm, _)) in &self.alarms {

@@ -2,7 +2,9 @@
 
 use chrono::TimeDelta;
 use serde_json::json;
-use tidegate::domain::decision::Reason::{Adjusted, Duplicate, GroupCooldown, PolicyCooldown};
+use tidegate::domain::scaling::decision::Reason::{
+    Adjusted, Duplicate, GroupCooldown, PolicyCooldown,
+};
 
 use crate::{
     alerts::{change, event, rig::Rig},

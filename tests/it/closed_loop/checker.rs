@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use tidegate::domain::{
-    decision::Decision,
-    driver::{ObservedMember, ObservedState},
-    number::Number,
+    reconcile::driver::{ObservedMember, ObservedState},
+    scaling::decision::Decision,
+    value::number::Number,
 };
 
 use super::{

@@ -1,6 +1,6 @@
 //! A load, shared among the members that work, and the monitoring system that reports it.
 
-use tidegate::domain::{Time, metric::Aggregate, number::Number};
+use tidegate::domain::{Time, metric::Aggregate, value::number::Number};
 
 use super::{Millis, scenario::PERIOD};
 

@@ -20,7 +20,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use tidegate::domain::decision::Reason;
+use tidegate::domain::scaling::decision::Reason;
 
 use self::world::World;
 

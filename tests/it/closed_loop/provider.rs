@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use tidegate::domain::driver::{ObservedCount, ObservedMember, ObservedState};
+use tidegate::domain::reconcile::driver::{ObservedCount, ObservedMember, ObservedState};
 
 use super::Millis;
 

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use rand::RngExt;
-use tidegate::domain::plan::{self, Action, Done, InFlight, Listing, Pace, Progress, Reload};
+use tidegate::domain::reconcile::plan::{
+    self, Action, Done, InFlight, Listing, Pace, Progress, Reload,
+};
 
 use super::{Millis, world::World};
 

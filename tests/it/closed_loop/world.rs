@@ -8,15 +8,19 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::Actor,
-        decision::Reason,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
-        id::{GroupId, PolicyId},
-        ledger::LoadedGroup,
-        plan::{Digest, ReconcileState},
-        policy::{PolicyState, Policy, PolicyDraft},
-        request::{ExecuteDraft, Request},
-        size::Size,
+        policy::{Policy, PolicyDraft, PolicyState},
+        reconcile::plan::{Digest, ReconcileState},
+        scaling::{
+            activity::Actor,
+            decision::Reason,
+            loaded_group::LoadedGroup,
+            request::{ExecuteDraft, Request},
+        },
+        value::{
+            id::{GroupId, PolicyId},
+            size::Size,
+        },
     },
     wire,
 };
@@ -133,14 +137,7 @@ impl World {
                 let checked =
                     wire::read::<PolicyDraft>(definition).unwrap().check(None, None).unwrap();
                 let (name, spec, state) = (checked.name, checked.spec, PolicyState::default());
-                loaded.put_policy(Policy {
-                    id,
-                    name,
-                    revision: 1,
-                    spec,
-                    last_change: None,
-                    state,
-                });
+                loaded.put_policy(Policy { id, name, revision: 1, spec, last_change: None, state });
             }
         });
     }
@@ -236,7 +233,10 @@ impl World {
         }
     }
 
-    pub fn transact<T>(&mut self, work: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T) -> T {
+    pub fn transact<T>(
+        &mut self,
+        work: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T,
+    ) -> T {
         let policies = std::mem::take(&mut self.policies);
         let mut loaded = LoadedGroup::open(self.group.clone(), policies, self.clock());
         let result = work(&mut loaded, &mut self.state);

@@ -4,12 +4,10 @@ use chrono::TimeDelta;
 use serde_json::json;
 use tidegate::domain::{
     Time,
-    field::Field,
     group::{Group, GroupDraft, GroupStatus, ScalingState},
-    id::GroupId,
-    seconds::Seconds,
-    size::Size,
-    timeline::{SizeChange, Timeline},
+    input::field::Field,
+    value::{id::GroupId, seconds::Seconds, size::Size},
+    views::timeline::{SizeChange, Timeline},
 };
 
 use super::{sized, tab::Tab, with_driver};

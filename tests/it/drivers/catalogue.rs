@@ -1,7 +1,7 @@
 //! What the use cases can learn of a driver without calling it.
 
 use serde_json::{Value, json};
-use tidegate::domain::driver::{DriverEntry, Mode};
+use tidegate::domain::reconcile::driver::{DriverEntry, Mode};
 
 use super::harness::{build, name};
 

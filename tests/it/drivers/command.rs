@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command, sync::Arc};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tidegate::{
-    domain::driver::{ObservedMember, ObservedState},
+    domain::reconcile::driver::{ObservedMember, ObservedState},
     drivers::{Call, MemberDriver},
 };
 

@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join_all;
 use tidegate::{
-    domain::driver::{ObservedCount, ObservedState},
+    domain::reconcile::driver::{ObservedCount, ObservedState},
     drivers::{CountDriver, MemberDriver},
 };
 

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tidegate::domain::driver::{ObservedMember, ObservedState};
+use tidegate::domain::reconcile::driver::{ObservedMember, ObservedState};
 
 use super::harness::{Config, Group, build, command_keys, load_balancer, name};
 

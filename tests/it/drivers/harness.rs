@@ -5,7 +5,7 @@ use std::{cell::Cell, collections::BTreeMap, fmt::Debug, sync::Arc};
 use serde::Deserialize;
 use serde_json::Value;
 use tidegate::{
-    domain::{driver::Launch, name::Name},
+    domain::{reconcile::driver::Launch, value::name::Name},
     drivers::{
         Call, CountDriver, Driver, DriverConfig, Drivers, Error, LoadBalancer, LoadBalancerConfig,
         MemberDriver,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tidegate::{
-    domain::driver::{ObservedCount, ObservedMember, ObservedState},
+    domain::reconcile::driver::{ObservedCount, ObservedMember, ObservedState},
     drivers::Error,
 };
 

@@ -7,7 +7,7 @@ use std::{
 
 use chrono::TimeDelta;
 use tidegate::{
-    domain::decision::{Outcome, Reason},
+    domain::scaling::decision::{Outcome, Reason},
     wire::Decision,
 };
 

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use rustix::process::Signal;
-use tidegate::domain::decision::{Outcome, Reason};
+use tidegate::domain::scaling::decision::{Outcome, Reason};
 
 use self::{
     checker::{Findings, check},

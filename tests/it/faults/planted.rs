@@ -1,7 +1,7 @@
 //! The checker finds each thing that it looks for.
 
 use chrono::TimeDelta;
-use tidegate::{domain::decision::Outcome, wire::Activity};
+use tidegate::{domain::scaling::decision::Outcome, wire::Activity};
 
 use super::{
     Rig,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tidegate::{domain::driver::ObservedState, drivers::MemberDriver};
+use tidegate::{domain::reconcile::driver::ObservedState, drivers::MemberDriver};
 
 use super::engine::{Image, Undo, docker};
 use crate::drivers::{

@@ -6,7 +6,7 @@ use std::{fs, process::Command};
 use axum::{Json, Router, routing::get};
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tidegate::domain::driver::ObservedCount;
+use tidegate::domain::reconcile::driver::ObservedCount;
 
 use super::peer::{Peer, client, free_ports, send};
 use crate::drivers::{

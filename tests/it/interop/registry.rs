@@ -8,7 +8,7 @@ use axum::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use tidegate::domain::driver::ObservedState;
+use tidegate::domain::reconcile::driver::ObservedState;
 
 use super::engine::{Image, root_file_system};
 use crate::drivers::{

@@ -7,7 +7,7 @@ use std::{fs, process::Command};
 
 use serde_json::json;
 use tempfile::TempDir;
-use tidegate::domain::driver::ObservedCount;
+use tidegate::domain::reconcile::driver::ObservedCount;
 
 use super::{
     engine::root_file_system,

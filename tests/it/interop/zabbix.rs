@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
-use tidegate::domain::notification::{Notification, Timing};
+use tidegate::domain::alerting::notification::{Notification, Timing};
 
 use crate::senders::{alarm, at, fenced, ignored, only, read, rows, summary};
 

@@ -14,9 +14,9 @@ use sqlx::postgres::PgConnectOptions;
 use tidegate::{
     app::{App, Stores},
     domain::{
-        access::{Principal, Via},
-        driver::{Backend, Catalogue, DriverEntry, GroupPatterns, Mode},
-        seconds::Seconds,
+        auth::access::{Principal, Via},
+        reconcile::driver::{Backend, Catalogue, DriverEntry, GroupPatterns, Mode},
+        value::seconds::Seconds,
     },
     store::{self, Store},
     wire,
@@ -117,7 +117,7 @@ async fn relay(
 /// How many statements it takes to plan, create, leave alone, change and prune this many groups.
 async fn statements(groups: usize) -> Vec<usize> {
     let db = Database::create().await;
-    store::schema::migrate(db.url.parse().unwrap()).await.unwrap();
+    store::db::schema::migrate(db.url.parse().unwrap()).await.unwrap();
     let (options, count) = counting(&db.url).await;
     let store = || Store::new(options.clone(), 1);
     let stores =

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tidegate::domain::{decision::Reason, keyword::Keyword, warning::WarningCode};
+use tidegate::domain::{
+    input::warning::WarningCode, scaling::decision::Reason, value::keyword::Keyword,
+};
 
 use crate::{
     senders::{file, rows},

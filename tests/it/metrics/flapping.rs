@@ -1,7 +1,7 @@
 //! The warning for thresholds that undo each other.
 
 use serde_json::{Value, json};
-use tidegate::domain::{view::PolicyView, warning::WarningCode::ThresholdsFlap};
+use tidegate::domain::{input::warning::WarningCode::ThresholdsFlap, views::resources::PolicyView};
 
 use super::{
     change, cpu_alarm,

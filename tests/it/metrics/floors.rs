@@ -1,7 +1,7 @@
 //! How far a target lets a group scale in.
 
 use serde_json::{Value, json};
-use tidegate::domain::decision::Reason;
+use tidegate::domain::scaling::decision::Reason;
 
 use super::{
     change,

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use tidegate::domain::{
-    decision::Reason, metric::Sampling, seconds::Seconds, warning::WarningCode::IncompleteData,
+    input::warning::WarningCode::IncompleteData, metric::Sampling, scaling::decision::Reason,
+    value::seconds::Seconds,
 };
 
 use super::{

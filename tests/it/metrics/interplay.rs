@@ -3,15 +3,19 @@
 use serde_json::{Value, json};
 use tidegate::{
     domain::{
-        activity::Actor,
-        decision::Reason,
+        alerting::notification::{Alert, AlertState, Reading},
         group::GroupDraft,
-        id::{PolicyId, Version},
-        notification::{Alert, AlertState, Reading},
-        number::Number,
         policy::PolicyDraft,
-        request::{RequestKind, Request},
+        scaling::{
+            activity::Actor,
+            decision::Reason,
+            request::{Request, RequestKind},
+        },
         schedule::ScheduleDraft,
+        value::{
+            id::{PolicyId, Version},
+            number::Number,
+        },
     },
     wire,
 };
@@ -241,7 +245,8 @@ fn a_held_value_scales_in_when_the_window_or_another_targets_need_ends() {
         let mut world = World::new(10, &[held.clone(), total(&json!({"scale_in_after": 90}))]);
         world.run(1, |_| []);
         let reading = Reading { value: other.and_then(Number::new), ..Reading::default() };
-        let ask = RequestKind::Execute { honor_cooldown: true, policy: "p1".parse().unwrap(), reading };
+        let ask =
+            RequestKind::Execute { honor_cooldown: true, policy: "p1".parse().unwrap(), reading };
         world.loaded.handle(&Request::new(ask, Actor::tracking())).unwrap();
         notify(&mut world, 20.0);
         world.run(seconds - 1, |_| []);

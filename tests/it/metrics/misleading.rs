@@ -3,8 +3,8 @@
 use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::json;
 use tidegate::domain::{
-    decision::{Outcome, Reason},
-    warning::WarningCode::ValueRepeats,
+    input::warning::WarningCode::ValueRepeats,
+    scaling::decision::{Outcome, Reason},
 };
 
 use super::{

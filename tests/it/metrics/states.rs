@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use tidegate::domain::{
-    alarm::{Alarm, AlarmState, Effects},
-    decision::Reason,
-    number::Number,
+    alerting::alarm::{Alarm, AlarmState, Effects},
+    scaling::decision::Reason,
+    value::number::Number,
 };
 
 use super::{

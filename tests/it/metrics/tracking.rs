@@ -3,11 +3,13 @@
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 use tidegate::domain::{
-    activity::Actor,
-    decision::{Decision, Reason},
-    notification::Reading,
-    number::Number,
-    request::{RequestKind, Request},
+    alerting::notification::Reading,
+    scaling::{
+        activity::Actor,
+        decision::{Decision, Reason},
+        request::{Request, RequestKind},
+    },
+    value::number::Number,
 };
 
 use super::{

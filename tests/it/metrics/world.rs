@@ -5,19 +5,23 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::Actor,
-        alarm::{Alarm, AlarmDraft, Status},
-        decision::{Decision, Outcome},
+        alerting::alarm::{Alarm, AlarmDraft, Status},
         group::{Capacity, Group, GroupDraft, GroupStatus, ScalingState},
-        id::{AlarmId, GroupId, PolicyId},
-        ledger::LoadedGroup,
+        input::warning::WarningCode,
         metric::{Aggregate, MetricDraft, Sampling, SeriesKey, Watcher, Window},
-        number::Number,
-        policy::{PolicyState, Policy, PolicyDraft},
-        request::{RequestKind, Request},
-        size::Size,
-        view::PolicyView,
-        warning::WarningCode,
+        policy::{Policy, PolicyDraft, PolicyState},
+        scaling::{
+            activity::Actor,
+            decision::{Decision, Outcome},
+            loaded_group::LoadedGroup,
+            request::{Request, RequestKind},
+        },
+        value::{
+            id::{AlarmId, GroupId, PolicyId},
+            number::Number,
+            size::Size,
+        },
+        views::resources::PolicyView,
     },
     wire,
 };
@@ -158,7 +162,8 @@ impl World {
     /// As a server does, it wakes the group only when that says it is due.
     fn wake(&mut self, now: Time) {
         if self.loaded.group().state.due_at.is_some_and(|due| due <= now) {
-            let woken = self.loaded.handle(&Request::new(RequestKind::Wake, Actor::held_alarm())).unwrap();
+            let woken =
+                self.loaded.handle(&Request::new(RequestKind::Wake, Actor::held_alarm())).unwrap();
             self.decisions.extend(woken.into_iter().map(|recorded| recorded.decision));
         }
     }
@@ -179,7 +184,8 @@ impl World {
         };
         let mut updates = Vec::new();
         for alarm in self.alarms.iter_mut().filter(|alarm| alarm.status.due_at <= now) {
-            updates.extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).updates);
+            updates
+                .extend(alarm.evaluate(&measure(alarm.series(), alarm.window(now)), now).updates);
         }
         let due =
             self.loaded.due_targets(now).map(|(it, window)| (it.id, it.series().unwrap(), window));

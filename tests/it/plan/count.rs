@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use tidegate::domain::{
-    decision::Reason::{CountRestored, PlatformRollout},
-    driver::ObservedCount,
     group::{Phase, TroubleCode},
+    reconcile::driver::ObservedCount,
+    scaling::decision::Reason::{CountRestored, PlatformRollout},
 };
 
 use super::world::World;

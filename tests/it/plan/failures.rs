@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde_json::json;
 use tidegate::domain::{
-    decision::Reason,
-    driver::{
-        ObservedCount,
-        ObservedState::{Failed, Ready, Starting},
+    reconcile::{
+        driver::{
+            ObservedCount,
+            ObservedState::{Failed, Ready, Starting},
+        },
+        plan::{self, Action, Pace},
     },
-    plan::{self, Action, Pace},
+    scaling::decision::Reason,
 };
 
 use super::world::{POLL_INTERVAL, World};

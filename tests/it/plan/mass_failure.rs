@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 use tidegate::domain::{
-    decision::Reason::{Adjusted, MassFailure, MassFailureEnded, MemberFailed, MembersFailing},
-    driver::ObservedState::{Failed, Ready, Starting},
     group::TroubleCode,
+    reconcile::driver::ObservedState::{Failed, Ready, Starting},
+    scaling::decision::Reason::{
+        Adjusted, MassFailure, MassFailureEnded, MemberFailed, MembersFailing,
+    },
 };
 
 use super::world::World;

@@ -1,7 +1,7 @@
 //! Which members come and go, and what the load balancers hear of it.
 
 use serde_json::json;
-use tidegate::domain::{
+use tidegate::domain::reconcile::{
     driver::ObservedState::{Failed, Ready, Starting},
     plan::Progress,
 };

@@ -2,7 +2,7 @@
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::json;
-use tidegate::domain::{
+use tidegate::domain::reconcile::{
     driver::ObservedState::{self, Failed, Ready, Starting},
     plan::Action,
 };

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use tidegate::domain::{
-    decision::Reason::{self, MemberFailed, MemberFinished, MemberRecovered},
-    driver::ObservedState::{Failed, Finished, Ready, Starting},
     group::TroubleCode,
+    reconcile::driver::ObservedState::{Failed, Finished, Ready, Starting},
+    scaling::decision::Reason::{self, MemberFailed, MemberFinished, MemberRecovered},
 };
 
 use super::world::World;

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tidegate::domain::{
-    decision::Reason::{Adjusted, GroupCooldown, NotConverged, PolicyCooldown},
-    driver::{
+    reconcile::driver::{
         ObservedCount,
         ObservedState::{Failed, Ready, Starting},
     },
+    scaling::decision::Reason::{Adjusted, GroupCooldown, NotConverged, PolicyCooldown},
 };
 
 use super::world::World;

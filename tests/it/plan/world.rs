@@ -6,17 +6,21 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::Actor,
-        decision::{Decision, Reason},
-        driver::{ObservedCount, ObservedMember, ObservedState},
         group::{Group, GroupDraft, GroupStatus, ScalingState, TroubleCode},
-        id::{GroupId, PolicyId},
-        ledger::LoadedGroup,
-        plan::{
-            self, Action, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState, Reload,
+        policy::{Policy, PolicyDraft, PolicyState},
+        reconcile::{
+            driver::{ObservedCount, ObservedMember, ObservedState},
+            plan::{
+                self, Action, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState, Reload,
+            },
         },
-        policy::{PolicyState, Policy, PolicyDraft},
-        request::ExecuteDraft,
+        scaling::{
+            activity::Actor,
+            decision::{Decision, Reason},
+            loaded_group::LoadedGroup,
+            request::ExecuteDraft,
+        },
+        value::id::{GroupId, PolicyId},
     },
     wire,
 };
@@ -93,7 +97,10 @@ impl World {
         world
     }
 
-    pub fn transact<T>(&mut self, change: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T) -> T {
+    pub fn transact<T>(
+        &mut self,
+        change: impl FnOnce(&mut LoadedGroup, &mut ReconcileState) -> T,
+    ) -> T {
         let mut loaded = LoadedGroup::open(self.group.clone(), self.policies.clone(), self.now);
         let result = change(&mut loaded, &mut self.state);
         if loaded.finish().nudges_reconciler {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use sqlx::AssertSqlSafe;
 use tidegate::domain::{
-    alarm::AlarmSpec,
+    alerting::alarm::AlarmSpec,
     policy::{PolicyState, Rule},
     schedule::Overlay,
 };

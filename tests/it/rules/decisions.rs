@@ -2,7 +2,7 @@
 
 use proptest::{collection::vec, option, prelude::*, sample::select};
 use serde_json::{Map, Value, json};
-use tidegate::domain::decision::Outcome;
+use tidegate::domain::scaling::decision::Outcome;
 
 use super::{
     model::Model,

@@ -5,16 +5,20 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::Actor,
-        decision::Decision,
-        fault::Faults,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
-        id::{GroupId, PolicyId},
-        ledger::LoadedGroup,
-        name::Name,
-        policy::{PolicyState, Policy, PolicyDraft},
-        request::{ExecuteDraft, Request},
-        view::PolicyView,
+        input::fault::Faults,
+        policy::{Policy, PolicyDraft, PolicyState},
+        scaling::{
+            activity::Actor,
+            decision::Decision,
+            loaded_group::LoadedGroup,
+            request::{ExecuteDraft, Request},
+        },
+        value::{
+            id::{GroupId, PolicyId},
+            name::Name,
+        },
+        views::resources::PolicyView,
     },
     wire,
 };

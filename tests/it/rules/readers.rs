@@ -10,13 +10,15 @@ use proptest::{
 use serde_json::{Value, json};
 use tidegate::{
     domain::{
-        activity::ActivityQueryDraft,
-        fault::Faults,
+        alerting::webhook::WebhookDraft,
+        auth::token::TokenDraft,
         group::GroupDraft,
-        request::{AdjustDraft, ExecuteDraft},
-        seconds::Seconds,
-        token::TokenDraft,
-        webhook::WebhookDraft,
+        input::fault::Faults,
+        scaling::{
+            activity::ActivityQueryDraft,
+            request::{AdjustDraft, ExecuteDraft},
+        },
+        value::seconds::Seconds,
     },
     wire::{self, Shape},
 };

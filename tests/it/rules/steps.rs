@@ -2,7 +2,9 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use tidegate::domain::{decide::pick, notification::Reading, number::Number};
+use tidegate::domain::{
+    alerting::notification::Reading, scaling::decide::pick, value::number::Number,
+};
 
 use super::{
     list, model,

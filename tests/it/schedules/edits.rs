@@ -1,7 +1,7 @@
 //! Creating, editing and deleting schedules while they matter.
 
 use serde_json::{Value, json};
-use tidegate::domain::{decision::Reason, group::Phase, size::Size};
+use tidegate::domain::{group::Phase, scaling::decision::Reason, value::size::Size};
 
 use super::rig::{Rig, name, time};
 

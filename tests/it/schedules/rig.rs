@@ -4,17 +4,21 @@ use serde_json::{Value, json};
 use tidegate::{
     domain::{
         Time,
-        activity::{Actor, Entry},
-        adjustment::Adjustment,
-        decision::Decision,
-        fault::Faults,
         group::{Group, GroupDraft, GroupStatus, ScalingState},
-        id::{GroupId, Version},
-        ledger::LoadedGroup,
-        name::Name,
-        request::{RequestKind, Request},
+        input::fault::Faults,
+        scaling::{
+            activity::{Actor, Entry},
+            adjustment::Adjustment,
+            decision::Decision,
+            loaded_group::LoadedGroup,
+            request::{Request, RequestKind},
+        },
         schedule::{CheckedSchedule, ScheduleDraft},
-        size::Size,
+        value::{
+            id::{GroupId, Version},
+            name::Name,
+            size::Size,
+        },
     },
     wire,
 };
@@ -83,7 +87,8 @@ impl Rig {
 
     pub fn resize(&mut self, to: u32) -> Decision {
         let adjustment = Adjustment::exact(Size::saturating(to));
-        let request = Request::new(RequestKind::Adjust { adjustment, honor_cooldown: true }, operator());
+        let request =
+            Request::new(RequestKind::Adjust { adjustment, honor_cooldown: true }, operator());
         let decision = self.0.handle(&request).unwrap().remove(0).decision;
         self.0.finish();
         decision

@@ -1,7 +1,7 @@
 //! What schedules do to a group as time passes.
 
 use serde_json::json;
-use tidegate::domain::decision::Reason;
+use tidegate::domain::scaling::decision::Reason;
 
 use super::rig::{Rig, time};
 

@@ -3,7 +3,7 @@
 use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use tidegate::{
-    domain::{
+    domain::alerting::{
         notification::{Alert, AlertState, Route, Timing},
         webhook::Format,
     },
@@ -18,7 +18,7 @@ fn annotated(annotations: Value) -> Value {
 
 fn mend(alert: &Alert) -> Option<&'static str> {
     let AlertState::Firing(reading) = alert.state else { panic!("not firing: {alert:?}") };
-    reading.mend
+    reading.hint
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! CloudWatch, Aodh, Azure Monitor and Google Cloud Monitoring.
 
 use serde_json::{Value, json};
-use tidegate::domain::notification::{AlertState, Timing};
+use tidegate::domain::alerting::notification::{AlertState, Timing};
 
 use super::{Payload, alarm, at, ignored};
 

@@ -1,6 +1,6 @@
 //! The templates on Datadog's page, filled in as Datadog would.
 
-use tidegate::domain::{fault::Faults, notification::Notification};
+use tidegate::domain::{alerting::notification::Notification, input::fault::Faults};
 
 use super::{alarm, at, fenced, ignored, only, read, summary};
 

@@ -1,5 +1,5 @@
 use serde_json::{Map, Value, json};
-use tidegate::domain::notification::{Fingerprint, Timing};
+use tidegate::domain::alerting::notification::{Fingerprint, Timing};
 
 use super::{alarm, at, fenced, ignored, only, read, summary};
 

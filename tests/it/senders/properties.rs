@@ -7,7 +7,7 @@ use proptest::{
 };
 use serde_json::Value;
 use tidegate::{
-    domain::{keyword::Keyword, webhook::Format},
+    domain::{alerting::webhook::Format, value::keyword::Keyword},
     senders,
 };
 

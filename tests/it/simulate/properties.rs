@@ -6,10 +6,8 @@ use tidegate::{
     cli::{manifest_file, simulate::trace},
     domain::{
         Time,
-        number::Number,
-        seconds::Seconds,
         simulation::{Load, Model, Sample, Scenario, Simulation, Trace},
-        size::Size,
+        value::{number::Number, seconds::Seconds, size::Size},
     },
 };
 

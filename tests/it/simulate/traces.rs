@@ -6,7 +6,7 @@ use clap::Parser;
 use serde_json::json;
 use tidegate::{
     cli::simulate::trace::{self, Options},
-    domain::number::Number,
+    domain::value::number::Number,
 };
 
 use super::{Desk, START, web};

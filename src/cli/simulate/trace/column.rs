@@ -2,7 +2,7 @@
 
 use anyhow::{Error, Result, anyhow};
 
-use crate::domain::fault::excerpt;
+use crate::domain::input::fault::excerpt;
 
 /// The cells share one buffer, since there may be millions.
 #[derive(Default)]

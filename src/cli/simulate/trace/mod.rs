@@ -14,11 +14,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use self::{numbers::Mark, times::TimeFormat};
 use crate::domain::{
     Time,
-    fault::excerpt,
+    input::fault::excerpt,
     metric::Aggregate,
-    number::Number,
     schedule::Zone,
     simulation::{Sample, Trace, Unfit},
+    value::number::Number,
 };
 
 const MOST_MEBIBYTES: u64 = 128;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::column::{Column, Conventions, Meanings};
-use crate::domain::fault::excerpt;
+use crate::domain::input::fault::excerpt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mark {

@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 
 use super::{Candidate, Loaded, MOST_SERIES, Options, assemble, choose, times, too_many_samples};
-use crate::domain::{fault::excerpt, simulation::Trace};
+use crate::domain::{input::fault::excerpt, simulation::Trace};
 
 #[derive(Deserialize)]
 struct Reply<'a> {

@@ -14,7 +14,7 @@ use super::{
     column::{Cell, Column, Conventions, Meanings},
     numbers,
 };
-use crate::domain::{Time, number::Number, schedule::Zone};
+use crate::domain::{Time, schedule::Zone, value::number::Number};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum TimeFormat {

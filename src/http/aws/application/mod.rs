@@ -12,13 +12,13 @@ use super::{
 use crate::{
     app::GroupDetails,
     domain::{
-        annex::MetadataKey,
         aws::{
             TargetAddress,
+            metadata::MetadataKey,
             name::AwsName,
             notes::{GroupNotes, TargetId},
         },
-        name::Name,
+        value::name::Name,
     },
 };
 
@@ -68,7 +68,8 @@ impl Selection {
 
     /// The notes of a group, if it is one of them.
     fn pick(&self, details: &GroupDetails) -> Option<(TargetId, GroupNotes)> {
-        let notes: GroupNotes = details.aws_metadata.read(MetadataKey::Group(details.loaded.group().id));
+        let notes: GroupNotes =
+            details.aws_metadata.read(MetadataKey::Group(details.loaded.group().id));
         let id = notes.target.clone()?;
         let picked = id.namespace == self.namespace
             && wanted(&self.resources, &id.resource)

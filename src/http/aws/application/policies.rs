@@ -3,14 +3,13 @@
 use super::{Selection, identify, read_address};
 use crate::{
     domain::{
-        annex::MetadataKey,
         aws::{
             Subject, TargetAddress,
+            metadata::MetadataKey,
             name::AwsName,
             policies::{Delete, Put, Wanted},
         },
-        fault::Faults,
-        field::Field,
+        input::{fault::Faults, field::Field},
         policy::{PolicyType, Rule},
     },
     http::aws::{

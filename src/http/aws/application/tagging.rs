@@ -4,14 +4,14 @@ use serde_json::Value;
 
 use crate::{
     domain::{
-        annex::MetadataKey,
         aws::{
+            metadata::MetadataKey,
             notes::GroupNotes,
             tags::{self, TagEdit, Tags},
             targets::{EditTags, UNKNOWN_ARN},
         },
-        fault::excerpt,
-        name::Name,
+        input::fault::excerpt,
+        value::name::Name,
     },
     http::aws::{
         Call, Doc, Params, Result,
@@ -44,7 +44,11 @@ pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     params.finish()?;
     let details = call.details(&name).await?.ok_or(UNKNOWN_ARN)?;
     let group = details.loaded.group();
-    details.aws_metadata.read::<GroupNotes>(MetadataKey::Group(group.id)).target.ok_or(UNKNOWN_ARN)?;
+    details
+        .aws_metadata
+        .read::<GroupNotes>(MetadataKey::Group(group.id))
+        .target
+        .ok_or(UNKNOWN_ARN)?;
     let tags = tags::of(&group.spec).into_iter().map(|(key, value)| (key, value.into()));
     Ok(structure! { "Tags": Doc::Structure(tags.collect()) })
 }

@@ -3,9 +3,11 @@
 use super::{Selection, identify, read_address, tagging};
 use crate::{
     domain::{
-        annex::MetadataKey,
-        aws::targets::{Deregister, Register, SCHEDULED},
-        limits::Direction,
+        aws::{
+            metadata::MetadataKey,
+            targets::{Deregister, Register, SCHEDULED},
+        },
+        group::limits::Direction,
     },
     http::aws::{Call, Doc, Params, Result, doc::structure, paging::Pager},
 };

@@ -3,11 +3,13 @@
 use super::{Asg, GROUP};
 use crate::{
     domain::{
-        activity::{Activity, ActivityCursor, ActivityQueryDraft},
         aws::name::AwsName,
-        decision::Outcome,
-        field::Field,
-        page::{Page, PageDraft},
+        input::field::Field,
+        scaling::{
+            activity::{Activity, ActivityCursor, ActivityQueryDraft},
+            decision::Outcome,
+        },
+        value::page::{Page, PageDraft},
     },
     http::aws::{
         Call, Doc, Params, Result,

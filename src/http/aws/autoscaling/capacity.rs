@@ -4,9 +4,11 @@ use super::{GROUP, policies};
 use crate::{
     domain::{
         aws::{groups::SetCapacity, name::AwsName},
-        decision::{Decision, Outcome, Reason},
-        field::Field,
-        request::ExecuteDraft,
+        input::field::Field,
+        scaling::{
+            decision::{Decision, Outcome, Reason},
+            request::ExecuteDraft,
+        },
     },
     http::aws::{Call, Code, Doc, Params, Result, doc::structure},
 };

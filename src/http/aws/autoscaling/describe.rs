@@ -8,15 +8,15 @@ use super::{
 use crate::{
     domain::{
         Time,
-        annex::MetadataKey,
         aws::{
+            metadata::MetadataKey,
             name::AwsName,
             processes,
             tags::{self, Tags},
         },
-        fault::Faults,
         group::Phase,
-        page::Paged,
+        input::fault::Faults,
+        value::page::Paged,
     },
     http::aws::{
         Call, Doc, Params, Result,
@@ -38,7 +38,8 @@ pub(super) async fn groups(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 
     let listing = pager.in_groups(call, only.as_deref(), |details| {
         let passes = |asg: &Asg| filters.iter().all(|it| it.passes(&tags::of(&asg.group.spec)));
-        let created = details.aws_metadata.created_at(MetadataKey::Group(details.loaded.group().id));
+        let created =
+            details.aws_metadata.created_at(MetadataKey::Group(details.loaded.group().id));
         Vec::from_iter(Asg::of(details).filter(passes).map(|asg| (String::new(), (asg, created))))
     });
     let Listing(found) = listing.await?;

@@ -12,10 +12,8 @@ use crate::{
             notes::Settings,
             processes,
         },
-        cooldown::CooldownDraft,
-        fault::Faults,
-        field::Field,
-        group::{GroupDraft, ScaleInOrder},
+        group::{GroupDraft, ScaleInOrder, cooldown::CooldownDraft},
+        input::{fault::Faults, field::Field},
     },
     http::aws::{
         Call, Doc, Params, Result,

@@ -3,11 +3,13 @@
 use super::Asg;
 use crate::{
     domain::{
-        field::Field,
         group::Group,
-        member::{MemberState, MemberView},
-        name::Name,
-        page::{MAX_LIMIT, Page, PageDraft},
+        input::field::Field,
+        reconcile::member::{MemberState, MemberView},
+        value::{
+            name::Name,
+            page::{MAX_LIMIT, Page, PageDraft},
+        },
     },
     http::aws::{
         Call, Doc, Error, Params, Result,

@@ -2,13 +2,13 @@
 
 use crate::{
     domain::{
-        annex::AwsMetadata,
         aws::{
             launch::{Create, Delete, NAME},
+            metadata::AwsMetadata,
             name::AwsName,
             notes::LaunchNotes,
         },
-        name::Name,
+        value::name::Name,
     },
     http::aws::{Call, Doc, Params, Result, doc::structure, paging::Pager},
 };

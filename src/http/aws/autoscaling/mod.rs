@@ -14,9 +14,9 @@ use super::{Call, Doc, Error, Params, Result, params::Read};
 use crate::{
     app::GroupDetails,
     domain::{
-        annex::MetadataKey,
         aws::{
             Subject,
+            metadata::MetadataKey,
             name::AwsName,
             notes::{GroupNotes, shown},
         },

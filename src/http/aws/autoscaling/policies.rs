@@ -8,10 +8,9 @@ use crate::{
             name::AwsName,
             policies::{Delete, Put, Wanted},
         },
-        field::Field,
-        name::Name,
+        input::field::Field,
         policy::{PolicyType, Rule},
-        seconds::Seconds,
+        value::{name::Name, seconds::Seconds},
     },
     http::aws::{
         Call, Doc, Params, Result,

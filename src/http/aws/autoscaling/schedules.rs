@@ -3,13 +3,13 @@
 use super::{Asg, GROUP, read_subject};
 use crate::{
     domain::{
-        annex::MetadataKey,
         aws::{
+            metadata::MetadataKey,
             name::AwsName,
             notes::{ScheduleNotes, shown},
             schedules::{Delete, Put},
         },
-        field::Field,
+        input::field::Field,
         schedule::{Cron, Schedule, ScheduleDraft, Zone},
     },
     http::aws::{
@@ -73,7 +73,8 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let listing = pager.in_groups(call, only.as_ref().map(|it| &it[..]), |details| {
         let Some(asg) = Asg::of(details) else { return Vec::new() };
         let found = details.loaded.schedules().filter(|it| in_range(it)).filter_map(|schedule| {
-            let notes: ScheduleNotes = details.aws_metadata.read(MetadataKey::Schedule(schedule.version.id));
+            let notes: ScheduleNotes =
+                details.aws_metadata.read(MetadataKey::Schedule(schedule.version.id));
             let passes = wanted(&names, shown(notes.name.as_ref(), &schedule.name));
             passes.then(|| (schedule.name.to_string(), action(call, &asg, schedule, &notes)))
         });

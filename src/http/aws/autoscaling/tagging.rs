@@ -9,7 +9,7 @@ use crate::{
             notes::GroupNotes,
             tags::{self, Tag, Tags},
         },
-        fault::Faults,
+        input::fault::Faults,
     },
     http::aws::{
         Call, Doc, Error, Params, Result,

@@ -5,17 +5,15 @@ use serde_json::Value;
 use super::{COMPARISONS, MISSING_DATA, STATES, tagging};
 use crate::{
     domain::{
-        alarm::{Action, AlarmDraft, MOST_ACTIONS, SetStateDraft},
+        alerting::alarm::{Action, AlarmDraft, MOST_ACTIONS, SetStateDraft},
         aws::{
             alarms::{AlarmChange, EditEach, Put},
             name::AwsName,
             notes::AlarmNotes,
         },
-        fault::Faults,
-        field::Field,
-        labels::Labels,
+        input::{fault::Faults, field::Field},
         metric::Metric,
-        number::Number,
+        value::{labels::Labels, number::Number},
     },
     http::aws::{
         Call, Doc, Error, Params, Result,

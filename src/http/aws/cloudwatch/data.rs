@@ -2,10 +2,9 @@
 
 use crate::{
     domain::{
-        fault::Faults,
-        field::Field,
+        input::{fault::Faults, field::Field},
         metric::{Aggregate, AggregateDraft, DatapointDraft, PushDraft},
-        number::Number,
+        value::number::Number,
     },
     http::aws::{
         Call, Code, Doc, Error, Params, Result,

@@ -3,13 +3,13 @@
 use super::{COMPARISONS, MISSING_DATA, STATES};
 use crate::{
     domain::{
-        alarm::Alarm,
-        annex::AwsMetadata,
+        alerting::alarm::Alarm,
         aws::{
+            metadata::AwsMetadata,
             name::AwsName,
             notes::{AlarmNotes, shown},
         },
-        keyword::Keyword,
+        value::keyword::Keyword,
     },
     http::aws::{
         Call, Doc, Params, Result,

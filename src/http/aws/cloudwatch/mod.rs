@@ -8,7 +8,7 @@ mod tagging;
 use super::{Call, Doc, Error, Params, Result};
 use crate::{
     domain::{
-        alarm::{AlarmState, MissingData},
+        alerting::alarm::{AlarmState, MissingData},
         aws::alarms::AlarmChange::{Delete, EnableActions},
     },
     wire::aws::COMPARISONS,

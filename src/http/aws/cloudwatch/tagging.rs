@@ -6,8 +6,7 @@ use crate::{
             alarms::{EditTags, UNKNOWN_ARN},
             tags::{TagEdit, Tags},
         },
-        name::Name,
-        page::Page,
+        value::{name::Name, page::Page},
     },
     http::aws::{Call, Doc, Params, Result, doc::structure, names::resource, params::Read},
 };
@@ -20,7 +19,8 @@ pub(super) fn read(params: &mut Params) -> Read<Tags> {
 pub(super) async fn list(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let only = [addressed(&mut params)?];
     params.finish()?;
-    let found = call.app.alarms_with_metadata(&call.caller, Some(&only), Page { limit: 1, after: None });
+    let found =
+        call.app.alarms_with_metadata(&call.caller, Some(&only), Page { limit: 1, after: None });
     let (alarm, _) = found.await?.items.pop().ok_or(UNKNOWN_ARN)?;
     let tags = alarm
         .spec

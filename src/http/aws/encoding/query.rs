@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::{MAX_DEPTH, too_deep};
-use crate::{domain::fault::excerpt, http::bulk};
+use crate::{domain::input::fault::excerpt, http::bulk};
 
 enum Node {
     Text(String),

@@ -2,7 +2,7 @@
 
 use super::Stored;
 use crate::{
-    domain::{alarm::ActionValue, aws::alarms::AGGREGATION},
+    domain::{alerting::alarm::ActionValue, aws::alarms::AGGREGATION},
     http::aws::{
         Params,
         params::{Read, spell},

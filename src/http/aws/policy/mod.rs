@@ -8,13 +8,13 @@ use super::{Call, Doc, Result, doc::structure, params::spell};
 use crate::{
     app::GroupDetails,
     domain::{
-        annex::MetadataKey,
         aws::{
+            metadata::MetadataKey,
             notes::{AlarmNotes, PolicyNotes, shown},
             policies::Put,
         },
         policy::Policy,
-        seconds::Seconds,
+        value::seconds::Seconds,
     },
     wire::aws::POLICY_TYPES,
 };
@@ -59,7 +59,8 @@ impl<'a> Stored<'a> {
         let (group, name) = (&self.details.loaded.group().name, &self.policy.name);
         let alarms =
             self.details.alarms.iter().filter(|alarm| alarm.fires(group, name)).map(|alarm| {
-                let notes: AlarmNotes = self.details.aws_metadata.read(MetadataKey::Alarm(alarm.id));
+                let notes: AlarmNotes =
+                    self.details.aws_metadata.read(MetadataKey::Alarm(alarm.id));
                 structure! {
                     "AlarmName": shown(notes.name.as_ref(), &alarm.name),
                     "AlarmARN": call.alarm_arn(&alarm.name),

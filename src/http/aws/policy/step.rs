@@ -3,12 +3,11 @@
 use super::{Stored, aggregation};
 use crate::{
     domain::{
-        adjustment::Method,
         aws::policies::Wanted,
-        field::Field,
-        keyword::Keyword,
-        number::Number,
-        steps::{Bounds, StepDraft, StepRule},
+        input::field::Field,
+        policy::steps::{Bounds, StepDraft, StepRule},
+        scaling::adjustment::Method,
+        value::{keyword::Keyword, number::Number},
     },
     http::aws::{Doc, Params, doc::structure, params::Read},
 };

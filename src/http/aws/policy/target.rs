@@ -7,12 +7,13 @@ use crate::{
             notes::{MetricNotes, Settings, TargetId, Watched},
             policies::Wanted,
         },
-        fault::{Faults, excerpt},
-        field::Field,
-        keyword::Keyword,
-        labels::Labels,
+        input::{
+            fault::{Faults, excerpt},
+            field::Field,
+        },
         metric::{Metric, Series, Statistic},
-        target::TargetRule,
+        policy::target::TargetRule,
+        value::{keyword::Keyword, labels::Labels},
     },
     http::aws::{
         Doc, Params,

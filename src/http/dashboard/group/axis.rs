@@ -4,10 +4,12 @@ use maud::{Markup, html};
 
 use crate::{
     domain::{
-        adjustment::{Adjustment, Method},
-        comparison::{Comparison, Side},
-        number::Number,
-        steps::StepRule,
+        policy::steps::StepRule,
+        scaling::adjustment::{Adjustment, Method},
+        value::{
+            comparison::{Comparison, Side},
+            number::Number,
+        },
     },
     http::dashboard::widgets::percent,
 };

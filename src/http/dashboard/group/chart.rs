@@ -11,9 +11,8 @@ use super::PageContext;
 use crate::{
     domain::{
         Time,
-        seconds::Seconds,
-        size::Size,
-        timeline::{Level, Timeline},
+        value::{seconds::Seconds, size::Size},
+        views::timeline::{Level, Timeline},
     },
     http::dashboard::{
         failure::Result,

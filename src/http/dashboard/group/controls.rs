@@ -3,7 +3,11 @@
 use maud::{Markup, html};
 
 use crate::{
-    domain::{access::Permission, group::Group, keyword::Keyword, limits::Direction},
+    domain::{
+        auth::access::Permission,
+        group::{Group, limits::Direction},
+        value::keyword::Keyword,
+    },
     http::dashboard::{
         params::Params,
         visitor::Visitor,

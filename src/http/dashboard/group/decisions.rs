@@ -12,10 +12,14 @@ use super::{
 use crate::{
     domain::{
         Time,
-        activity::{Activity, ActivityCursor, ActivityQueryDraft, Entry},
-        decision::Outcome,
-        keyword::Keyword,
-        page::{PageDraft, Paged},
+        scaling::{
+            activity::{Activity, ActivityCursor, ActivityQueryDraft, Entry},
+            decision::Outcome,
+        },
+        value::{
+            keyword::Keyword,
+            page::{PageDraft, Paged},
+        },
     },
     http::dashboard::{
         failure::Result,
@@ -39,7 +43,8 @@ pub async fn read(context: &PageContext<'_>) -> Result<History> {
     let mut history = History { decisions: Paged::default(), edits: Paged::default() };
     let (until, is_filtered) = (query.page.after.given().map(|it| it.at), query.outcome.is_set());
     if !shows_only_edits(context) {
-        history.decisions = context.app.activities(context.caller, Some(context.name()), query).await?;
+        history.decisions =
+            context.app.activities(context.caller, Some(context.name()), query).await?;
     }
     if !is_filtered {
         history.edits = edits::read(context, history.decisions.next.map(|it| it.at), until).await?;

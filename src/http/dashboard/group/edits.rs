@@ -6,9 +6,11 @@ use super::{PageContext, first};
 use crate::{
     domain::{
         Time,
-        audit::{self, AuditEntry, AuditQueryDraft, AuditRow},
-        id::AuditId,
-        page::{PageDraft, Paged},
+        edit::audit::{self, AuditEntry, AuditQueryDraft, AuditRow},
+        value::{
+            id::AuditId,
+            page::{PageDraft, Paged},
+        },
     },
     http::dashboard::{
         failure::Result,
@@ -19,7 +21,11 @@ use crate::{
 pub type Edits = Paged<AuditRow, AuditId>;
 
 /// A page of the group's edits in a period.
-pub async fn read(context: &PageContext<'_>, since: Option<Time>, until: Option<Time>) -> Result<Edits> {
+pub async fn read(
+    context: &PageContext<'_>,
+    since: Option<Time>,
+    until: Option<Time>,
+) -> Result<Edits> {
     let query = AuditQueryDraft {
         group: Some(context.name().clone()).into(),
         since: since.into(),

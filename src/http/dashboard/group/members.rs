@@ -5,9 +5,8 @@ use maud::{Markup, html};
 use super::{PageContext, first};
 use crate::{
     domain::{
-        keyword::Keyword,
-        member::{MemberState, MemberView},
-        page::PageDraft,
+        reconcile::member::{MemberState, MemberView},
+        value::{keyword::Keyword, page::PageDraft},
     },
     http::dashboard::{
         failure::Result,

@@ -28,15 +28,11 @@ use crate::{
     app::App,
     domain::{
         Time,
-        access::Grant,
-        cooldown::Cooling,
-        field::Field,
-        keyword::Keyword,
-        limits::Direction,
-        name::Name,
-        page::PageDraft,
-        seconds::Seconds,
-        view::{GroupView, PolicyView},
+        auth::access::Grant,
+        group::{cooldown::Cooling, limits::Direction},
+        input::field::Field,
+        value::{keyword::Keyword, name::Name, page::PageDraft, seconds::Seconds},
+        views::resources::{GroupView, PolicyView},
     },
     http::Context,
 };
@@ -100,7 +96,8 @@ pub async fn page(
     let listed = app.policies(&visitor.grant, name, first(1000)).await?.items;
     let (chart, policies) = (chart::card(&context).await?, policies::card(&context, &listed).await);
     let (members, held) = (members::card(&context).await?, triggers::held_alarms(&context).await?);
-    let (alarms, schedules) = (triggers::alarms(&context).await?, triggers::schedules(&context).await?);
+    let (alarms, schedules) =
+        (triggers::alarms(&context).await?, triggers::schedules(&context).await?);
     let content = html! {
         @if let Some(failed_form) = &failed_form { (notice(failed_form.tone, &failed_form.message)) }
         @if let Some(decided) = decided { p.notice.good role="status" { (decided.entry.decision.message) } }

@@ -6,10 +6,12 @@ use super::{PageContext, axis::Axis, time_left, triggers::metric};
 use crate::{
     app,
     domain::{
-        decision::{Decision, Outcome},
         policy::Rule,
-        request::ExecuteDraft,
-        view::PolicyView,
+        scaling::{
+            decision::{Decision, Outcome},
+            request::ExecuteDraft,
+        },
+        views::resources::PolicyView,
     },
     http::dashboard::{
         params::Params,

@@ -6,10 +6,10 @@ use super::{PageContext, first};
 use crate::{
     domain::{
         Time,
-        alarm::{Alarm, AlarmState},
+        alerting::alarm::{Alarm, AlarmState},
+        input::warning::{Warning, WarningCode},
         metric::Metric,
         schedule::{ScheduleView, When},
-        warning::{Warning, WarningCode},
     },
     http::dashboard::{
         failure::Result,

@@ -6,7 +6,7 @@ use metrics_exporter_prometheus::PrometheusBuilder;
 use reqwest::Method;
 use tidegate::{
     app::{App, Stores},
-    domain::driver::Catalogue,
+    domain::reconcile::driver::Catalogue,
     http::{self, Context},
     store::Store,
 };

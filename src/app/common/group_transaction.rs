@@ -1,0 +1,55 @@
+//! One group with its transaction, for reads and for the reconciler. Neither is an edit.
+
+use super::announce::announce;
+use crate::{
+    app::{App, Error, Result},
+    domain::{
+        edit::EditError, policy::Policy, scaling::loaded_group::LoadedGroup, value::name::Name,
+    },
+    store::{
+        Session, Transaction,
+        scaling::{
+            groups::{self, Found},
+            stored_groups,
+        },
+    },
+};
+
+/// A group's ledger with the transaction that it was opened in. Dropping it rolls back.
+pub(in crate::app) struct GroupTransaction {
+    pub db: Session,
+    pub loaded: LoadedGroup,
+}
+
+impl App {
+    /// Opens a snapshot of a group, which waits for no lock.
+    pub(in crate::app) async fn inspect(&self, name: &Name) -> Result<GroupTransaction> {
+        let mut db = self.store().begin(Transaction::Read).await?;
+        let found = groups::find(&mut db, name).await?;
+        GroupTransaction::new(db, found.ok_or_else(|| Error::no_group(name))?).await
+    }
+}
+
+impl GroupTransaction {
+    pub async fn new(mut db: Session, found: Found) -> Result<Self> {
+        let opened = stored_groups::load(&mut db, vec![found])
+            .await?
+            .into_values()
+            .map(LoadedGroup::new)
+            .next();
+        Ok(Self { db, loaded: opened.ok_or(Error::Internal)? })
+    }
+
+    pub fn policy(&self, name: &Name) -> Result<&Policy> {
+        let missing = || EditError::no_policy(&self.loaded.group().name, name).into();
+        self.loaded.policy(name.as_str()).ok_or_else(missing)
+    }
+
+    /// Saves the group's status and what was decided. The group must be locked.
+    pub async fn commit(mut self) -> Result<LoadedGroup> {
+        stored_groups::save(&mut self.db, &[self.loaded.finish()], &[]).await?;
+        self.db.finish().await?;
+        announce(self.loaded.entries());
+        Ok(self.loaded)
+    }
+}

@@ -1,0 +1,6 @@
+//! What several use cases share.
+
+pub mod announce;
+pub mod blocking;
+pub mod group_transaction;
+pub mod lookup;

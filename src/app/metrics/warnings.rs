@@ -1,0 +1,50 @@
+//! Why a metric that an alarm or a policy watches lacks data, where that can be known.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::{
+    app::{App, Result},
+    domain::{
+        auth::access::Grant,
+        input::warning::Warning,
+        metric::{Metric, NearMiss, Sampling, SeriesKey},
+        value::{name::Name, seconds::Seconds},
+    },
+    store::{
+        Session,
+        metrics::{datapoints, sampled_queries},
+    },
+};
+
+pub(in crate::app) struct MetricWarnings<'a> {
+    sources: &'a BTreeSet<Name>,
+    sampling: HashMap<SeriesKey, Sampling>,
+    near_misses: HashMap<SeriesKey, NearMiss>,
+}
+
+impl App {
+    pub(in crate::app) async fn metric_warnings(
+        &self,
+        db: &mut Session,
+        caller: &Grant,
+        watched: Vec<(SeriesKey, &Metric)>,
+    ) -> Result<MetricWarnings<'_>> {
+        let keys: Vec<_> = watched.iter().map(|(key, _)| *key).collect();
+        let pushed: Vec<_> = watched.iter().filter_map(|(_, metric)| metric.pushed()).collect();
+        let only = caller.confinement();
+        Ok(MetricWarnings {
+            sources: self.sources(),
+            sampling: sampled_queries::states(db, &keys).await?,
+            near_misses: datapoints::near_misses(db, only.as_deref(), &pushed).await?,
+        })
+    }
+}
+
+impl MetricWarnings<'_> {
+    pub fn about(&self, key: SeriesKey, metric: &Metric, period: Seconds) -> Option<Warning> {
+        match metric {
+            Metric::Pushed(series) => series.missed_by(self.near_misses.get(&key)?, period),
+            Metric::Query(_) => metric.trouble(self.sources, self.sampling.get(&key)),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The reconciler's transactions.
+
+pub mod rounds;
+pub mod services;

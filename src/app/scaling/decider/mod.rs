@@ -1,0 +1,178 @@
+//! Decides the requests that are waiting together: one transaction and one fsync for many.
+//!
+//! There is no timer. A request starts a batch at once if a lane is free, and otherwise joins the
+//! next, so batches grow exactly as fast as the database falls behind. A group is in one batch at a
+//! time, which keeps its requests in order of arrival.
+//!
+//! A batch skips a group that another transaction has locked. That group then waits for its lock
+//! in a lane of its own, where it holds up nobody else.
+
+mod batch;
+mod queue;
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinSet,
+    time::Instant,
+};
+
+use self::queue::{Queue, Work};
+use crate::{
+    app::{Error, Result, Task},
+    domain::{
+        scaling::{decision::Answer, request::Request},
+        value::id::GroupId,
+    },
+    store::{
+        Store,
+        scaling::{groups::IfLocked, webhooks::Touch},
+    },
+};
+
+/// With two, one batch is decided while the other waits for the disk.
+const SHARED_LANES: u32 = 2;
+const WAITING_LANES: u32 = 4;
+pub const CONNECTIONS: u32 = SHARED_LANES + WAITING_LANES;
+
+/// How long a request may wait for its turn: longer than a frozen replica's transaction lasts,
+/// and shorter than the 5 s after which EventBridge gives up.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+/// How long a locked group rests when there is no lane to wait in.
+const REST: Duration = Duration::from_millis(10);
+
+struct Job {
+    request: Request,
+    /// Committed with the decision.
+    touch: Option<Touch>,
+    deadline: Instant,
+    reply: oneshot::Sender<Result<Vec<Answer>>>,
+}
+
+impl Job {
+    fn answer(self, result: Result<Vec<Answer>>) {
+        // A caller that hung up still had its alarm decided.
+        let _ = self.reply.send(result);
+    }
+}
+
+pub struct Decider(mpsc::UnboundedSender<(GroupId, Job)>);
+
+impl Decider {
+    pub fn start(store: Store) -> Self {
+        // The channel only hands over. The queue behind it is what is bounded.
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        let task = Task::on_demand("decider");
+        tokio::spawn(async move {
+            let dispatcher = || Dispatcher {
+                store: store.clone(),
+                task: task.clone(),
+                queue: Queue::default(),
+                running: JoinSet::new(),
+                shared: 0,
+                waiting: 0,
+            };
+            // A panic drops the jobs in hand, which answers them with an error.
+            while task.survive(dispatcher().run(&mut receiver)).await.is_none() {}
+        });
+        Self(sender)
+    }
+
+    /// Answers once the decision is committed.
+    pub async fn decide(
+        &self,
+        group: GroupId,
+        request: Request,
+        touch: Option<Touch>,
+    ) -> Result<Vec<Answer>> {
+        let (reply, answer) = oneshot::channel();
+        let job = Job { request, touch, deadline: Instant::now() + PATIENCE, reply };
+        self.0.send((group, job)).map_err(|_| Error::Internal)?;
+        answer.await.map_err(|_| Error::Internal)?
+    }
+}
+
+struct Dispatcher {
+    store: Store,
+    task: Task,
+    queue: Queue,
+    running: JoinSet<Finished>,
+    shared: u32,
+    waiting: u32,
+}
+
+struct Finished {
+    /// The kind of lane that is free again; `None` after a rest.
+    lane: Option<IfLocked>,
+    groups: Vec<GroupId>,
+    /// The work that was not done because its group was locked.
+    locked_out: Vec<Work>,
+}
+
+impl Dispatcher {
+    async fn run(mut self, receiver: &mut mpsc::UnboundedReceiver<(GroupId, Job)>) {
+        let mut arrivals = Vec::new();
+        loop {
+            tokio::select! {
+                1.. = receiver.recv_many(&mut arrivals, queue::MOST_WAITING) => {
+                    // One lookup lets many requests go at once. The first must not leave alone.
+                    tokio::task::yield_now().await;
+                    arrivals.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
+                    arrivals.drain(..).for_each(|(group, job)| self.queue.push(group, job));
+                }
+                Some(Ok(finished)) = self.running.join_next() => self.finish(finished),
+                else => return,
+            }
+            while self.shared < SHARED_LANES
+                && let Some(batch) = self.queue.take_batch()
+            {
+                self.shared += 1;
+                self.start(batch, IfLocked::Skip);
+            }
+            metrics::gauge!("tidegate_decisions_waiting").set(self.queue.gauge());
+        }
+    }
+
+    fn start(&mut self, batch: Vec<Work>, lane: IfLocked) {
+        let (store, task) = (self.store.clone(), self.task.clone());
+        let groups = batch.iter().map(|work| work.group).collect();
+        self.running.spawn(async move {
+            // Even a bug must free the lane and the groups. Dropped jobs answer with an error.
+            let locked_out = task.survive(batch::run(&store, batch, lane)).await;
+            task.ran();
+            Finished { lane: Some(lane), groups, locked_out: locked_out.unwrap_or_default() }
+        });
+    }
+
+    fn finish(&mut self, Finished { lane, mut groups, locked_out }: Finished) {
+        match lane {
+            Some(IfLocked::Skip) => self.shared -= 1,
+            Some(IfLocked::Wait) => self.waiting -= 1,
+            None => {}
+        }
+        let mut resting = Vec::new();
+        for work in locked_out {
+            let group = work.group;
+            groups.retain(|other| *other != group);
+            self.queue.put_back(work);
+            // After a wait in vain, give other locked groups a turn in the lane.
+            if lane == Some(IfLocked::Skip) && self.waiting < WAITING_LANES {
+                self.waiting += 1;
+                let work = self.queue.take(group);
+                self.start(vec![work], IfLocked::Wait);
+            } else {
+                resting.push(group);
+            }
+        }
+        for group in groups {
+            self.queue.release(group);
+        }
+        if !resting.is_empty() {
+            let rested = Finished { lane: None, groups: resting, locked_out: Vec::new() };
+            self.running.spawn(tokio::time::sleep(REST).map(|()| rested));
+        }
+    }
+}

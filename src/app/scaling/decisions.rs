@@ -1,0 +1,190 @@
+//! Asking for a decision: by hand, by webhook, or by a batch of alerts.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use futures_util::{
+    StreamExt,
+    stream::{self, FuturesUnordered},
+};
+
+use super::{evaluation::AFTER_FAULT, group_ids::FAN_OUT};
+use crate::{
+    app::{App, Error, Hook, Result, common::announce::announce},
+    domain::{
+        alerting::notification::{Alert, DeliveryKey, Notification},
+        auth::access::{Grant, Permission},
+        scaling::{
+            activity::{Actor, Entry},
+            decision::{Answer, Decision},
+            loaded_group::unrouted,
+            request::{AdjustDraft, ExecuteDraft, Request, RequestKind},
+        },
+        value::{id::GroupId, name::Name},
+    },
+    store::{
+        scaling::{activities, groups},
+        upkeep::installation,
+    },
+};
+
+impl App {
+    pub async fn adjust(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        draft: AdjustDraft,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        caller.may_on(Permission::Operate, group)?;
+        let id = self.group_id(group).await?;
+        let request = Request { keys: key.into_iter().collect(), ..draft.check(caller.actor())? };
+        only(self.0.decider.decide(id, request, None).await?)
+    }
+
+    pub async fn execute(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: ExecuteDraft,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        caller.may_on(Permission::Operate, group)?;
+        let id = self.group_id(group).await?;
+        let request = draft.check(policy.clone(), caller.actor())?;
+        let request = Request { keys: key.into_iter().collect(), ..request };
+        match self.0.decider.decide(id, request, None).await {
+            Err(Error::NotFound(_)) => Err(Error::no_policy(group, policy)),
+            answers => only(answers?),
+        }
+    }
+
+    /// What firing a policy now would do. Unlike a dry run of `execute` it takes no lock and has
+    /// only a snapshot to work on, so it is a read, and viewers may ask.
+    pub async fn rehearse(
+        &self,
+        caller: &Grant,
+        group: &Name,
+        policy: &Name,
+        draft: ExecuteDraft,
+    ) -> Result<Decision> {
+        caller.may_on(Permission::Read, group)?;
+        let request = Request { dry_run: true, ..draft.check(policy.clone(), caller.actor())? };
+        let answers = self.inspect(group).await?.loaded.handle(&request);
+        let answer = answers.map_err(|_| Error::no_policy(group, policy))?.pop();
+        answer.map(|answer| answer.decision).ok_or(Error::Internal)
+    }
+
+    /// Decides what was posted to a webhook.
+    pub async fn notify(
+        &self,
+        hook: &Hook,
+        notification: Notification,
+        key: Option<DeliveryKey>,
+    ) -> Result<Answer> {
+        let webhook = hook.webhook();
+        let kind = RequestKind::Notify { policy: webhook.policy, alerts: notification.alerts };
+        let keys = key.into_iter().chain(notification.key).collect();
+        let request = Request { keys, ..Request::new(kind, Actor::webhook(webhook.id)) };
+        only(self.0.decider.decide(webhook.group, request, hook.touch(None)).await?)
+    }
+
+    /// Decides each alert of a batch in the group and policy that its labels name.
+    ///
+    /// If one group fails the others are still decided, and the error makes the sender try again.
+    /// What was already done is then a duplicate.
+    pub async fn route(
+        &self,
+        caller: &Grant,
+        alerts: Vec<Alert>,
+        key: Option<DeliveryKey>,
+    ) -> Result<Vec<Answer>> {
+        caller.may(Permission::Send)?;
+        let mut by_label: BTreeMap<Option<String>, Vec<Alert>> = BTreeMap::new();
+        for mut alert in alerts {
+            by_label.entry(alert.route.group.take()).or_default().push(alert);
+        }
+        // To a confined token, a group outside its reach is one that does not exist.
+        let names = by_label.keys().flatten().filter_map(|label| label.parse().ok());
+        let ids = self.group_ids(names.filter(|name| caller.covers(name)).collect()).await?;
+
+        let (mut routed, mut unrouted) = (Vec::new(), Vec::new());
+        for (label, alerts) in by_label {
+            match label.as_deref().and_then(|label| ids.get(label)) {
+                Some(id) => routed.push((label, *id, alerts)),
+                None => unrouted.push((label, alerts.len())),
+            }
+        }
+        let decide = |(label, id, alerts): (Option<String>, GroupId, Vec<Alert>)| async move {
+            let count = alerts.len();
+            let request = Request::new(RequestKind::Route { alerts }, caller.actor());
+            let request = Request { keys: key.into_iter().collect(), ..request };
+            ((label, count), self.0.decider.decide(id, request, None).await)
+        };
+        let mut results: Vec<_> =
+            stream::iter(routed).map(decide).buffer_unordered(FAN_OUT).collect().await;
+        results.sort_by(|a, b| a.0.cmp(&b.0));
+
+        let mut answers = Vec::new();
+        for (labelled, result) in results {
+            match result {
+                Err(Error::NotFound(_)) => unrouted.push(labelled),
+                decided => answers.extend(decided?),
+            }
+        }
+        answers.extend(self.record_unrouted(caller.actor(), &unrouted).await?);
+        Ok(answers)
+    }
+
+    /// Reports alerts that reached no group, by their label and their number.
+    async fn record_unrouted(
+        &self,
+        actor: Actor,
+        labels: &[(Option<String>, usize)],
+    ) -> Result<Vec<Answer>> {
+        if labels.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut db = self.0.background.session().await?;
+        let now = installation::now(&mut db).await?;
+        let decisions: Vec<_> =
+            labels.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();
+        let entries =
+            decisions.iter().map(|decision| Entry::new(decision.clone(), actor.clone(), 0));
+        let folded = entries.reduce(|mut first, later| {
+            first.absorb(later);
+            first
+        });
+        let rows = Vec::from_iter(folded.as_ref().map(|entry| (activities::NO_GROUP, entry)));
+        let activity = activities::record(&mut db, &rows).await?.pop();
+        db.finish().await?;
+        announce(&folded);
+        Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
+    }
+
+    /// Decides what has fallen due in up to `most` groups, and says how many were dealt with
+    /// within `patience`. The rest carry on, so that one locked group delays no other.
+    pub async fn wake_due(&self, most: u32, patience: Duration) -> Result<usize> {
+        let mut db = self.0.background.session().await?;
+        let due = groups::due(&mut db, most).await?;
+        db.finish().await?;
+        let wake = async |id| (id, self.0.decider.decide(id, Request::wake(), None).await);
+        let waking: FuturesUnordered<_> = due.into_iter().map(wake).collect();
+        let results: Vec<_> = waking.take_until(tokio::time::sleep(patience)).collect().await;
+
+        // A group that fails is still due. One that is at fault itself will not be mended soon.
+        let faulty = results.iter().filter(|(_, result)| matches!(result, Err(Error::Internal)));
+        let faulty: Vec<_> = faulty.map(|(id, _)| *id).collect();
+        if !faulty.is_empty() {
+            let mut db = self.0.background.session().await?;
+            groups::put_off(&mut db, &faulty, AFTER_FAULT).await?;
+            db.finish().await?;
+        }
+        Ok(results.iter().filter(|(_, result)| result.is_ok()).count() + faulty.len())
+    }
+}
+
+/// The answer to a request that reaches one policy, or none.
+fn only(mut answers: Vec<Answer>) -> Result<Answer> {
+    answers.pop().ok_or(Error::Internal)
+}

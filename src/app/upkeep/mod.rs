@@ -1,0 +1,7 @@
+//! Looking after the server and its database: background tasks, the clock and retention.
+
+pub mod clock;
+pub mod installation;
+pub mod retention;
+pub mod rewind;
+pub mod tasks;

@@ -1,0 +1,61 @@
+//! The keys that AWS's clients sign with.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    access::{Grant, Principal, Role, Via},
+    secret::Secret,
+};
+use crate::domain::value::name::Name;
+
+/// Unlike a token's, its secret is needed whole to check a signature, so it is never stored.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct AccessKey {
+    id: String,
+    actor: Name,
+    secret: Secret,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    access_key_id: String,
+    /// Any value, since serde's error for a wrong type would quote it.
+    secret_access_key: Value,
+}
+
+impl AccessKey {
+    pub fn new(id: &str, secret: &str) -> Result<Self, &'static str> {
+        let actor = format!("aws-{id}").parse().ok().filter(|_| !id.is_empty());
+        let actor =
+            actor.ok_or("the access key's id must be 1 to 124 letters, digits, '.', '_' or '-'")?;
+        if secret.is_empty() {
+            return Err("the secret access key must be text that is not empty");
+        }
+        Ok(Self { id: id.to_owned(), actor, secret: Secret::new(secret) })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn secret(&self) -> &Secret {
+        &self.secret
+    }
+
+    /// It is an admin's, since a tag can pick a driver.
+    pub fn principal(&self) -> Principal {
+        let grant = Grant { name: self.actor.clone(), role: Role::Admin, groups: None };
+        Principal { grant, token_id: None, via: Via::Aws }
+    }
+}
+
+impl TryFrom<Written> for AccessKey {
+    type Error = &'static str;
+
+    fn try_from(written: Written) -> Result<Self, Self::Error> {
+        Self::new(&written.access_key_id, written.secret_access_key.as_str().unwrap_or_default())
+    }
+}

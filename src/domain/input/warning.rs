@@ -1,0 +1,30 @@
+//! Things that are allowed, but probably not meant.
+
+use crate::domain::value::keyword::keywords;
+
+keywords! {
+    pub enum WarningCode {
+        BoundsLookAbsolute = "bounds_look_absolute",
+        UncoveredRange = "uncovered_range",
+        MetricError = "metric_error",
+        UnknownPolicy = "unknown_policy",
+        NoCooldown = "no_cooldown",
+        UnknownDriver = "unknown_driver",
+        SustainTooShort = "sustain_too_short",
+        NeverWakes = "never_wakes",
+        NeverRuns = "never_runs",
+        NegativeCooldown = "negative_cooldown",
+        LabelsDiffer = "labels_differ",
+        Unattended = "unattended",
+        RevokesWebhooks = "revokes_webhooks",
+        IncompleteData = "incomplete_data",
+        ValueRepeats = "value_repeats",
+        ThresholdsFlap = "thresholds_flap",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Warning {
+    pub code: WarningCode,
+    pub message: String,
+}

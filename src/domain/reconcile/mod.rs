@@ -1,0 +1,10 @@
+//! Making real members match a group's size.
+//!
+//! - A *driver* starts and stops things. In *members* mode it is told which, and in *count* mode only
+//!   how many.
+//! - A *listing* is a driver's answer to what runs.
+//! - A *member* is one such thing. `plan` chooses which come and go.
+
+pub mod driver;
+pub mod member;
+pub mod plan;

@@ -1,0 +1,226 @@
+//! The brake on repair when most members are down at once.
+//!
+//! That points to a cause that they share, such as their database, which new members would meet
+//! too. So they are kept, and one extra member is started as a *trial*. Only if that becomes ready
+//! while they stay down are they replaced.
+
+use serde::{Deserialize, Serialize};
+
+use super::Planner;
+use crate::domain::{
+    Time,
+    group::{Trouble, TroubleCode},
+    reconcile::member::{Leaving, Member, Symptom},
+    scaling::decision::Reason,
+    value::seconds::Seconds,
+};
+
+/// The longest that the old members are given to recover, once the cause seems to be over.
+const LONGEST_GRACE: Seconds = Seconds::new(60);
+
+/// Members that fail within this long of a replacement show that being ready proves little.
+const SHORT_LIFE: Seconds = Seconds::new(5 * 60);
+
+/// This is also its stored form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MassFailure {
+    pub(super) since: Time,
+    /// When a member that was down last became ready again.
+    pub(super) recovered_at: Option<Time>,
+    /// How long the trial must stay ready at the least.
+    trial_time: Seconds,
+    stage: Stage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stage {
+    /// It may be one wrong listing, so the brake is on but nobody has been told.
+    Suspected,
+    Waiting,
+    /// The trial has shown that new members work.
+    Replacing,
+}
+
+impl MassFailure {
+    pub(in crate::domain::reconcile::plan) fn times(&mut self) -> impl Iterator<Item = &mut Time> {
+        [Some(&mut self.since), self.recovered_at.as_mut()].into_iter().flatten()
+    }
+
+    /// When members have had their time to recover, after a sign at `sign` that the cause is over.
+    ///
+    /// Health checks notice that at different times, so they get half as long again as it lasted:
+    /// 30 s after an outage of a minute, but only `after` if a trial is ready straight away.
+    fn grace_ends(self, sign: Time, after: Seconds) -> Time {
+        let half = Seconds::new(Seconds::since(self.since, sign).get() / 2);
+        sign + half.min(LONGEST_GRACE).max(after)
+    }
+
+    fn is_recovering(self, after: Seconds, now: Time) -> bool {
+        self.recovered_at.is_some_and(|at| now < self.grace_ends(at, after))
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn watch_for_mass_failure(&mut self) {
+        let after = self.group.spec.provisioning.repair.after;
+        let Some(mut it) = self.state.mass_failure.or_else(|| self.new_mass_failure()) else {
+            return;
+        };
+        let before = it.stage;
+        let exists = |member: &Member| {
+            !matches!(member.symptom(), Some(Symptom::Missing | Symptom::Finished))
+        };
+        if self.has_trial_passed(it) {
+            it.stage = Stage::Replacing;
+        } else if before == Stage::Replacing
+            || (it.since < self.now
+                && it.since + after <= self.now
+                && self.members().any(|member| member.is_down() && exists(member)))
+        {
+            it.stage = Stage::Waiting;
+        }
+        self.state.mass_failure = Some(it);
+
+        let is_receding = !self.are_most_down() && !it.is_recovering(after, self.now);
+        let is_over = is_receding || self.count(Member::is_down) == 0 || self.desired == 0;
+        if is_over && before == Stage::Suspected {
+            return self.end_mass_failure(before);
+        }
+        self.tell_of_stage(before, it.stage);
+        if is_over {
+            self.end_mass_failure(it.stage);
+        }
+    }
+
+    fn new_mass_failure(&self) -> Option<MassFailure> {
+        // One member alone counts only where it is all that a load balancer has.
+        let fewest = if self.group.spec.provisioning.load_balancers.is_empty() { 2 } else { 1 };
+        (self.count(Member::is_down) >= fewest && self.are_most_down()).then(|| MassFailure {
+            since: self.now,
+            recovered_at: None,
+            trial_time: self.trial_time(),
+            stage: Stage::Suspected,
+        })
+    }
+
+    /// If replacements were ready for a while and then failed too, the trial has to last twice as
+    /// long as they did.
+    fn trial_time(&self) -> Seconds {
+        if self.state.replaced_at.is_none_or(|at| at + SHORT_LIFE <= self.now) {
+            return Seconds::ZERO;
+        }
+        let life = |member: &Member| {
+            let born_at = Some(member.created_at).filter(|at| self.now < *at + SHORT_LIFE)?;
+            Some(Seconds::since(member.ready_since.unwrap_or(born_at), self.now))
+        };
+        let longest = self.members().filter(|it| it.is_down()).filter_map(life).max();
+        Seconds::new(2 * longest.unwrap_or_default().get()).min(SHORT_LIFE)
+    }
+
+    /// Members that have never been ready count neither way.
+    pub(super) fn are_most_down(&self) -> bool {
+        let ready = self.count(|member| member.serves() && !self.is_extra(member));
+        self.count(Member::is_down) > ready
+    }
+
+    fn has_trial_passed(&self, it: MassFailure) -> bool {
+        let after = self.group.spec.provisioning.repair.after;
+        let trial = self.members().find(|member| member.is_trial && member.serves());
+        trial.and_then(|trial| trial.ready_since).is_some_and(|ready_at| {
+            let passed_at = it.grace_ends(ready_at, after).max(ready_at + it.trial_time);
+            // A member that keeps failing and recovering must not hold up the rest for ever.
+            let deadline = passed_at + LONGEST_GRACE;
+            passed_at <= self.now && (!it.is_recovering(after, self.now) || deadline <= self.now)
+        })
+    }
+
+    fn end_mass_failure(&mut self, stage: Stage) {
+        self.state.mass_failure = None;
+        if stage == Stage::Waiting {
+            // Trials failed for a cause that has passed.
+            self.state.failed_replacements = 0;
+        }
+        // The trial stays only as the successor of a member that is known to have failed.
+        let is_needed = stage == Stage::Replacing
+            || self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
+        let goes = !is_needed && self.count(Member::is_staying) > self.desired;
+        for trial in self.state.members.values_mut().filter(|member| member.is_trial) {
+            trial.is_trial = false;
+            if goes && trial.leaving.is_none() && !trial.protected {
+                trial.retire(Leaving::Surplus);
+            }
+        }
+        if stage != Stage::Suspected {
+            let (name, down) = (&self.group.name, self.count(Member::is_down));
+            let rest = if down > 0 {
+                format!("; ordinary repair has the {down} still down")
+            } else {
+                String::new()
+            };
+            let message = format!("the mass failure of {name} is over{rest}");
+            self.loaded.note(Reason::MassFailureEnded, message);
+        }
+    }
+
+    fn tell_of_stage(&mut self, before: Stage, stage: Stage) {
+        let reason = match stage {
+            _ if stage == before => return,
+            Stage::Suspected => return,
+            Stage::Waiting => Reason::MassFailure,
+            Stage::Replacing => Reason::TrialReady,
+        };
+        if let Some(Trouble { message, .. }) = self.mass_failure_trouble() {
+            self.loaded.note(reason, format!("{}: {message}", self.group.name));
+        }
+    }
+
+    /// Whether members that are down must be kept.
+    pub(super) fn is_braking(&self) -> bool {
+        self.state.mass_failure.is_some_and(|it| it.stage != Stage::Replacing)
+    }
+
+    /// Whether it is the trial, and does not count toward the size yet.
+    pub(super) fn is_extra(&self, member: &Member) -> bool {
+        member.is_trial && self.is_braking()
+    }
+
+    pub(super) fn wants_trial(&self) -> bool {
+        self.is_braking()
+            && self.group.spec.provisioning.repair.enabled
+            && self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed))
+            && self.trial().is_none()
+    }
+
+    fn trial(&self) -> Option<&Member> {
+        self.members().find(|member| member.is_trial && member.leaving.is_none())
+    }
+
+    pub(super) fn mass_failure_trouble(&self) -> Option<Trouble> {
+        let provisioning = &self.group.spec.provisioning;
+        let (down, size) = (self.count(Member::is_down), self.desired);
+        let trial = self.trial().map(|trial| self.group.member_name(trial.number));
+        let message = match self.state.mass_failure?.stage {
+            Stage::Suspected => return None,
+            Stage::Replacing => format!(
+                "the trial member {} is ready and {down} of {size} members are still down, so \
+                 they are replaced, {} at a time",
+                trial.unwrap_or_default(),
+                self.repair_budget()
+            ),
+            Stage::Waiting => {
+                let listed = self.are_most_down() && !provisioning.load_balancers.is_empty();
+                let kept = if listed { "kept, in the load balancers too" } else { "kept" };
+                let until = match trial {
+                    _ if provisioning.hands_off => "as hands_off is set".to_owned(),
+                    _ if !provisioning.repair.enabled => "as repair is not enabled".to_owned(),
+                    Some(name) => format!("unless the trial member {name} works while they do not"),
+                    None => "unless a trial member works while they do not".to_owned(),
+                };
+                let cause = if down > 1 { ", which points to a shared cause" } else { "" };
+                format!("{down} of {size} members are down{cause}; they are {kept}, {until}")
+            }
+        };
+        Some(Trouble { code: TroubleCode::MassFailure, message })
+    }
+}

@@ -1,0 +1,174 @@
+//! Planning for a driver that makes members one by one.
+//!
+//! Adding a member is cheap and can be undone, and removing one cannot. So members are added on a
+//! hint, and removed only on proof. The terms used here:
+//!
+//! - A *listing* is the driver's answer to `list`. Any one of them may be wrong or out of date.
+//! - A member is *suspected* while listings say that something is wrong with it. The suspicion is
+//!   *confirmed* once they have agreed for `repair.after`.
+//! - A member is *down* if it has been ready and is not now.
+//! - A member is *leaving* once it has been chosen to go, and *stopping* once a delete may have
+//!   reached the driver. Until then it can be taken back.
+//! - A member is *published* while a load balancer may be sending it traffic.
+
+mod balancing;
+mod listing;
+mod mass_failure;
+mod repair;
+mod sizing;
+mod vanished;
+
+use std::collections::BTreeMap;
+
+pub use self::{balancing::publish, mass_failure::MassFailure, vanished::Vanished};
+use super::{Action, InFlight, Plan, Progress, ReconcileState};
+use crate::domain::{
+    Time,
+    group::{Capacity, Group, Phase, Trouble},
+    reconcile::{
+        driver::ObservedMember,
+        member::{Leaving, Member},
+    },
+    scaling::loaded_group::LoadedGroup,
+    value::{seconds::Seconds, size::Size},
+};
+
+/// Rounds stay short, so that a change of mind is soon noticed.
+const MOST_NEW: usize = 128;
+const MOST_ACTIONS: usize = 2 * MOST_NEW;
+
+/// A call that the driver agreed to, but whose effect does not show, is repeated after this long.
+const REPEAT_AFTER: Seconds = Seconds::new(10);
+
+/// All that one plan is made from. Each step of it is a method, in the file of its subject.
+struct Planner<'a> {
+    loaded: &'a mut LoadedGroup,
+    state: &'a mut ReconcileState,
+    group: &'a Group,
+    /// The part of the listing that bears our names, by number.
+    listing: BTreeMap<u32, &'a ObservedMember>,
+    in_flight: &'a InFlight,
+    /// How many members there should be: none, if the group is being deleted.
+    desired: usize,
+    now: Time,
+}
+
+pub fn plan(
+    loaded: &mut LoadedGroup,
+    state: &mut ReconcileState,
+    listing: &[ObservedMember],
+    in_flight: &InFlight,
+) -> Plan {
+    let (group, now) = (&loaded.group().clone(), loaded.now());
+    let is_deleting = group.status.phase == Phase::Deleting;
+    let desired = if is_deleting { 0 } else { group.state.desired.get() as usize };
+    // Whatever does not bear a name that we give is not ours to count or to touch.
+    let ours = listing.iter().filter_map(|seen| Some((group.member_number(&seen.name)?, seen)));
+    let listing = ours.collect();
+    Planner { loaded, state, group, listing, in_flight, desired, now }.plan()
+}
+
+impl Planner<'_> {
+    fn plan(mut self) -> Plan {
+        self.read_listing();
+        self.forget_vanished();
+        self.accept_unexpected();
+        self.watch_for_mass_failure();
+        self.repair();
+        let mut plan = Plan::default();
+        if !self.is_hands_off() {
+            self.resize();
+            plan = self.calls();
+        }
+        plan.progress = self.progress(&plan);
+        self.report();
+        plan
+    }
+
+    fn calls(&mut self) -> Plan {
+        let mut plan = Plan { reload: self.reload(), ..Plan::default() };
+        let action = |member: &Member| Some((member.failures, self.action(member)?));
+        let mut actions: Vec<_> = self.members().filter_map(action).collect();
+        // Calls that keep failing go last, so that they cannot crowd out the others.
+        actions.sort_by_key(|(failures, it)| (*failures, matches!(it, Action::Delete { .. })));
+        if self.state.retry_in(self.now).is_some() {
+            let failed = plan.reload.take_if(|it| self.state.failed_reload == Some(it.digest));
+            plan.withheld = failed.is_some() || actions.iter().any(|(failures, _)| *failures > 0);
+            actions.retain(|(failures, _)| *failures == 0);
+        }
+        plan.actions = actions.into_iter().map(|(_, action)| action).take(MOST_ACTIONS).collect();
+        for action in &plan.actions {
+            // Marked before the call, which may take effect without our hearing of it.
+            if let Action::Delete { number, .. } = action {
+                self.state.members.entry(*number).and_modify(|member| member.stopping = true);
+            }
+        }
+        plan
+    }
+
+    fn action(&self, member: &Member) -> Option<Action> {
+        let is_recent = member.acknowledged_at.is_some_and(|at| self.now < at + REPEAT_AFTER);
+        if is_recent || self.in_flight.members.contains(&member.number) {
+            return None;
+        }
+        let (number, name) = (member.number, || self.group.member_name(member.number));
+        if member.leaving.is_none() {
+            return member.state.is_none().then(|| Action::Create { number, name: name() });
+        }
+        self.is_drained(member).then(|| Action::Delete {
+            number,
+            name: name(),
+            is_first: !member.stopping,
+        })
+    }
+
+    fn progress(&self, plan: &Plan) -> Progress {
+        let ready = self.count(Member::serves);
+        let is_at_rest = ready == self.state.members.len()
+            && (ready >= self.desired || self.is_hands_off())
+            && plan.reload.is_none()
+            && !plan.withheld;
+        match (is_at_rest, self.group.status.phase) {
+            (false, _) => Progress::UnderWay,
+            (true, Phase::Deleting) => Progress::Gone,
+            (true, _) => Progress::Settled,
+        }
+    }
+
+    /// Tells the group what it has, and what is wrong.
+    fn report(&mut self) {
+        let total = self.count(|member| self.listing.contains_key(&member.number));
+        let ready = self.count(Member::serves);
+        let capacity = Capacity { total: Size::saturating(total), ready: Size::saturating(ready) };
+        let has_shrunk = self.count(|member| member.leaving == Some(Leaving::Surplus)) == 0;
+        self.loaded.observe(capacity, has_shrunk);
+        let trouble = self.trouble();
+        self.loaded.set_trouble(trouble);
+    }
+
+    fn trouble(&self) -> Option<Trouble> {
+        self.mass_failure_trouble()
+            .or_else(|| self.limit_trouble())
+            .or_else(|| self.repair_trouble())
+    }
+
+    fn members(&self) -> impl Iterator<Item = &Member> {
+        self.state.members.values()
+    }
+
+    fn count(&self, test: impl Fn(&Member) -> bool) -> usize {
+        self.members().filter(|member| test(member)).count()
+    }
+
+    fn numbers(&self, test: impl Fn(&Member) -> bool) -> Vec<u32> {
+        self.members().filter(|member| test(member)).map(|member| member.number).collect()
+    }
+
+    fn change(&mut self, number: u32, change: impl FnOnce(&mut Member)) {
+        self.state.members.entry(number).and_modify(change);
+    }
+
+    fn is_hands_off(&self) -> bool {
+        self.group.spec.provisioning.hands_off
+    }
+}

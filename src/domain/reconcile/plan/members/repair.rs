@@ -1,0 +1,183 @@
+//! Giving up members that have failed or finished, no faster than new ones become ready.
+
+use std::time::Duration;
+
+use super::{MOST_ACTIONS, Planner};
+use crate::domain::{
+    Time,
+    group::{Trouble, TroubleCode},
+    input::fault::excerpt,
+    reconcile::{
+        driver::ObservedState,
+        member::{Leaving, Member, Symptom},
+        plan::pace::back_off,
+    },
+    scaling::decision::Reason,
+    value::seconds::Seconds,
+};
+
+/// This long without a replacement, beyond the time to start, and earlier ones no longer count.
+const FORGET_AFTER: Seconds = Seconds::new(15 * 60);
+const LONGEST_REPLACEMENT_DELAY: Duration = Duration::from_mins(5);
+
+/// Why a failed member is not being replaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kept {
+    HandsOff,
+    Disabled,
+    MassFailure,
+    Budget,
+}
+
+impl Planner<'_> {
+    /// Protection is from scale-in only: a member that has failed goes regardless.
+    pub(super) fn repair(&mut self) {
+        if !self.is_hands_off() {
+            self.take_back_broken();
+            self.retire_finished();
+        }
+        self.count_replacements();
+        let mut rows = 0;
+        for number in self.failed() {
+            let Some(member) = self.state.members.get(&number).cloned() else { continue };
+            let kept = self.why_kept(&member);
+            if !member.failure_recorded {
+                if rows == MOST_ACTIONS {
+                    continue;
+                }
+                rows += 1;
+                self.record_failure(&member, kept);
+            }
+            if kept.is_none() {
+                self.state.replacing += u32::from(member.is_down());
+                self.change(number, |member| member.retire(Leaving::Broken));
+                self.note_replacement(member.created_at);
+            }
+        }
+        self.count_replacements();
+    }
+
+    /// A place that is filled, or that a scale-in has taken away, awaits no successor.
+    fn count_replacements(&mut self) {
+        let taken = self.count(|member| member.serves() || member.is_down());
+        let vacant = u32::try_from(self.desired.saturating_sub(taken)).unwrap_or(u32::MAX);
+        self.state.replacing = self.state.replacing.min(vacant);
+    }
+
+    fn failed(&self) -> Vec<u32> {
+        self.numbers(|it| it.is_staying() && self.is_confirmed(it, Symptom::Failed))
+    }
+
+    /// One that has never been ready is worth nothing, so only the back-off paces its replacement.
+    fn why_kept(&self, member: &Member) -> Option<Kept> {
+        if self.is_hands_off() {
+            Some(Kept::HandsOff)
+        } else if !self.group.spec.provisioning.repair.enabled {
+            Some(Kept::Disabled)
+        } else if !member.is_down() {
+            None
+        } else if self.is_braking() {
+            Some(Kept::MassFailure)
+        } else {
+            (self.state.replacing >= self.repair_budget()).then_some(Kept::Budget)
+        }
+    }
+
+    pub(super) fn repair_budget(&self) -> u32 {
+        self.group.spec.provisioning.repair.max_at_once.of(self.group.state.desired)
+    }
+
+    fn record_failure(&mut self, member: &Member, kept: Option<Kept>) {
+        let name = self.group.member_name(member.number);
+        let timeout = self.group.spec.provisioning.settle_timeout;
+        let what = match member.state {
+            Some(ObservedState::Failed) => "has failed".to_owned(),
+            _ => format!("was not ready within the settle_timeout of {timeout}"),
+        };
+        let detail = self.listing.get(&member.number).and_then(|seen| seen.detail.as_deref());
+        let detail = detail.map(|it| format!(" ({})", excerpt(it, 200))).unwrap_or_default();
+        let fate = match kept {
+            None if self.desired == 0 => "is being deleted".to_owned(),
+            None => "is being replaced".to_owned(),
+            Some(kept) => format!("is kept, as {}", self.describe(kept)),
+        };
+        let role = if member.is_trial { "the trial member " } else { "" };
+        let message = format!("{role}{name} {what}{detail}, and {fate}");
+        self.loaded.note_member(name, Reason::MemberFailed, message);
+        self.change(member.number, |member| member.failure_recorded = true);
+    }
+
+    fn describe(&self, kept: Kept) -> String {
+        match kept {
+            Kept::HandsOff => "hands_off is set".to_owned(),
+            Kept::Disabled => "repair is not enabled".to_owned(),
+            Kept::MassFailure => "most members are down".to_owned(),
+            Kept::Budget => {
+                format!(
+                    "repair's max_at_once lets only {} be replaced at a time",
+                    self.repair_budget()
+                )
+            }
+        }
+    }
+
+    /// A member that is still draining stays after all if it has recovered and is needed, or if
+    /// its failure turns out to have been the first of many.
+    fn take_back_broken(&mut self) {
+        let (is_short, is_braking) = (self.count(Member::serves) < self.desired, self.is_braking());
+        let wanted = self.numbers(|member| {
+            let was_serving = member.ready_since.is_some() && !member.is_trial;
+            let has_failed = member.symptom() == Some(Symptom::Failed);
+            member.leaving == Some(Leaving::Broken)
+                && !member.stopping
+                && ((is_short && member.is_ready()) || (is_braking && was_serving && has_failed))
+        });
+        for number in wanted {
+            self.change(number, |member| (member.leaving, member.is_trial) = (None, false));
+        }
+    }
+
+    /// Turnover is no failure, so nothing paces it.
+    fn retire_finished(&mut self) {
+        for number in self.numbers(|it| it.is_staying() && self.is_confirmed(it, Symptom::Finished))
+        {
+            self.change(number, |member| member.retire(Leaving::Broken));
+            let message = format!("{} has finished", self.group.member_name(number));
+            self.loaded.note(Reason::MemberFinished, message);
+        }
+    }
+
+    /// Only the failure of a member made since the last replacement shows that it did not help.
+    pub(super) fn note_replacement(&mut self, created_at: Time) {
+        let (state, timeout) = (&mut *self.state, self.group.spec.provisioning.settle_timeout);
+        state.failed_replacements =
+            match state.replaced_at.filter(|at| self.now < *at + timeout + FORGET_AFTER) {
+                None => 1,
+                Some(at) if created_at >= at => state.failed_replacements.saturating_add(1),
+                Some(_) => return,
+            };
+        state.replaced_at = Some(self.now);
+    }
+
+    /// The first replacement is prompt. If members keep failing, each waits longer.
+    pub(super) fn is_backing_off(&self) -> bool {
+        let retries = self.state.failed_replacements.saturating_sub(1);
+        let delay = back_off(retries, LONGEST_REPLACEMENT_DELAY);
+        retries > 0 && self.state.replaced_at.is_some_and(|at| self.now < at + delay)
+    }
+
+    pub(super) fn repair_trouble(&self) -> Option<Trouble> {
+        let failed = self.failed();
+        let first = failed.first().and_then(|number| self.state.members.get(number));
+        let tries = self.state.failed_replacements;
+        let message = if let Some(kept) = first.and_then(|member| self.why_kept(member)) {
+            let (count, size) = (failed.len(), self.desired);
+            format!("it keeps failed members, {count} of {size}, as {}", self.describe(kept))
+        } else if tries > 1 && self.count(Member::serves) < self.desired {
+            format!("new members have failed {tries} times in a row, so each try waits longer")
+        } else {
+            return None;
+        };
+        Some(Trouble { code: TroubleCode::MembersFailed, message })
+    }
+}

@@ -1,0 +1,72 @@
+//! Members that have gone from the listings, and that may come back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{MOST_ACTIONS, Planner};
+use crate::domain::{
+    Time,
+    reconcile::{
+        driver::{ObservedMember, ObservedState},
+        member::{Member, Symptom},
+    },
+    scaling::decision::Reason,
+    value::seconds::Seconds,
+};
+
+const KEPT_FOR: Seconds = Seconds::new(10 * 60);
+const MOST_KEPT: usize = 1000;
+
+/// What is kept of a member that vanished, in case the driver was wrong for longer than
+/// `repair.after`. This is also its stored form.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vanished {
+    at: Time,
+    address: Option<String>,
+    protected: bool,
+    ready_since: Option<Time>,
+}
+
+impl Planner<'_> {
+    /// Members that are gone need no deleting, so no limit on repair holds back their successors.
+    pub(super) fn forget_vanished(&mut self) {
+        self.state.vanished.retain(|_, it| self.now < it.at + KEPT_FOR);
+        let vanished = self.numbers(|member| {
+            self.is_confirmed(member, Symptom::Missing)
+                && !self.in_flight.members.contains(&member.number)
+        });
+        for number in vanished.into_iter().take(MOST_ACTIONS) {
+            let member = self.state.members.remove(&number);
+            let Some(member) = member.filter(|member| member.leaving.is_none()) else { continue };
+            if !member.failure_recorded && self.desired > 0 {
+                let name = self.group.member_name(number);
+                let fate = if self.is_hands_off() { "" } else { ", and is being replaced" };
+                let message = format!("{name} has vanished{fate}");
+                self.loaded.note_member(name, Reason::MemberFailed, message);
+            }
+            // A worker that was ready and then left may just have finished.
+            if member.ready_since.is_none() {
+                self.note_replacement(member.created_at);
+            }
+            if self.state.vanished.len() < MOST_KEPT && !member.is_trial {
+                let Member { address, protected, ready_since, .. } = member;
+                let kept = Vanished { at: self.now, address, protected, ready_since };
+                self.state.vanished.insert(number, kept);
+            }
+        }
+    }
+
+    /// Takes a member that is listed for the first time to be the one that vanished under its name,
+    /// unless it is starting or has another address.
+    pub(super) fn recognise(&mut self, member: &mut Member, seen: &ObservedMember) {
+        let is_same = |old: &Vanished| {
+            matches!(seen.state, ObservedState::Ready | ObservedState::Failed)
+                && (seen.address.is_none() || seen.address == old.address)
+                && self.now < old.at + KEPT_FOR
+        };
+        if let Some(old) = self.state.vanished.remove(&member.number).filter(is_same) {
+            member.protected |= old.protected && member.leaving.is_none();
+            member.ready_since = old.ready_since.filter(|_| !member.is_trial);
+            member.address = old.address;
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The planner: from what a driver sees to what it should do next.
+//!
+//! A *round* is: observe, [`plan`], store the [`ReconcileState`], make the calls, [`conclude`].
+//! What a plan chooses is stored before it is acted on, and nothing is believed until it is
+//! observed, so a round can be cut short at any point and the next one carries on. A slow call may
+//! outlast its round, and later plans work around it: see [`InFlight`].
+
+mod count;
+mod members;
+mod pace;
+mod state;
+
+use std::collections::BTreeSet;
+
+pub use self::{
+    members::{MassFailure, Vanished},
+    pace::{Done, Pace, conclude, fail},
+    state::ReconcileState,
+};
+use super::driver::{ObservedCount, ObservedMember};
+use crate::domain::{
+    scaling::loaded_group::LoadedGroup,
+    value::{digest, keyword::Keyword, name::Name},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Listing {
+    Members(Vec<ObservedMember>),
+    Count(ObservedCount),
+}
+
+/// Stands for an observation or a list of members, to tell cheaply whether it has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Digest(pub [u8; 32]);
+
+/// The calls of earlier rounds that have not been concluded. A plan makes no second call about
+/// the same thing, and does not take an observation of it for the outcome.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct InFlight {
+    pub members: BTreeSet<u32>,
+    pub reload: bool,
+    pub set: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub reload: Option<Reload>,
+    pub actions: Vec<Action>,
+    /// Why nothing can be done until an operator steps in.
+    pub blocked: Option<String>,
+    /// A call that failed is left out, because it is backing off.
+    pub withheld: bool,
+    pub progress: Progress,
+}
+
+/// A call to the driver. The actions of a plan may be taken in any order.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    Create {
+        number: u32,
+        name: String,
+    },
+    Delete {
+        number: u32,
+        name: String,
+        /// No earlier delete of this member can have reached the driver.
+        is_first: bool,
+    },
+    Set(u32),
+}
+
+/// A call to each load balancer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reload {
+    /// They get `members`.
+    pub current: BTreeSet<Name>,
+    /// They are no longer the group's, and get an empty list.
+    pub detached: BTreeSet<Name>,
+    pub members: Vec<ObservedMember>,
+    /// Those of `members`.
+    numbers: BTreeSet<u32>,
+    digest: Digest,
+    /// False if the group's load balancers keep their list, and only the detached are called.
+    replaces_list: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Progress {
+    /// Something is starting, stopping or waiting for its time.
+    #[default]
+    UnderWay,
+    /// While neither the group nor the observation changes, there is nothing to do.
+    Settled,
+    /// The group was being deleted, and nothing is left of it.
+    Gone,
+}
+
+pub fn plan(
+    loaded: &mut LoadedGroup,
+    state: &mut ReconcileState,
+    observation: &Listing,
+    in_flight: &InFlight,
+) -> Plan {
+    state.advance_to(loaded.now());
+    let mut plan = match observation {
+        Listing::Members(listing) => members::plan(loaded, state, listing, in_flight),
+        Listing::Count(seen) => count::plan(loaded, state, seen, in_flight),
+    };
+    if *in_flight != InFlight::default() {
+        plan.progress = Progress::UnderWay;
+    }
+    if plan.progress == Progress::Settled {
+        state.idle_rounds = 0;
+        pace::recover(loaded, state);
+    }
+    plan
+}
+
+impl InFlight {
+    pub fn add(&mut self, action: &Action) {
+        match action {
+            Action::Create { number, .. } | Action::Delete { number, .. } => {
+                self.members.insert(*number);
+            }
+            Action::Set(_) => self.set = true,
+        }
+    }
+}
+
+impl Listing {
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Members(members) => Digest::of(members, &BTreeSet::new()),
+            Self::Count(ObservedCount { count, ready, .. }) => {
+                Digest(digest::of([count.to_be_bytes(), ready.to_be_bytes()]))
+            }
+        }
+    }
+}
+
+impl Digest {
+    fn of(members: &[ObservedMember], load_balancers: &BTreeSet<Name>) -> Self {
+        let members = members.iter().map(|ObservedMember { name, state, address, .. }| {
+            [name.as_str(), state.as_str(), address.as_deref().unwrap_or_default()]
+        });
+        let members: BTreeSet<_> = members.collect();
+        let load_balancers = load_balancers.iter().map(Name::as_str);
+        Self(digest::of([digest::of(members.iter().flatten()), digest::of(load_balancers)]))
+    }
+}

@@ -1,0 +1,161 @@
+//! What was decided, and why.
+
+use crate::domain::{
+    Time,
+    value::{id::ActivityId, keyword::keywords, name::Name, number::Number, size::Size},
+};
+
+keywords! {
+    pub enum Outcome {
+        /// The desired capacity changed.
+        Applied = "applied",
+        /// A change was asked for and not made.
+        Refused = "refused",
+        /// The message asked for no change.
+        Ignored = "ignored",
+        /// Something went wrong in making the real capacity match.
+        Failed = "failed",
+    }
+}
+
+keywords! {
+    /// In the order in which they are checked.
+    pub enum Reason {
+        Duplicate = "duplicate",
+        Stale = "stale",
+        Resolved = "resolved",
+        NoData = "no_data",
+        Test = "test",
+        Subscription = "subscription",
+        Unreadable = "unreadable",
+        Unrouted = "unrouted",
+        Expired = "expired",
+        Disabled = "disabled",
+        Adopting = "adopting",
+        Deleting = "deleting",
+        NoValue = "no_value",
+        NoThreshold = "no_threshold",
+        NoMatchingStep = "no_matching_step",
+        NoChange = "no_change",
+        AtLimit = "at_limit",
+        Paused = "paused",
+        IncompleteData = "incomplete_data",
+        MembersFailing = "members_failing",
+        ScaleOutFiring = "scale_out_firing",
+        NotConverged = "not_converged",
+        PolicyCooldown = "policy_cooldown",
+        GroupCooldown = "group_cooldown",
+        Adjusted = "adjusted",
+        Clamped = "clamped",
+        DriverError = "driver_error",
+        MemberFailed = "member_failed",
+        MemberRecovered = "member_recovered",
+        MemberFinished = "member_finished",
+        MassFailure = "mass_failure",
+        TrialReady = "trial_ready",
+        MassFailureEnded = "mass_failure_ended",
+        CountRestored = "count_restored",
+        PlatformRollout = "platform_rollout",
+    }
+}
+
+impl Reason {
+    pub fn outcome(self) -> Outcome {
+        match self {
+            Self::Duplicate
+            | Self::Stale
+            | Self::Resolved
+            | Self::NoData
+            | Self::Test
+            | Self::Subscription
+            | Self::Unreadable
+            | Self::Unrouted
+            | Self::Expired
+            | Self::MemberRecovered
+            | Self::MemberFinished
+            | Self::TrialReady
+            | Self::MassFailureEnded => Outcome::Ignored,
+            Self::Disabled
+            | Self::Adopting
+            | Self::Deleting
+            | Self::NoValue
+            | Self::NoThreshold
+            | Self::NoMatchingStep
+            | Self::NoChange
+            | Self::AtLimit
+            | Self::Paused
+            | Self::IncompleteData
+            | Self::MembersFailing
+            | Self::PlatformRollout
+            | Self::ScaleOutFiring
+            | Self::NotConverged
+            | Self::PolicyCooldown
+            | Self::GroupCooldown => Outcome::Refused,
+            Self::Adjusted | Self::Clamped => Outcome::Applied,
+            Self::DriverError | Self::MemberFailed | Self::MassFailure | Self::CountRestored => {
+                Outcome::Failed
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decision<R = Reason> {
+    pub reason: R,
+    /// A sentence for an operator who was woken at night.
+    pub message: String,
+    /// `None` only for an alert that names no known group.
+    pub subject: Option<Subject>,
+    pub policy: Option<Name>,
+    /// The adjustment that was asked for, once one is known.
+    pub cause: Option<String>,
+    pub value: Option<Number>,
+    pub threshold: Option<Number>,
+    pub at: Time,
+    /// When the cooldowns that refused it will have passed.
+    pub retry_at: Option<Time>,
+}
+
+/// The group that a decision is about, and its desired capacity before and after.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subject {
+    pub group: Name,
+    pub from: Size,
+    pub to: Size,
+}
+
+/// A decision that has been committed, or a dry run, which has no activity.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Answer {
+    pub decision: Decision,
+    pub activity: Option<ActivityId>,
+}
+
+/// What is put into words, which takes longer than deciding it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wording {
+    All,
+    /// No policy's refusal and no alarm's state, for a simulation that prints neither.
+    Changes,
+}
+
+impl Decision {
+    /// A decision with no details yet.
+    pub fn new(reason: Reason, message: String, subject: Option<Subject>, at: Time) -> Self {
+        Self {
+            reason,
+            message,
+            subject,
+            policy: None,
+            cause: None,
+            value: None,
+            threshold: None,
+            at,
+            retry_at: None,
+        }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.reason.outcome()
+    }
+}

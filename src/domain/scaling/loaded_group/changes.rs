@@ -1,0 +1,131 @@
+//! What there is to save, found by comparing a group with what was loaded.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{LoadedGroup, Receipt, ScopedKey, StoredGroup};
+use crate::domain::{
+    Time,
+    alerting::{
+        known_alarm::{KnownAlarm, KnownAlarms},
+        notification::Fingerprint,
+    },
+    group::{Group, GroupStatus, Phase, ScalingState, cooldown::LastChange},
+    policy::{Policy, PolicyState},
+    scaling::activity::Entry,
+    schedule::{Progress, Schedule},
+    value::id::{PolicyId, Version},
+};
+
+/// All that deciding has changed in one group. Definitions are an edit's to save.
+#[derive(Debug)]
+pub struct Changes<'a> {
+    pub group: &'a Group,
+    pub state_changed: bool,
+    pub status_changed: bool,
+    /// The reconciler has something new to look at.
+    pub nudges_reconciler: bool,
+    /// The policies whose `last_change` differs.
+    pub stamped_policies: Vec<&'a Policy>,
+    /// The policies whose state, or the time at which they are due, differs.
+    pub policy_states: Vec<&'a Policy>,
+    pub schedules: Vec<&'a Schedule>,
+    pub alarms: Vec<ChangedAlarm<'a>>,
+    pub receipts: Vec<(&'a ScopedKey, &'a Receipt)>,
+    /// New rows for the history.
+    pub entries: &'a [Entry],
+}
+
+#[derive(Debug)]
+pub struct ChangedAlarm<'a> {
+    pub policy: PolicyId,
+    pub fingerprint: &'a Fingerprint,
+    pub alarm: &'a KnownAlarm,
+    /// When its row can be deleted.
+    pub expires_at: Time,
+}
+
+/// The parts of a group that deciding can change, as they were loaded.
+#[derive(Debug, Clone)]
+pub(super) struct Baseline {
+    revision: i64,
+    state: ScalingState,
+    status: GroupStatus,
+    policies: BTreeMap<PolicyId, PolicyBaseline>,
+    schedules: BTreeMap<i64, (Version, Progress)>,
+    alarms: KnownAlarms,
+    receipts: BTreeSet<ScopedKey>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct PolicyBaseline {
+    revision: i64,
+    last_change: Option<LastChange>,
+    state: PolicyState,
+    due_at: Option<Time>,
+}
+
+impl Baseline {
+    pub fn of(
+        StoredGroup { group, policies, alarms, receipts, schedules, .. }: &StoredGroup,
+    ) -> Self {
+        let of_policy = |policy: &Policy| PolicyBaseline {
+            revision: policy.revision,
+            last_change: policy.last_change.clone(),
+            state: policy.state.clone(),
+            due_at: policy.due_at(),
+        };
+        Self {
+            revision: group.revision,
+            state: group.state.clone(),
+            status: group.status.clone(),
+            policies: policies.iter().map(|(id, policy)| (*id, of_policy(policy))).collect(),
+            schedules: schedules
+                .iter()
+                .map(|it| (it.version.id, (it.version, it.progress)))
+                .collect(),
+            alarms: alarms.clone(),
+            receipts: receipts.keys().copied().collect(),
+        }
+    }
+
+    pub fn changes_in<'a>(&self, loaded: &'a LoadedGroup) -> Changes<'a> {
+        let (group, new_policy) = (&loaded.group, PolicyBaseline::default());
+        let before = |policy: &Policy| self.policies.get(&policy.id).unwrap_or(&new_policy);
+        let is_stamped = |it: &&Policy| it.last_change != before(it).last_change;
+        let has_new_state =
+            |it: &&Policy| it.state != before(it).state || it.due_at() != before(it).due_at;
+        let has_moved =
+            |it: &&Schedule| self.schedules.get(&it.version.id) != Some(&(it.version, it.progress));
+        let alarms = loaded.alarms.iter().filter_map(|(key @ (id, fingerprint), alarm)| {
+            let policy = loaded.policies.get(id)?;
+            // When it expires depends on its policy's definition.
+            let differs =
+                self.alarms.get(key) != Some(alarm) || policy.revision != before(policy).revision;
+            let expires_at = differs.then(|| alarm.expires_at(&policy.spec, loaded.now))?;
+            Some(ChangedAlarm { policy: *id, fingerprint, alarm, expires_at })
+        });
+        Changes {
+            group,
+            state_changed: group.state != self.state,
+            status_changed: group.status != self.status,
+            nudges_reconciler: group.has_driver() && self.is_outdated_for_reconciler(group),
+            stamped_policies: loaded.policies().filter(is_stamped).collect(),
+            policy_states: loaded.policies().filter(has_new_state).collect(),
+            schedules: loaded.schedules().filter(has_moved).collect(),
+            alarms: alarms.collect(),
+            receipts: loaded
+                .receipts
+                .iter()
+                .filter(|(key, _)| !self.receipts.contains(key))
+                .collect(),
+            entries: loaded.entries(),
+        }
+    }
+
+    /// It is the reconciler itself that makes a group active.
+    fn is_outdated_for_reconciler(&self, Group { revision, state, status, .. }: &Group) -> bool {
+        *revision != self.revision
+            || state.changes != self.state.changes
+            || (status.phase != self.status.phase && status.phase != Phase::Active)
+    }
+}

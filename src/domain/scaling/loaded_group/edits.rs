@@ -1,0 +1,56 @@
+//! What an edit of a group or a policy does to the rest of the ledger.
+
+use super::LoadedGroup;
+use crate::domain::{
+    group::{GroupSpec, Phase},
+    policy::Policy,
+    scaling::{activity::Actor, decision::Reason},
+    value::{id::PolicyId, size::Size},
+};
+
+impl LoadedGroup {
+    /// Gives a new group its first size. That is a scale-out from 0, cooldown and all.
+    pub fn start(&mut self, desired: Option<Size>, actor: Actor) {
+        let size = desired.unwrap_or(self.group.spec.limits.min());
+        self.set_size(size, Reason::Adjusted, "it was created", actor);
+    }
+
+    /// Changes the definition, and then the size if one is asked for or the limits demand it.
+    pub fn redefine(&mut self, spec: GroupSpec, desired: Option<Size>, actor: Actor) {
+        let before = self.group.spec.limits;
+        if spec != self.group.spec {
+            self.group.spec = spec;
+            self.group.revision += 1;
+        }
+        if let Some(size) = desired {
+            if self.group.status.phase == Phase::Adopting {
+                self.group.status.phase = Phase::Attaching;
+            }
+            self.set_size(size, Reason::Adjusted, "an operator set desired_capacity", actor);
+        } else if let Some((limits, size)) = self.pulled_by_edit(before) {
+            self.set_size(size, Reason::Clamped, &format!("its limits became {limits}"), actor);
+        }
+        self.follow_schedules();
+    }
+
+    /// Adds a policy, or replaces the one with its id.
+    pub fn put_policy(&mut self, mut policy: Policy) {
+        let old = self.policies.get(&policy.id).map(|old| &old.spec);
+        for (_, alarm) in self.alarms.iter_mut().filter(|((id, _), _)| *id == policy.id) {
+            // A longer `sustain` keeps live holds longer, and must not revive expired ones.
+            let held = old.and_then(|old| alarm.held(old, self.now));
+            alarm.hold = held.filter(|_| policy.spec.sustain.is_some());
+        }
+        policy.state.redefine(old, &policy.spec, self.now);
+        self.policies.insert(policy.id, policy);
+    }
+
+    pub fn remove_policy(&mut self, id: PolicyId) {
+        self.policies.remove(&id);
+    }
+
+    /// Brings the size into line with the schedules, after the last edit of them.
+    pub fn follow_edits(&mut self) {
+        self.follow_schedules();
+    }
+}

@@ -1,0 +1,158 @@
+//! One evaluation: all that built-in alarms and tracked metrics have to say to a group at once.
+
+use std::collections::BTreeMap;
+
+use super::{LoadedGroup, Recorded};
+use crate::domain::{
+    Time,
+    alerting::{
+        alarm::{AlarmUpdate, Firing},
+        notification::Reading,
+    },
+    group::Phase,
+    metric::{Measured, Window},
+    policy::{FiringAlarm, Input, Policy, target::Observation},
+    scaling::{activity::Actor, decision::Reason},
+    value::id::{AlarmId, PolicyId},
+};
+
+/// A reason to decide a policy.
+struct Call<'a> {
+    reading: Reading,
+    /// What a target policy makes of the value, if that is new to it.
+    observation: Option<Observation>,
+    /// `None` for a target policy's own metric.
+    alarm: Option<&'a AlarmUpdate>,
+    /// Ends the decision's message.
+    remark: String,
+}
+
+impl LoadedGroup {
+    /// The target policies that are due by `now`, and the window to measure for each.
+    pub fn due_targets(&self, now: Time) -> impl Iterator<Item = (&Policy, Window)> {
+        self.policies().filter_map(move |policy| {
+            let rule = policy.active_rule()?;
+            (policy.due_at()? <= now).then(|| (policy, rule.window(now)))
+        })
+    }
+
+    /// Every policy first takes in its news or its metric, so that each decision knows of all the
+    /// others. Then each is decided once, the largest resulting size first.
+    pub fn evaluate(
+        &mut self,
+        updates: &[AlarmUpdate],
+        targets: &[(PolicyId, Measured)],
+    ) -> Vec<Recorded> {
+        let mut answers = Vec::new();
+        let mut calls = self.read_alarm_updates(updates, &mut answers);
+        for (id, measured) in targets {
+            let observation = self.observe_value(*id, Input::Metric(measured));
+            let value = observation.map(|observation| observation.value);
+            let (incomplete, hint) =
+                (observation.and_then(|it| it.incomplete), Some("its metric had no data"));
+            let reading = Reading { value, threshold: None, hint, incomplete };
+            let remark = if value.is_some() { String::new() } else { measured.why_missing() };
+            calls.entry(*id).or_default().push(Call { reading, observation, alarm: None, remark });
+        }
+        let choose = |(id, calls)| Some((id, self.choose(id, calls)?));
+        let mut calls: Vec<_> = calls.into_iter().filter_map(choose).collect();
+        calls.sort_by_cached_key(|(id, call)| {
+            self.policy_set().precedence(self.policies.get(id)?, Some(call.reading))
+        });
+
+        let changes = self.group.state.changes;
+        for (id, Call { reading, alarm, remark, .. }) in calls {
+            let Ok(mut decision) = self.decide_policy(id, reading) else { continue };
+            decision.message += &remark;
+            // A firing waits until the next one, unless a policy before it has just answered it.
+            let firing = alarm.and_then(|updates| updates.firing);
+            let unanswered = firing.filter(|_| self.group.state.changes == changes);
+            let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
+            let firing_alarm =
+                alarm.map(|updates| FiringAlarm { id: updates.alarm, name: updates.name.clone() });
+            self.keep_pending(id, &decision, reading, firing_alarm, until);
+            let actor = alarm.map_or_else(Actor::tracking, |updates| Actor::alarm(&updates.name));
+            answers.push(self.record(decision, actor));
+        }
+        answers
+    }
+
+    fn read_alarm_updates<'a>(
+        &mut self,
+        updates: &'a [AlarmUpdate],
+        answers: &mut Vec<Recorded>,
+    ) -> BTreeMap<PolicyId, Vec<Call<'a>>> {
+        let mut calls: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut repeats = BTreeMap::new();
+        for item in updates {
+            let Some(id) = self.policy(item.action.policy.as_str()).map(|policy| policy.id) else {
+                answers.extend(item.firing.map(|_| self.unrouted(item)));
+                continue;
+            };
+            match (self.state_of(id), item.firing) {
+                (Some(state), Some(firing)) => drop(state.firing.insert(item.alarm, firing)),
+                (Some(state), None) => state.forget_alarm(item.alarm),
+                (None, _) => {}
+            }
+            let Some(firing) = item.firing else { continue };
+            if self.has_answered(id, item.alarm, firing) {
+                repeats.insert(id, item);
+                continue;
+            }
+            let (reading, observation) =
+                (firing.reading(), self.observe_value(id, Input::Alarm(item.alarm, firing)));
+            let call = Call { reading, observation, alarm: Some(item), remark: String::new() };
+            calls.entry(id).or_default().push(call);
+        }
+        for (id, AlarmUpdate { name, .. }) in
+            repeats.into_iter().filter(|(id, _)| !calls.contains_key(id))
+        {
+            let message = format!(
+                "the alarm {name} has had no new data since {} last changed size, and the same \
+                 data counts once",
+                self.group.name
+            );
+            let decision = self.unchanged(Some(id), Reason::Duplicate, message);
+            answers.push(self.record(decision, Actor::alarm(name)));
+        }
+        calls
+    }
+
+    /// A target asks for a size and not for more, so it comes to no harm by being decided again.
+    fn has_answered(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
+        let policy = self.policies.get(&id).filter(|it| it.spec.rule.stateful().is_none());
+        policy.is_some_and(|policy| policy.state.has_answered(alarm, firing))
+    }
+
+    /// Of several calls on one policy, one speaks for all: the new value that makes a target want
+    /// the most, or else the worst.
+    fn choose<'a>(&mut self, id: PolicyId, mut calls: Vec<Call<'a>>) -> Option<Call<'a>> {
+        let desired = self.group.state.desired;
+        let recommendation =
+            |call: &Call<'_>| call.observation.map(|observation| observation.allows(desired));
+        let most = calls.iter().filter_map(recommendation).max();
+        calls.retain(|call| recommendation(call) == most);
+        let policy = self.policies.get(&id)?;
+        let worst = policy.spec.rule.worst(calls.iter().map(|call| call.reading))?;
+        let mut call = calls.into_iter().find(|call| call.reading == worst)?;
+        if let Some(observation) = call.observation {
+            self.accept(id, observation);
+        } else if policy.active_rule().is_some()
+            && self.group.status.phase == Phase::Active
+            && worst.value.is_some()
+        {
+            call.reading = policy.effective_reading(worst);
+            "; the alarm had no newer data".clone_into(&mut call.remark);
+        }
+        Some(call)
+    }
+
+    fn unrouted(&mut self, AlarmUpdate { name, action, .. }: &AlarmUpdate) -> Recorded {
+        let message = format!(
+            "the alarm {name} fired the policy {}, which {} no longer has; create it again, or \
+             edit the alarm's actions",
+            action.policy, action.group
+        );
+        self.record(self.unchanged(None, Reason::Unrouted, message), Actor::alarm(name))
+    }
+}

@@ -1,0 +1,111 @@
+//! What the reconciler's findings do to a group: changes settle, and failures are recorded.
+
+use super::LoadedGroup;
+use crate::domain::{
+    group::{Capacity, GroupStatus, Growth, Phase, Trouble, limits::Direction},
+    scaling::{
+        activity::{Actor, Entry},
+        decision::Reason,
+    },
+    value::size::Size,
+};
+
+impl LoadedGroup {
+    /// Takes in how many members there are. `shrunk` says that none is left that a scale-in will
+    /// remove.
+    pub fn observe(&mut self, capacity: Capacity, shrunk: bool) {
+        self.group.status.observed = Some(capacity);
+        let is_driven = self.group.is_driven();
+        let (state, ready) = (&mut self.group.state, capacity.ready);
+        let growth = state.growth.filter(|_| is_driven).map(|growth| growth.with_ready(ready));
+        let grown = growth.is_none_or(|growth| growth.has_reached(state.desired, ready));
+        let growth = growth.filter(|_| !grown).and_then(|growth| {
+            if !growth.has_reached(growth.to, ready) {
+                return Some(growth);
+            }
+            // What is still missing was asked for later, and has that much longer to come.
+            let since = state.last_scale_out?.at;
+            Some(Growth { since, from: growth.to, to: state.desired, ..growth })
+        });
+        state.growth = growth;
+        let is_done = match state.last_change.as_ref().map(|change| change.stamp.direction) {
+            Some(Direction::Out) => grown,
+            Some(Direction::In) => shrunk || !is_driven,
+            None => false,
+        };
+        if is_done {
+            self.settle();
+        }
+    }
+
+    /// Takes over a service that runs `count` members. The error is for the operator to settle.
+    pub fn adopt(&mut self, count: Size) -> Result<(), String> {
+        if self.group.status.phase == Phase::Adopting {
+            let limits = self.group.limits();
+            // A size that only a schedule rules out is taken over, for the schedule to move.
+            if !limits.contains(count) && !self.group.spec.limits.contains(count) {
+                return Err(format!(
+                    "the service runs {count} members, outside the group's limits {limits}; widen \
+                     them, or PATCH desired_capacity to say what size it should have"
+                ));
+            }
+            self.set_size(
+                count,
+                Reason::Adjusted,
+                "it took over a running service",
+                Actor::reconciler(),
+            );
+        }
+        if matches!(self.group.status.phase, Phase::Adopting | Phase::Attaching) {
+            self.group.status.phase = Phase::Active;
+        }
+        self.follow_schedules();
+        Ok(())
+    }
+
+    /// Starts afresh with another driver or service, of which nothing has been seen yet.
+    pub fn reprovision(&mut self, phase: Phase) {
+        self.group.status = GroupStatus { phase, ..GroupStatus::default() };
+        self.group.state.growth = None;
+        self.settle();
+    }
+
+    pub fn start_deleting(&mut self) {
+        self.group.status.phase = Phase::Deleting;
+    }
+
+    /// Shows how the last round of driver calls went.
+    pub fn report(&mut self, error: Option<String>) {
+        if let Some(error) = &error {
+            self.note(Reason::DriverError, format!("{}: {error}", self.group.name));
+        }
+        self.group.status.driver_error = error;
+    }
+
+    pub fn set_trouble(&mut self, trouble: Option<Trouble>) {
+        self.group.status.trouble = trouble;
+    }
+
+    /// Records something that the reconciler has found.
+    pub fn note(&mut self, reason: Reason, message: String) {
+        self.record(self.unchanged(None, reason, message), Actor::reconciler());
+    }
+
+    /// As [`Self::note`], in a row of that member's own.
+    pub fn note_member(&mut self, member: String, reason: Reason, message: String) {
+        let decision = self.unchanged(None, reason, message);
+        let entry = Entry::new(decision, Actor::reconciler(), self.group.state.changes);
+        self.add_entry(Entry { member: Some(member), ..entry });
+    }
+
+    /// Marks the last change as carried out, which is when its cooldowns start to count.
+    pub(super) fn settle(&mut self) {
+        let (now, state) = (self.now, &mut self.group.state);
+        let last = state.last_change.as_mut().map(|change| &mut change.stamp);
+        let of_policies = self.policies.values_mut().filter_map(|it| it.last_change.as_mut());
+        let of_policies = of_policies.map(|change| &mut change.stamp);
+        for stamp in last.into_iter().chain(&mut state.last_scale_out).chain(of_policies) {
+            stamp.settled_at.get_or_insert(now);
+        }
+    }
+}

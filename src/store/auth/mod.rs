@@ -1,0 +1,4 @@
+//! Tokens, and browsers that are signed in.
+
+pub mod sign_ins;
+pub mod tokens;

@@ -1,0 +1,83 @@
+//! The kinds of transaction, and the settings that each begins with.
+
+use crate::store::{Result, Session};
+
+/// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
+/// timeouts free the locks of a replica that has frozen or vanished.
+macro_rules! begin {
+    ($($setting:expr),+) => {
+        concat!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; ",
+            "SET LOCAL idle_in_transaction_session_timeout = '3s'; ",
+            "SET LOCAL tcp_user_timeout = '3s'; ",
+            $($setting),+
+        )
+    };
+}
+
+/// For statements that find their rows by key. Planning each afresh would cost more than running
+/// it, and a plan kept from when a table was small must not scan it.
+macro_rules! by_key {
+    ($set:literal) => {
+        concat!(
+            $set,
+            " plan_cache_mode = force_generic_plan; ",
+            $set,
+            " enable_seqscan = off; ",
+            $set,
+            " enable_hashjoin = off; ",
+            $set,
+            " enable_mergejoin = off; ",
+            $set,
+            " jit = off"
+        )
+    };
+}
+
+pub(in crate::store) const BY_KEY_SESSION: &str = by_key!("SET");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Transaction {
+    /// A batch of decisions, which gives up on a locked group soon and comes back to it.
+    Decide,
+    /// Any other write.
+    Edit,
+    /// Several reads that must agree with each other.
+    Read,
+}
+
+impl Transaction {
+    pub(in crate::store) fn begin(self, is_by_key: bool) -> &'static str {
+        match self {
+            Self::Decide if is_by_key => begin!("SET LOCAL lock_timeout = '250ms'"),
+            Self::Decide => begin!("SET LOCAL lock_timeout = '250ms'; ", by_key!("SET LOCAL")),
+            // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
+            Self::Edit => {
+                begin!("SET LOCAL lock_timeout = '4s'; SET LOCAL statement_timeout = '5s'")
+            }
+            Self::Read => {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
+                 SET LOCAL idle_in_transaction_session_timeout = '3s'; \
+                 SET LOCAL statement_timeout = '8s'"
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Sets a transaction up for a manifest of this many groups and alarms. Each gets a little
+    /// more time. No lock is waited for long, since others may be held meanwhile. No plan is used
+    /// again, since one that was made for a few rows can take quadratic time over many.
+    pub async fn expect_many(&mut self, resources: usize) -> Result<()> {
+        let query = sqlx::query(
+            "SELECT set_config('idle_in_transaction_session_timeout', (3000 + $1)::text, true),
+                    set_config('statement_timeout', (8000 + $1)::text, true),
+                    set_config('lock_timeout', '500ms', true),
+                    set_config('plan_cache_mode', 'force_custom_plan', true),
+                    set_config('jit', 'off', true)",
+        );
+        let extra_millis = i32::try_from(resources.min(10_000) * 2).unwrap_or_default();
+        query.bind(extra_millis).execute(self.connection()?).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! What edits read and write in the reconciler's table `fleets`.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use crate::{
+    domain::{
+        edit::{MemberFacts, NewDriver},
+        value::{id::GroupId, name::Name},
+    },
+    store::{
+        Result, Session,
+        db::{columns::column, rows},
+    },
+};
+
+pub async fn facts(db: &mut Session, groups: &[GroupId]) -> Result<BTreeMap<GroupId, MemberFacts>> {
+    if groups.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let query = sqlx::query_as(
+        "SELECT group_id, EXISTS (SELECT FROM members WHERE members.group_id = fleets.group_id),
+                published IS NULL AND attached <> '{}'
+         FROM fleets WHERE group_id = ANY($1)",
+    );
+    let found = query.bind(groups).fetch_all(db.connection()?).await?.into_iter();
+    Ok(found
+        .map(|(id, has_members, owes_a_reload)| (id, MemberFacts { has_members, owes_a_reload }))
+        .collect())
+}
+
+/// The group that scales each of these services, if one does.
+pub async fn holders(db: &mut Session, services: &[&str]) -> Result<BTreeMap<String, Name>> {
+    if services.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let query = sqlx::query_as(
+        "SELECT service, name FROM fleets JOIN groups ON id = group_id WHERE service = ANY($1)",
+    );
+    Ok(query.bind(services).fetch_all(db.connection()?).await?.into_iter().collect())
+}
+
+/// Gives groups a fresh start with a driver, or with none.
+pub async fn reset(db: &mut Session, groups: &[(GroupId, &NewDriver)]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let delete = sqlx::query("DELETE FROM fleets WHERE group_id = ANY($1)");
+    delete.bind(column(groups, |(id, _)| *id)).execute(db.connection()?).await?;
+    let driven = groups.iter().filter(|(_, new)| new.driver.is_some());
+    let row = |(id, new): &(_, &NewDriver)| json!({"group_id": id, "driver": new.driver, "service": new.service});
+    rows::insert(db, "fleets", driven.map(row).collect()).await
+}

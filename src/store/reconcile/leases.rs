@@ -1,0 +1,172 @@
+//! The table `fleets`: which replica works on a group, and when next.
+
+use std::{collections::HashMap, time::Duration};
+
+use sqlx::{
+    Row,
+    postgres::{PgListener, PgRow},
+    types::Json,
+};
+
+use crate::{
+    domain::{
+        Time,
+        reconcile::{driver::Launch, plan::Digest},
+        value::{id::GroupId, name::Name, size::Size},
+    },
+    store::{Result, Session, Store, db::columns::column},
+};
+
+/// The right to work on a group. It ends when a newer generation is given out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lease {
+    pub group: GroupId,
+    pub generation: i64,
+}
+
+/// A lease, with all that is needed to observe its group.
+#[derive(Debug, Clone)]
+pub struct Claim {
+    pub lease: Lease,
+    pub name: Name,
+    pub launch: Launch,
+    /// If this is observed again, there is nothing to do.
+    pub settled_on: Option<Digest>,
+}
+
+/// Makes groups due at once, with any back-off forgotten, and tells the replicas at commit.
+pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let query = sqlx::query(
+        "WITH nudged AS (
+             UPDATE fleets
+             SET nudged = true, failures = 0, retry_at = NULL, idle_rounds = 0, strikes = 0,
+                 due_at = CASE WHEN leased THEN due_at ELSE least(due_at, now()) END
+             WHERE group_id = ANY($1)
+         )
+         SELECT pg_notify('tidegate_fleets', '')",
+    );
+    query.bind(groups).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// When each group's next round is due, or its present lease ends.
+pub async fn due_times(db: &mut Session, groups: &[GroupId]) -> Result<HashMap<GroupId, Time>> {
+    if groups.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let query = sqlx::query_as("SELECT group_id, due_at FROM fleets WHERE group_id = ANY($1)");
+    Ok(query.bind(groups).fetch_all(db.connection()?).await?.into_iter().collect())
+}
+
+/// Hears of nudges sooner than polling would. Some may be missed.
+pub struct Nudges(PgListener);
+
+impl Nudges {
+    pub async fn listen(store: &Store) -> Result<Self> {
+        let mut listener = store.listener().await?;
+        listener.listen("tidegate_fleets").await?;
+        Ok(Self(listener))
+    }
+
+    pub async fn next(&mut self) -> Result<()> {
+        Ok(self.0.recv().await.map(drop)?)
+    }
+}
+
+/// Leases up to `most` due groups that use `driver`.
+///
+/// Generations keep up with the clock, in microseconds. A counter would fall behind those that
+/// drivers have seen when a backup is restored, or when a group's name is used again.
+pub async fn claim(
+    db: &mut Session,
+    driver: &Name,
+    most: usize,
+    length: Duration,
+) -> Result<Vec<Claim>> {
+    let query = sqlx::query(
+        "WITH claimed AS (
+             UPDATE fleets
+             SET leased = true, nudged = false,
+                 generation = greatest(generation + 1, call_generation + 1,
+                                       extract(epoch FROM now()) * 1000000),
+                 due_at = now() + make_interval(secs => $3),
+                 settled_on = CASE WHEN NOT nudged AND NOT leased THEN settled_on END
+             WHERE group_id = ANY(ARRAY(
+                 SELECT group_id FROM fleets WHERE due_at <= now() AND driver = $1
+                 ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
+             RETURNING group_id, generation, settled_on
+         )
+         SELECT claimed.*, g.* FROM claimed,
+         LATERAL (SELECT name, launch FROM groups WHERE id = group_id LIMIT 1) AS g",
+    );
+    let query = query.bind(driver).bind(Size::saturating(most)).bind(length.as_secs_f64());
+    let query = query.try_map(|row: PgRow| {
+        Ok(Claim {
+            lease: Lease {
+                group: row.try_get("group_id")?,
+                generation: row.try_get("generation")?,
+            },
+            name: row.try_get("name")?,
+            launch: row.try_get::<Json<_>, _>("launch")?.0,
+            settled_on: row.try_get("settled_on")?,
+        })
+    });
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// Has every replica leave the group's driver alone for `length`.
+pub async fn throttle(db: &mut Session, group: GroupId, length: Duration) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE fleets SET (throttled_at, throttled_until) = (now(), now() + make_interval(secs => $2))
+         WHERE group_id = $1",
+    );
+    query.bind(group).bind(length.as_secs_f64()).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// How much longer a driver is to be left alone. A wait that has yet to begin is from before the
+/// clock was put back.
+pub async fn throttled_for(db: &mut Session, driver: &Name) -> Result<Option<Duration>> {
+    let query = sqlx::query_scalar(
+        "SELECT extract(epoch FROM max(throttled_until) - now())::float8 FROM fleets
+         WHERE driver = $1 AND throttled_at <= now() AND throttled_until > now()",
+    );
+    let seconds: Option<f64> = query.bind(driver).fetch_one(db.connection()?).await?;
+    Ok(seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()))
+}
+
+/// Extends a lease, and says whether the group has been nudged. `None` if the lease is lost.
+pub async fn renew(db: &mut Session, lease: Lease, length: Duration) -> Result<Option<bool>> {
+    let query = sqlx::query_scalar(
+        "UPDATE fleets SET due_at = now() + make_interval(secs => $3)
+         WHERE group_id = $1 AND generation = $2 AND leased
+         RETURNING nudged",
+    );
+    let query = query.bind(lease.group).bind(lease.generation).bind(length.as_secs_f64());
+    Ok(query.fetch_optional(db.connection()?).await?)
+}
+
+/// Ends leases, each with the time until its group is next due. A row that is locked is passed
+/// over and given back, so that one group cannot hold up the rest.
+pub async fn release(db: &mut Session, leases: &[(Lease, Duration)]) -> Result<Vec<GroupId>> {
+    let query = sqlx::query_scalar(
+        "WITH free AS (
+             SELECT group_id FROM fleets WHERE group_id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED
+         ), released AS (
+             UPDATE fleets
+             SET leased = false,
+                 due_at = now() + make_interval(secs => CASE WHEN nudged THEN 0 ELSE ended.wait END)
+             FROM unnest($1, $2, $3) AS ended (group_id, generation, wait)
+             WHERE fleets.group_id = ANY(ARRAY(SELECT group_id FROM free))
+               AND (fleets.group_id, fleets.generation) = (ended.group_id, ended.generation)
+         )
+         SELECT group_id FROM fleets WHERE group_id = ANY($1) EXCEPT SELECT group_id FROM free",
+    )
+    .bind(column(leases, |(lease, _)| lease.group))
+    .bind(column(leases, |(lease, _)| lease.generation))
+    .bind(column(leases, |(_, wait)| wait.as_secs_f64()));
+    Ok(query.fetch_all(db.connection()?).await?)
+}

@@ -1,0 +1,181 @@
+//! The table `activities`.
+
+use std::collections::HashMap;
+
+use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
+
+use crate::{
+    domain::{
+        scaling::{
+            activity::{Activity, ActivityQuery, Actor, Entry},
+            decision::{Decision, Outcome, Reason, Subject},
+        },
+        value::{
+            extensible::Extensible,
+            id::{ActivityId, GroupId},
+            name::Name,
+        },
+    },
+    store::{
+        Result, Session,
+        db::{
+            columns::{column, corrupt_row},
+            writes::Writes,
+        },
+    },
+};
+
+/// Stands for the group of an alert that named no known one.
+pub const NO_GROUP: GroupId = GroupId(0);
+
+const FOLD: &str = "
+    ON CONFLICT (group_id, changes, story, reason, date_trunc('hour', at AT TIME ZONE 'UTC'))
+    WHERE outcome <> 'applied'
+    DO UPDATE SET
+        count = old.count + excluded.count,
+        last_at = greatest(old.last_at, excluded.last_at),
+        min_value = least(old.min_value, excluded.min_value),
+        max_value = greatest(old.max_value, excluded.max_value),
+        (actor, retry_at, value, threshold, cause, message)
+          = (excluded.actor, excluded.retry_at, excluded.value, excluded.threshold,
+             excluded.cause, excluded.message)";
+
+/// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
+/// No two of `rows` may be alike.
+pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
+    insert_after(db, Writes::default(), rows).await
+}
+
+/// Runs `writes`, and [`record`]s the entries in the same statement.
+pub(in crate::store) async fn insert_after(
+    db: &mut Session,
+    mut writes: Writes,
+    rows: &[(GroupId, &Entry)],
+) -> Result<Vec<ActivityId>> {
+    if rows.is_empty() {
+        if !writes.is_empty() {
+            writes.end_last("SELECT").build().execute(db.connection()?).await?;
+        }
+        return Ok(Vec::new());
+    }
+    let decisions = column(rows, |(_, entry)| &entry.decision);
+    let subjects = column(&decisions, |decision| decision.subject.as_ref());
+    // Changes never fold, and looking for a conflict costs even when there is none.
+    let folds = decisions.iter().any(|decision| decision.outcome() != Outcome::Applied);
+    let written: Vec<(GroupId, i64, String, Reason, ActivityId)> = writes
+        .begin_last(
+            "INSERT INTO activities AS old (
+                 group_id, changes, story, count, at, min_value, max_value, actor, last_at,
+                 retry_at, value, threshold, policy_name, outcome, reason, cause, message,
+                 group_name, from_size, to_size, member_name)
+             SELECT",
+        )
+        .bind(column(rows, |(group, _)| *group))
+        .bind(column(rows, |(_, entry)| entry.changes))
+        .bind(column(rows, |(_, entry)| entry.fold_key()))
+        .bind(column(rows, |(_, entry)| entry.count))
+        .bind(column(rows, |(_, entry)| entry.first_at))
+        .bind(column(rows, |(_, entry)| entry.min_value))
+        .bind(column(rows, |(_, entry)| entry.max_value))
+        .bind(column(rows, |(_, entry)| &*entry.actor.0))
+        .bind(column(&decisions, |decision| decision.at))
+        .bind(column(&decisions, |decision| decision.retry_at))
+        .bind(column(&decisions, |decision| decision.value))
+        .bind(column(&decisions, |decision| decision.threshold))
+        .bind(column(&decisions, |decision| decision.policy.as_ref()))
+        .bind(column(&decisions, |decision| decision.outcome()))
+        .bind(column(&decisions, |decision| decision.reason))
+        .bind(column(&decisions, |decision| decision.cause.as_deref()))
+        .bind(column(&decisions, |decision| decision.message.as_str()))
+        .bind(column(&subjects, |subject| subject.map(|subject| &subject.group)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.from)))
+        .bind(column(&subjects, |subject| subject.map(|subject| subject.to)))
+        .bind(column(rows, |(_, entry)| entry.member.as_deref()))
+        .end_last(if folds { FOLD } else { "" })
+        .push(" RETURNING group_id, changes, story, reason, id")
+        .build_query_as()
+        .fetch_all(db.connection()?)
+        .await?;
+
+    // `RETURNING` promises no order, so rows are matched by what sets them apart.
+    let ids: HashMap<_, _> = (written.iter())
+        .map(|(group, changes, story, reason, id)| ((*group, *changes, &**story, *reason), *id))
+        .collect();
+    let id = |(group, entry): &(GroupId, &Entry)| {
+        let fold_key = entry.fold_key();
+        let key = (*group, entry.changes, &*fold_key, entry.decision.reason);
+        ids.get(&key).copied().ok_or_else(|| corrupt_row("an activity was not written").into())
+    };
+    rows.iter().map(id).collect()
+}
+
+/// A page of the history, newest first: of the `groups`, or of everything.
+pub async fn list(
+    db: &mut Session,
+    groups: Option<&[GroupId]>,
+    query: &ActivityQuery,
+) -> Result<Vec<Activity>> {
+    // Only the filters in use are written, so that each combination gets the index that suits it.
+    let mut sql = QueryBuilder::new("SELECT found.* FROM ");
+    if let Some(groups) = groups {
+        sql.push("unnest(").push_bind(groups).push(") AS wanted (id), ");
+    }
+    sql.push("LATERAL (SELECT * FROM activities WHERE true");
+    if groups.is_some() {
+        sql.push(" AND group_id = wanted.id");
+    }
+    match query.outcome {
+        Some(Outcome::Applied) => sql.push(" AND outcome = 'applied'"),
+        Some(other) => sql.push(" AND outcome <> 'applied' AND outcome = ").push_bind(other),
+        None => &mut sql,
+    };
+    if let Some(policy) = &query.policy {
+        sql.push(" AND policy_name = ").push_bind(policy);
+    }
+    if let Some(member) = &query.member {
+        sql.push(" AND outcome <> 'applied' AND member_name = ").push_bind(member);
+    }
+    if let Some(since) = query.since {
+        sql.push(" AND last_at >= ").push_bind(since);
+        sql.push(" AND at >= date_trunc('hour', ").push_bind(since).push(", 'UTC')");
+    }
+    if let Some(until) = query.until {
+        sql.push(" AND last_at < ").push_bind(until).push(" AND at < ").push_bind(until);
+    }
+    if let Some(after) = query.page.after {
+        sql.push(" AND (at, id) < (").push_bind(after.at).push(", ").push_bind(after.id).push(")");
+    }
+    sql.push(" ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
+    sql.push(") AS found ORDER BY at DESC, id DESC LIMIT ").push_bind(query.page.fetch());
+    Ok(sql.build_query_as().fetch_all(db.connection()?).await?)
+}
+
+impl FromRow<'_, PgRow> for Activity {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let subject = |group| -> sqlx::Result<Subject> {
+            Ok(Subject { group, from: row.try_get("from_size")?, to: row.try_get("to_size")? })
+        };
+        let decision = Decision {
+            reason: Extensible::read(row.try_get("reason")?),
+            message: row.try_get("message")?,
+            subject: row.try_get::<Option<Name>, _>("group_name")?.map(subject).transpose()?,
+            policy: row.try_get("policy_name")?,
+            cause: row.try_get("cause")?,
+            value: row.try_get("value")?,
+            threshold: row.try_get("threshold")?,
+            at: row.try_get("last_at")?,
+            retry_at: row.try_get("retry_at")?,
+        };
+        let entry = Entry {
+            decision,
+            actor: Actor(row.try_get::<&str, _>("actor")?.into()),
+            member: row.try_get("member_name")?,
+            changes: row.try_get("changes")?,
+            count: row.try_get("count")?,
+            first_at: row.try_get("at")?,
+            min_value: row.try_get("min_value")?,
+            max_value: row.try_get("max_value")?,
+        };
+        Ok(Self { id: row.try_get("id")?, outcome: row.try_get("outcome")?, entry })
+    }
+}

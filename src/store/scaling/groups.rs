@@ -1,0 +1,309 @@
+//! The table `groups`.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
+
+use crate::{
+    domain::{
+        Time,
+        group::{
+            Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Repair, Run,
+            ScalingState,
+            cooldown::{Cooldowns, Stamp},
+            limits::{Direction, Limits},
+        },
+        schedule::Overlay,
+        value::{id::GroupId, name::Name, page::Page},
+    },
+    store::{
+        Result, Session,
+        db::{
+            columns::{column, corrupt_row, last_change},
+            writes::Writes,
+        },
+    },
+};
+
+/// Reads groups with the clock. The outer query reads it after the inner one has its lock, where
+/// `now()` would give the time from before the wait.
+macro_rules! select {
+    ($rest:literal) => {
+        concat!("SELECT *, clock_timestamp() AS now FROM (SELECT * FROM groups ", $rest, ") AS g")
+    };
+}
+
+/// A group, and the database's time when it was read.
+#[derive(Debug)]
+pub struct Found {
+    pub group: Group,
+    pub now: Time,
+}
+
+/// What to do about a group that another transaction has locked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IfLocked {
+    Skip,
+    Wait,
+}
+
+pub(in crate::store) fn lock_sql(if_locked: IfLocked) -> &'static str {
+    match if_locked {
+        IfLocked::Skip => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE SKIP LOCKED"),
+        IfLocked::Wait => select!("WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE"),
+    }
+}
+
+pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<Found>> {
+    Ok(sqlx::query_as(lock_sql(if_locked)).bind(ids).fetch_all(db.connection()?).await?)
+}
+
+/// Locks those of the groups that exist, in the order that everyone does.
+pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+    by_names(db, select!("WHERE name = ANY($1) ORDER BY id FOR NO KEY UPDATE"), names).await
+}
+
+pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+    by_names(db, select!("WHERE name = ANY($1)"), names).await
+}
+
+async fn by_names(db: &mut Session, sql: &'static str, names: &[Name]) -> Result<Vec<Found>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(sqlx::query_as(sql).bind(names).fetch_all(db.connection()?).await?)
+}
+
+pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Found>> {
+    let query = sqlx::query_as(select!("WHERE name = $1"));
+    Ok(query.bind(name).fetch_optional(db.connection()?).await?)
+}
+
+/// A page of groups by name: of those in `only`, or of all.
+pub async fn list(
+    db: &mut Session,
+    only: Option<&[Name]>,
+    page: &Page<Name>,
+) -> Result<Vec<Found>> {
+    let sql = match only {
+        Some(_) => select!("WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2"),
+        None => select!("WHERE name > $1 ORDER BY name LIMIT $2"),
+    };
+    let after = page.after.as_ref().map_or("", Name::as_str);
+    let query = sqlx::query_as(sql).bind(after).bind(page.fetch()).bind(only);
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+pub async fn ids(db: &mut Session, names: &[Name]) -> Result<Vec<(Name, GroupId)>> {
+    let query = sqlx::query_as("SELECT name, id FROM groups WHERE name = ANY($1)");
+    Ok(query.bind(names).fetch_all(db.connection()?).await?)
+}
+
+pub async fn existing(db: &mut Session, ids: &[GroupId]) -> Result<Vec<GroupId>> {
+    let query = sqlx::query_scalar("SELECT id FROM groups WHERE id = ANY($1)");
+    Ok(query.bind(ids).fetch_all(db.connection()?).await?)
+}
+
+/// The groups that have something to decide by now, the longest overdue first.
+pub async fn due(db: &mut Session, most: u32) -> Result<Vec<GroupId>> {
+    let query =
+        sqlx::query_scalar("SELECT id FROM groups WHERE due_at <= now() ORDER BY due_at LIMIT $1");
+    Ok(query.bind(i64::from(most)).fetch_all(db.connection()?).await?)
+}
+
+/// Makes due groups not due for a while. Whoever next saves one works out its true due time.
+pub async fn put_off(db: &mut Session, ids: &[GroupId], delay: Duration) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE groups SET due_at = now() + make_interval(secs => $2)
+         WHERE id = ANY(ARRAY(SELECT id FROM groups WHERE id = ANY($1) AND due_at <= now()
+                              FOR NO KEY UPDATE SKIP LOCKED))",
+    );
+    query.bind(ids).bind(delay.as_secs_f64()).execute(db.connection()?).await?;
+    Ok(())
+}
+
+/// The columns that an edit writes: the definition, and with it the size and the overlay, which
+/// must always agree with it.
+pub(in crate::store) fn row(group: &Group) -> Value {
+    let GroupSpec { limits, on_limit, cooldowns, paused, labels, provisioning } = &group.spec;
+    json!({
+        "id": group.id,
+        "name": group.name,
+        "revision": group.revision,
+        "desired_capacity": group.state.desired,
+        "overlay": overlay(group),
+        "min_size": limits.min(),
+        "max_size": limits.max(),
+        "on_limit": on_limit,
+        "cooldown": cooldowns.shared,
+        "scale_out_cooldown": cooldowns.scale_out,
+        "scale_in_cooldown": cooldowns.scale_in,
+        "paused": paused,
+        "labels": labels,
+        "driver": provisioning.driver,
+        "launch": provisioning.launch,
+        "load_balancers": provisioning.load_balancers,
+        "settle_timeout": provisioning.settle_timeout,
+        "drain": provisioning.drain,
+        "scale_in_order": provisioning.scale_in_order,
+        "repair": Some(provisioning.repair).filter(|it| *it != Repair::default()),
+        "hands_off": provisioning.hands_off,
+    })
+}
+
+/// Decisions never change a status, so a batch does not pay for writing it.
+pub async fn update_statuses(db: &mut Session, groups: &[&Group]) -> Result<()> {
+    if groups.is_empty() {
+        return Ok(());
+    }
+    let statuses = column(groups, |group| &group.status);
+    sqlx::query(
+        "WITH new (id, phase, observed, ready, error, trouble) AS (
+             SELECT * FROM unnest($1, $2, $3, $4, $5, $6)
+         ), noted AS (
+             INSERT INTO ready_changes (group_id, at, from_size, to_size)
+             SELECT id, clock_timestamp(), ready_capacity, ready FROM groups JOIN new USING (id)
+             WHERE ready_capacity IS DISTINCT FROM ready
+         )
+         UPDATE groups AS old
+         SET (phase, observed_capacity, ready_capacity, driver_error, trouble)
+           = (new.phase, new.observed, new.ready, new.error, new.trouble)
+         FROM new
+         WHERE old.id = new.id
+           AND (old.phase, observed_capacity, ready_capacity, driver_error, old.trouble)
+               IS DISTINCT FROM (new.phase, new.observed, new.ready, new.error, new.trouble)",
+    )
+    .bind(column(groups, |group| group.id))
+    .bind(column(&statuses, |status| status.phase))
+    .bind(column(&statuses, |status| status.observed.map(|observed| observed.total)))
+    .bind(column(&statuses, |status| status.observed.map(|observed| observed.ready)))
+    .bind(column(&statuses, |status| status.driver_error.as_deref()))
+    .bind(column(&statuses, |status| status.trouble.as_ref().map(Json)))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+pub(in crate::store) fn update_states(writes: &mut Writes, groups: &[&Group]) {
+    if groups.is_empty() {
+        return;
+    }
+    let changes = column(groups, |group| group.state.last_change.as_ref());
+    writes
+        .begin(
+            "states",
+            "UPDATE groups
+             SET (desired_capacity, changes, changed_at, change_direction, change_cause,
+                  scaled_out_at, run_policy_id, run_from, due_at, change_settled_at,
+                  scale_out_settled_at, growing_since, growing_to, growing_from, growing_unready,
+                  overlay)
+               = (new.desired, new.changes, new.at, new.direction, new.cause,
+                  new.scaled_out_at, new.run_policy_id, new.run_from, new.due_at, new.settled_at,
+                  new.out_settled_at, new.growing_since, new.growing_to, new.growing_from,
+                    new.growing_unready, new.overlay)
+             FROM (SELECT",
+        )
+        .bind(column(groups, |group| group.id))
+        .bind(column(groups, |group| group.state.desired))
+        .bind(column(groups, |group| group.state.changes))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.at)))
+        .bind(column(&changes, |change| change.map(|change| change.stamp.direction)))
+        .bind(column(&changes, |change| change.map(|change| change.cause.as_str())))
+        .bind(column(groups, |group| group.state.last_scale_out.map(|stamp| stamp.at)))
+        .bind(column(groups, |group| group.state.run.map(|run| run.policy)))
+        .bind(column(groups, |group| group.state.run.map(|run| run.from)))
+        .bind(column(groups, |group| group.state.due_at))
+        .bind(column(&changes, |change| change.and_then(|change| change.stamp.settled_at)))
+        .bind(column(groups, |group| group.state.last_scale_out.and_then(|stamp| stamp.settled_at)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.since)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.to)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.from)))
+        .bind(column(groups, |group| group.state.growth.map(|growth| growth.unready)))
+        .bind(column(groups, |group| overlay(group)))
+        .end(
+            ") AS new (
+                 id, desired, changes, at, direction, cause,
+                 scaled_out_at, run_policy_id, run_from, due_at, settled_at,
+                 out_settled_at, growing_since, growing_to, growing_from, growing_unready, overlay)
+             WHERE groups.id = new.id",
+        );
+}
+
+fn overlay(group: &Group) -> Option<Json<&Overlay>> {
+    Some(&group.state.overlay).filter(|overlay| **overlay != Overlay::default()).map(Json)
+}
+
+pub async fn delete(db: &mut Session, id: GroupId) -> Result<()> {
+    sqlx::query("DELETE FROM groups WHERE id = $1").bind(id).execute(db.connection()?).await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Found {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let group = Group {
+            id: row.try_get("id")?,
+            name: row.try_get("name")?,
+            revision: row.try_get("revision")?,
+            spec: spec(row)?,
+            state: state(row)?,
+            status: status(row)?,
+        };
+        Ok(Self { group, now: row.try_get("now")? })
+    }
+}
+
+fn spec(row: &PgRow) -> sqlx::Result<GroupSpec> {
+    Ok(GroupSpec {
+        limits: Limits::new(row.try_get("min_size")?, row.try_get("max_size")?)
+            .map_err(corrupt_row)?,
+        on_limit: row.try_get("on_limit")?,
+        cooldowns: Cooldowns {
+            shared: row.try_get("cooldown")?,
+            scale_out: row.try_get("scale_out_cooldown")?,
+            scale_in: row.try_get("scale_in_cooldown")?,
+        },
+        paused: row.try_get::<Vec<_>, _>("paused")?.into_iter().collect(),
+        labels: row.try_get::<Json<_>, _>("labels")?.0,
+        provisioning: Provisioning {
+            driver: row.try_get("driver")?,
+            launch: row.try_get::<Json<_>, _>("launch")?.0,
+            load_balancers: row.try_get::<Vec<_>, _>("load_balancers")?.into_iter().collect(),
+            settle_timeout: row.try_get("settle_timeout")?,
+            drain: row.try_get("drain")?,
+            scale_in_order: row.try_get("scale_in_order")?,
+            repair: row.try_get::<Option<Json<_>>, _>("repair")?.unwrap_or_default().0,
+            hands_off: row.try_get("hands_off")?,
+        },
+    })
+}
+
+fn status(row: &PgRow) -> sqlx::Result<GroupStatus> {
+    let observed = Option::zip(row.try_get("observed_capacity")?, row.try_get("ready_capacity")?);
+    Ok(GroupStatus {
+        phase: row.try_get("phase")?,
+        observed: observed.map(|(total, ready)| Capacity { total, ready }),
+        driver_error: row.try_get("driver_error")?,
+        trouble: row.try_get::<Option<Json<_>>, _>("trouble")?.map(|Json(trouble)| trouble),
+    })
+}
+
+fn state(row: &PgRow) -> sqlx::Result<ScalingState> {
+    let scaled_out_at: Option<Time> = row.try_get("scaled_out_at")?;
+    let settled_at = row.try_get("scale_out_settled_at")?;
+    let growth = Option::zip(row.try_get("growing_since")?, row.try_get("growing_to")?);
+    // Release 0.1 did not store these two.
+    let from = row.try_get::<Option<_>, _>("growing_from")?.unwrap_or_default();
+    let unready = row.try_get::<Option<_>, _>("growing_unready")?.unwrap_or_default();
+    let run = Option::zip(row.try_get("run_policy_id")?, row.try_get("run_from")?);
+    Ok(ScalingState {
+        desired: row.try_get("desired_capacity")?,
+        changes: row.try_get("changes")?,
+        last_change: last_change(row)?,
+        last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out, settled_at }),
+        run: run.map(|(policy, from)| Run { policy, from }),
+        growth: growth.map(|(since, to)| Growth { since, from, to, unready }),
+        overlay: row.try_get::<Option<Json<_>>, _>("overlay")?.unwrap_or_default().0,
+        due_at: row.try_get("due_at")?,
+    })
+}

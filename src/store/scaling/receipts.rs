@@ -1,0 +1,54 @@
+//! The table `receipts`.
+
+use crate::{
+    domain::{
+        Time,
+        alerting::notification::DeliveryKey,
+        scaling::loaded_group::{Receipt, ScopedKey},
+        value::id::{GroupId, PolicyId},
+    },
+    store::{Result, Session, db::columns::column},
+};
+
+pub(in crate::store) async fn load(
+    db: &mut Session,
+    keys: &[(GroupId, DeliveryKey)],
+) -> Result<Vec<(GroupId, ScopedKey, Receipt)>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rows: Vec<(GroupId, Option<PolicyId>, DeliveryKey, Time, String)> = sqlx::query_as(
+        "SELECT found.* FROM unnest($1, $2) AS wanted (group_id, key),
+         LATERAL (SELECT group_id, nullif(policy_id, 0), key, at, summary FROM receipts
+                  WHERE group_id = wanted.group_id AND key = wanted.key OFFSET 0) AS found",
+    )
+    .bind(column(keys, |(group, _)| *group))
+    .bind(column(keys, |(_, key)| *key))
+    .fetch_all(db.connection()?)
+    .await?;
+    let receipt =
+        |(group, policy, key, at, summary)| (group, (policy, key), Receipt { at, summary });
+    Ok(rows.into_iter().map(receipt).collect())
+}
+
+pub(in crate::store) async fn insert(
+    db: &mut Session,
+    rows: &[(GroupId, &ScopedKey, &Receipt)],
+) -> Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "INSERT INTO receipts (group_id, policy_id, key, at, summary)
+         SELECT group_id, coalesce(policy_id, 0), key, at, summary
+         FROM unnest($1, $2, $3, $4, $5) AS new (group_id, policy_id, key, at, summary)",
+    )
+    .bind(column(rows, |(group, ..)| *group))
+    .bind(column(rows, |(_, (policy, _), _)| *policy))
+    .bind(column(rows, |(_, (_, key), _)| *key))
+    .bind(column(rows, |(.., receipt)| receipt.at))
+    .bind(column(rows, |(.., receipt)| receipt.summary.as_str()))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}

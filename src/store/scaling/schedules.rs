@@ -1,0 +1,111 @@
+//! The table `schedules`. Every writer holds the group's lock.
+
+use serde_json::{Value, json};
+use sqlx::{FromRow, Row, postgres::PgRow};
+
+use crate::{
+    domain::{
+        schedule::{Cron, InForce, Progress, Schedule, ScheduleSpec, When},
+        value::id::{GroupId, Version},
+    },
+    store::{Result, Session, db::columns::column},
+};
+
+pub(in crate::store) async fn of_groups(
+    db: &mut Session,
+    groups: &[GroupId],
+) -> Result<Vec<(GroupId, Schedule)>> {
+    if groups.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sqlx::query("SELECT * FROM schedules WHERE group_id = ANY($1)").bind(groups);
+    let query =
+        query.try_map(|row: PgRow| Ok((row.try_get("group_id")?, Schedule::from_row(&row)?)));
+    Ok(query.fetch_all(db.connection()?).await?)
+}
+
+/// The columns that an edit writes. Its progress is saved with its group's ledger.
+pub(in crate::store) fn row(
+    group: GroupId,
+    Schedule { name, version, spec, .. }: &Schedule,
+) -> Value {
+    let (at, cron, starts_at, ends_at) = spec.when.fields();
+    json!({
+        "id": version.id,
+        "group_id": group,
+        "name": name,
+        "revision": version.revision,
+        "at": at,
+        "cron": cron.map(Cron::as_str),
+        "starts_at": starts_at,
+        "ends_at": ends_at,
+        "time_zone": spec.zone.as_str(),
+        "duration": spec.duration,
+        "min_size": spec.min,
+        "max_size": spec.max,
+        "desired_capacity": spec.desired,
+    })
+}
+
+pub(in crate::store) async fn update_progress(
+    db: &mut Session,
+    schedules: &[&Schedule],
+) -> Result<()> {
+    if schedules.is_empty() {
+        return Ok(());
+    }
+    sqlx::query(
+        "UPDATE schedules
+         SET (last_run_at, next_run_at, open_until, standing, first_run_at, ran_through)
+           = (new.last_run, new.next_run, new.open_until, new.standing, new.first_run, new.through)
+         FROM unnest($1, $2, $3, $4, $5, $6, $7)
+           AS new (id, last_run, next_run, open_until, standing, first_run, through)
+         WHERE schedules.id = new.id",
+    )
+    .bind(column(schedules, |schedule| schedule.version.id))
+    .bind(column(schedules, |schedule| schedule.progress.last_run))
+    .bind(column(schedules, |schedule| schedule.progress.next_run))
+    .bind(column(schedules, |schedule| schedule.open_until()))
+    .bind(column(schedules, |schedule| schedule.is_standing()))
+    .bind(column(schedules, |schedule| schedule.progress.first_run))
+    .bind(column(schedules, |schedule| schedule.progress.ran_through))
+    .execute(db.connection()?)
+    .await?;
+    Ok(())
+}
+
+impl FromRow<'_, PgRow> for Schedule {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let when = match row.try_get("cron")? {
+            Some(cron) => When::Repeating {
+                cron,
+                starts_at: row.try_get("starts_at")?,
+                ends_at: row.try_get("ends_at")?,
+            },
+            None => When::Once(row.try_get("at")?),
+        };
+        let in_force = match row.try_get("open_until")? {
+            Some(until) => Some(InForce::Window { until }),
+            None => row.try_get::<bool, _>("standing")?.then_some(InForce::Standing),
+        };
+        Ok(Self {
+            name: row.try_get("name")?,
+            version: Version { id: row.try_get("id")?, revision: row.try_get("revision")? },
+            spec: ScheduleSpec {
+                when,
+                zone: row.try_get("time_zone")?,
+                duration: row.try_get("duration")?,
+                min: row.try_get("min_size")?,
+                max: row.try_get("max_size")?,
+                desired: row.try_get("desired_capacity")?,
+            },
+            progress: Progress {
+                first_run: row.try_get("first_run_at")?,
+                ran_through: row.try_get("ran_through")?,
+                last_run: row.try_get("last_run_at")?,
+                next_run: row.try_get("next_run_at")?,
+                in_force,
+            },
+        })
+    }
+}

@@ -1,0 +1,6 @@
+//! The installation itself: its identity, its clock, and deleting what has expired.
+
+pub mod clock;
+pub mod installation;
+pub mod retention;
+pub mod rewind;
