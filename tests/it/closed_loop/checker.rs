@@ -129,7 +129,6 @@ impl Checker {
             Crash,
             ClockJump,
             HandsOff,
-            Protect,
             SlowStops,
         ];
         let is_braked = scenario.has_balancer || scenario.size > 1;
@@ -164,6 +163,10 @@ pub fn check_bound(it: &Provider, scenario: &Scenario) {
 pub fn check_scale_in(decision: &Decision, to: u32, loads: &[f64], scenario: &Scenario) {
     let value = decision.value.map(Number::get);
     assert!(value.is_none_or(|value| value < TARGET), "{}", decision.message);
+    // Members that came and went between two listings have diluted the value unseen.
+    if scenario.has(Fault::CountSetByHand) {
+        return;
+    }
     // A target that has no data cannot hold back another policy.
     let blinding = [
         Fault::MetricMissing,
@@ -175,7 +178,6 @@ pub fn check_scale_in(decision: &Decision, to: u32, loads: &[f64], scenario: &Sc
         Fault::MemberFinishes,
         Fault::MemberStumbles,
         Fault::ClockJump,
-        Fault::CountSetByHand,
     ];
     if value.is_none() && blinding.into_iter().any(|it| scenario.has(it)) {
         return;

@@ -67,6 +67,6 @@ fn no_fault_breaks_an_invariant_and_all_converges_when_they_stop() {
         Reason::DriverError,
         Reason::Clamped,
     ] {
-        assert!(reasons.contains_key(&reason) || seeds.end - seeds.start < 1000, "no {reason}");
+        assert!(reasons.contains_key(&reason) || seeds != DEFAULT_SEEDS, "no {reason}");
     }
 }

@@ -71,9 +71,9 @@ impl Planner<'_> {
         let exists = |member: &Member| {
             !matches!(member.symptom(), Some(Symptom::Missing | Symptom::Finished))
         };
-        if self.has_trial_passed(it) {
+        if self.count(Member::is_down) > 0 && self.has_trial_passed(it) {
             it.stage = Stage::Replacing;
-        } else if before == Stage::Replacing
+        } else if (before == Stage::Replacing && self.count(Member::is_down) > 0)
             || (it.since < self.now
                 && it.since + after <= self.now
                 && self.members().any(|member| member.is_down() && exists(member)))
@@ -142,8 +142,7 @@ impl Planner<'_> {
             self.state.failed_replacements = 0;
         }
         // The trial stays only as the successor of a member that is known to have failed.
-        let is_needed = stage == Stage::Replacing
-            || self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
+        let is_needed = self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
         let goes = !is_needed && self.count(Member::is_staying) > self.desired;
         for trial in self.state.members.values_mut().filter(|member| member.is_trial) {
             trial.is_trial = false;
@@ -180,6 +179,11 @@ impl Planner<'_> {
         self.state.mass_failure.is_some_and(|it| it.stage != Stage::Replacing)
     }
 
+    /// Whether the brake is on for what may be one wrong listing.
+    pub(super) fn is_mass_failure_suspected(&self) -> bool {
+        self.state.mass_failure.is_some_and(|it| it.stage == Stage::Suspected)
+    }
+
     /// Whether it is the trial, and does not count toward the size yet.
     pub(super) fn is_extra(&self, member: &Member) -> bool {
         member.is_trial && self.is_braking()
@@ -187,6 +191,7 @@ impl Planner<'_> {
 
     pub(super) fn wants_trial(&self) -> bool {
         self.is_braking()
+            && !self.is_mass_failure_suspected()
             && self.group.spec.provisioning.repair.enabled
             && self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed))
             && self.trial().is_none()

@@ -10,7 +10,10 @@ use crate::domain::{
 
 impl Planner<'_> {
     pub(super) fn resize(&mut self) {
-        self.retire_surplus();
+        // The brake takes failed members back, which must not yet cost their successors.
+        if !self.is_mass_failure_suspected() {
+            self.retire_surplus();
+        }
         self.take_back_surplus();
         if self.is_backing_off() {
             return;
