@@ -63,7 +63,7 @@ impl Axis {
             text x=(LEFT) y=(self.top - 12.0) fill=(INK) font-weight="600" { (title) }
             @for tick in ticks.take_while(|tick| *tick < self.high + self.step / 2.0) {
                 path d={ "M" (LEFT) " " (self.y(tick)) "H" (RIGHT) } stroke=(GRID) {}
-                text x=(LEFT - 8.0) y=(self.y(tick) + 4.0) text-key="end" { (label(tick)) }
+                text x=(LEFT - 8.0) y=(self.y(tick) + 4.0) text-anchor="end" { (label(tick)) }
             }
         }
     }
@@ -110,7 +110,7 @@ pub fn draw(stage: &Stage, runs: &[Run]) -> String {
             (times(&stage.trace))
             (metric.draw("Metric"))
             (members.draw("Members: desired as a line, ready as an area"))
-            text x=(LEFT - 8.0) y=(BOTTOM + 22.0) text-key="end" { "refused" }
+            text x=(LEFT - 8.0) y=(BOTTOM + 22.0) text-anchor="end" { "refused" }
             @for ((run, colour), row) in runs.iter().zip(COLOURS).zip([0.0, 1.0]) {
                 rect x=(LEFT) y=(66.0 + 18.0 * row) width="14" height="4" fill=(colour) {}
                 text x=(LEFT + 22.0) y=(72.0 + 18.0 * row) fill=(INK) { (legend(run)) }
@@ -124,7 +124,7 @@ pub fn draw(stage: &Stage, runs: &[Run]) -> String {
             @if let Some(threshold) = stage.threshold {
                 @let y = metric.y(threshold.value.get());
                 path d={ "M" (LEFT) " " (y) "H" (RIGHT) } stroke=(ALARM) stroke-dasharray="5 4" {}
-                text x=(RIGHT) y=(METRIC_TOP - 12.0) text-key="end" fill=(ALARM) {
+                text x=(RIGHT) y=(METRIC_TOP - 12.0) text-anchor="end" fill=(ALARM) {
                     "threshold " (threshold)
                 }
             }
@@ -168,11 +168,11 @@ fn times(trace: &Trace) -> Markup {
         @for tick in ticks.take_while(|tick| *tick <= end) {
             path d={ "M" (x(tick)) " " (METRIC_TOP) "v" (PANEL) "M" (x(tick)) " " (MEMBERS_TOP) "v" (PANEL) }
                 stroke=(GRID) {}
-            text x=(x(tick)) y=(BOTTOM + 42.0) text-key="middle" {
+            text x=(x(tick)) y=(BOTTOM + 42.0) text-anchor="middle" {
                 (tick.format(if is_midnight(tick) { "%-d %b" } else { "%H:%M" }))
             }
         }
-        text x=(RIGHT) y=(BOTTOM + 62.0) text-key="end" {
+        text x=(RIGHT) y=(BOTTOM + 62.0) text-anchor="end" {
             "UTC, from " (start.format("%Y-%m-%d %H:%M"))
         }
     }

@@ -93,6 +93,7 @@ proptest! {
         drain in select(&[0, 5][..]), events in vec(event(), 0..40), fates in vec(fate(), 0..300),
     ) {
         let mut world = after(drain, events, fates);
+        let listed = world.members.clone();
         let mut plan = || {
             let mut plan = world.plan();
             // The second plan cannot know that the first one's deletes were not sent.
@@ -103,6 +104,11 @@ proptest! {
             }
             (plan, world.state.clone(), world.group.clone(), world.history.len())
         };
-        prop_assert_eq!(plan(), plan());
+        let first = plan();
+        // For the same reason, it takes a member that was missing already to have been deleted.
+        prop_assume!(first.0.actions.iter().all(|action| {
+            !matches!(action, Action::Delete { name, .. } if !listed.contains_key(name))
+        }));
+        prop_assert_eq!(first, plan());
     }
 }
