@@ -45,7 +45,7 @@ pub struct RuleDraft {
 pub struct CheckedPolicy {
     pub name: Name,
     pub spec: PolicySpec,
-    /// About the draft, and so given only in the answer to it.
+    /// Warnings about the draft as written. Only the response to this write has them.
     pub warnings: Vec<Warning>,
 }
 
@@ -148,7 +148,7 @@ impl RuleDraft {
     fn method(&self, base: Option<&Rule>, faults: &mut Faults) -> Option<Method> {
         let stored = base.and_then(Rule::method);
         let adjustment_type = self.adjustment_type.clone().over(stored.map(Method::kind));
-        // An edit that leaves percentages behind also leaves their magnitude behind.
+        // An edit to a type other than a percentage drops the stored `min_adjustment_magnitude`.
         let magnitude = stored.and_then(Method::min_magnitude);
         let magnitude =
             magnitude.filter(|_| adjustment_type == Field::Given(AdjustmentType::Percent));
@@ -156,7 +156,7 @@ impl RuleDraft {
         Method::check(adjustment_type, magnitude, faults)
     }
 
-    /// The type as written, else as stored, else as the other fields tell.
+    /// The type as written, else as stored, else inferred from the other fields.
     fn kind(&self, base: Option<&Rule>, faults: &mut Faults) -> Option<PolicyType> {
         let kind = self.kind.clone().over(base.map(Rule::kind));
         if kind.is_set() {
@@ -165,7 +165,7 @@ impl RuleDraft {
         Some(self.written().next().map_or(PolicyType::Simple, |(_, owner)| owner))
     }
 
-    /// The fields that are set and belong to one type, the most telling first.
+    /// The fields that are set and belong to one type, the best evidence of the type first.
     fn written(&self) -> impl Iterator<Item = (&'static str, PolicyType)> + use<> {
         [
             ("steps", PolicyType::Step, self.steps.is_set()),

@@ -47,7 +47,7 @@ struct Range {
     adjustment: Adjustment,
 }
 
-/// A scale-in that some loads would have undone at once.
+/// A scale-in that, at some loads, triggers a scale-out at once.
 struct Overshoot {
     from: u32,
     to: u32,
@@ -75,7 +75,8 @@ impl Policy {
 }
 
 impl<'a> Trigger<'a> {
-    /// Leaves out sums, counts and exact sizes, which are for totals: no member changes those.
+    /// A policy's triggers. Leaves out sums, counts and exact sizes: those are used with totals,
+    /// which do not depend on the number of members.
     fn all_of(policy: &'a Policy, group: &Group, alarms: &'a [Alarm]) -> Vec<Self> {
         if !policy.spec.enabled || policy.spec.rule.method().is_none_or(|it| it == Method::Exact) {
             return Vec::new();
@@ -104,7 +105,7 @@ impl<'a> Trigger<'a> {
     fn flapping(&self, group: &Group, all: &[Trigger<'_>]) -> Option<Warning> {
         let scale_ins: Vec<_> = self.scale_ins().collect();
         let highest = scale_ins.iter().map(|range| range.to).reduce(f64::max)?;
-        // Webhooks whose ranges overlap are taken to be about different metrics.
+        // A webhook's metric is unknown. If two ranges overlap, assume different metrics.
         let (outs, edges): (Vec<_>, Vec<_>) = (all.iter())
             .filter(|other| other.metric == self.metric)
             .filter_map(|other| Some((other, other.scales_out_from()?)))
@@ -179,12 +180,12 @@ impl<'a> Trigger<'a> {
 fn overshoots(group: &Group, scale_ins: &[Range], edge: f64) -> Vec<Overshoot> {
     let (min, max) = (group.spec.limits.min().get().max(1), group.spec.limits.max().get());
     let overshoot = |range: &Range, from: u32| {
-        // A share of a small group is less than one member, and no threshold suits that.
+        // Skip a percentage that comes to less than one member: no threshold suits that.
         let share = range.adjustment.amount().unsigned_abs().saturating_mul(from.into());
         if range.adjustment.method().kind() == AdjustmentType::Percent && share < 100 {
             return None;
         }
-        // No members have no average.
+        // Skip a size of 0, which has no average.
         let to = resize(group, from, range.adjustment).filter(|to| *to > 0 && from <= max)?;
         let least = (edge * f64::from(to)).max(range.from * f64::from(from));
         let most = range.to.min(edge) * f64::from(from);
@@ -215,7 +216,8 @@ fn first_fit(adjustment: Adjustment, min: u32, max: u32) -> u32 {
     high
 }
 
-/// Whether the load comes back to a size that it has left. The largest size asked for wins.
+/// Whether a steady load brings the group back to a size that it has left. At each step the largest
+/// size asked for wins.
 fn never_settles(group: &Group, triggers: &[&Trigger<'_>], start: &Overshoot) -> bool {
     let next = |size: u32| {
         let value = Number::new(start.load / f64::from(size))?;

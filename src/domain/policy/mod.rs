@@ -62,7 +62,7 @@ pub struct PolicySpec {
     pub enabled: bool,
     pub honor_group_cooldown: bool,
     pub sustain: Option<Sustain>,
-    /// How long after a change the alerts that caused it are taken for retries.
+    /// How long after a change the alerts that caused it count as retries.
     pub duplicate_window: Seconds,
 }
 
@@ -75,10 +75,10 @@ pub enum Rule {
     Target(TargetRule),
 }
 
-/// How a policy holds on to alarms that keep firing.
+/// How a policy holds alarms that keep firing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sustain {
-    /// How long an alarm is held without news of it.
+    /// How long an alarm stays held after its last alert.
     pub length: Seconds,
     pub max_changes: Option<u32>,
 }
@@ -160,7 +160,8 @@ impl Rule {
 }
 
 impl Sustain {
-    /// How many changes one piece of news may make. Shrinking on old news is the greater risk.
+    /// How many changes one alert may make. Scaling in on an old alert is the greater risk, so its
+    /// default is lower.
     pub fn cap(self, direction: Direction) -> u32 {
         self.max_changes.unwrap_or(match direction {
             Direction::Out => 3,

@@ -1,4 +1,4 @@
-//! What a policy keeps in mind from one evaluation to the next.
+//! What a policy stores from one evaluation to the next.
 
 use std::collections::BTreeMap;
 
@@ -28,8 +28,8 @@ pub struct PolicyState {
     pub refired: BTreeMap<Fingerprint, Refired>,
 }
 
-/// An alert that came firing after its resolve, with a start from before it. It is either a late
-/// copy or still firing, and only a further resolve would tell.
+/// A firing alert that arrived after its alarm's resolve, but started before it. Either it is a
+/// late copy or the alarm is still firing, and only a further resolve would show which.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Refired {
     pub value: Option<Number>,
@@ -81,7 +81,7 @@ impl PolicyState {
         self.tracking.stabilized = Some(size);
     }
 
-    /// Brings it into line with a new definition. `old` is `None` for a new policy.
+    /// Updates the state for a new definition. `old` is `None` for a new policy.
     pub fn redefine(&mut self, old: Option<&PolicySpec>, new: &PolicySpec, now: Time) {
         let old = old.filter(|old| old.enabled == new.enabled);
         self.pending.take_if(|_| old.is_none_or(|old| old.rule != new.rule));
@@ -108,19 +108,20 @@ impl PolicyState {
             .take_if(|it| it.alarm.as_ref().is_some_and(|firing_alarm| firing_alarm.id == alarm));
     }
 
-    /// Notes a change of size. What was read at the old size says nothing about the new one.
+    /// Notes a change of size. A reading from the old size must not be applied to the new one.
     pub fn note_change(&mut self) {
         self.pending = None;
         let read = self.firing.iter().filter_map(|(id, it)| Some((*id, it.data_through?)));
         self.answered_through.extend(read);
     }
 
-    /// Whether the size has changed since an alarm first fired on the data that it fires on now.
+    /// Whether the size has already changed on the data that an alarm is firing on now.
     pub fn has_answered(&self, alarm: AlarmId, firing: Firing) -> bool {
         self.answered_through.get(&alarm).is_some_and(|end| firing.has_nothing_after(*end))
     }
 
-    /// For a clock that was put back: leaves no time later than it could be if written at `now`.
+    /// After the clock was put back, moves each time back to the latest that it could be if written
+    /// at `now`.
     pub fn rewind(&mut self, now: Time) {
         self.tracking.rewind(now);
         for firing in self.firing.values_mut() {

@@ -1,16 +1,17 @@
 //! What the rest of the domain needs from a kind of policy that keeps state.
 //!
-//! A simple or step policy answers each alarm by itself. A *stateful* one, such as a target, works
+//! A simple or step policy decides each alarm separately. A *stateful* one, such as a target, works
 //! out a size from a series of values:
 //!
 //! 1. [`StatefulRule::observe`] turns a new value into an [`Observation`], which has the size that
 //!    the value calls for. That is done once, so an old value is never multiplied by new members.
-//! 2. Of the observations that came together, the one that calls for most is accepted.
+//! 2. Of the observations that arrive together, the one that calls for the most members is
+//!    accepted.
 //! 3. The group *stabilizes* that size: it is raised to the highest [`Floor`] of all its policies.
 //! 4. The stabilized size is decided like any other adjustment.
 //!
-//! A new kind implements the trait, keeps its state in a field of [`PolicyState`], and adds a variant to
-//! [`Rule`]. The compiler then names every other place that it has to reach.
+//! A new kind implements the trait, keeps its state in a field of [`PolicyState`], and adds a
+//! variant to [`Rule`]. The compiler then points out every other place to change.
 
 use super::{
     Policy, PolicyState, Rule,
@@ -27,7 +28,7 @@ use crate::domain::{
 /// Where a value comes from.
 #[derive(Debug, Clone, Copy)]
 pub enum Input<'a> {
-    /// A webhook or an operator. It is taken to be of this moment.
+    /// A webhook or an operator. The value is assumed to be current.
     Value(Number),
     /// The policy's own metric.
     Metric(&'a Measured),
@@ -43,10 +44,10 @@ pub trait StatefulRule {
     /// When that metric is next to be read.
     fn due_at(&self, state: &PolicyState) -> Option<Time>;
 
-    /// The stretch of that metric to read at `now`.
+    /// The window of that metric to read at `now`.
     fn window(&self, now: Time) -> Window;
 
-    /// Makes the metric due at the end of the period that has begun.
+    /// Makes the metric next due at the end of the current period.
     fn skip_to(&self, state: &mut PolicyState, now: Time);
 
     /// Gives `None` if there is no value, or it has been used already.
@@ -73,7 +74,7 @@ pub trait StatefulRule {
     /// The size that its latest observation calls for now, and until when that counts.
     fn calls_for(&self, state: &PolicyState, desired: Size) -> Option<(Size, Time)>;
 
-    /// The fewest members that it lets itself leave, and why.
+    /// The floor for its own scale-ins, and why.
     fn own_floor(
         &self,
         state: &PolicyState,
@@ -81,7 +82,7 @@ pub trait StatefulRule {
         now: Time,
     ) -> Option<(Size, Floor)>;
 
-    /// The fewest members that it lets other policies leave, and until when that counts.
+    /// The floor that it sets for other policies, and until when that counts.
     fn needs(&self, state: &PolicyState, now: Time) -> Option<(Size, Time)>;
 
     /// The most members that it lets one change of any policy remove.
@@ -136,8 +137,8 @@ impl Policy {
         self.active_rule()?.due_at(&self.state)
     }
 
-    /// A reading that is decided again, with the value that the policy will in fact act on: for a
-    /// stateful one, the last that it accepted.
+    /// For a reading that is decided again, puts in the value that the policy will act on. For a
+    /// stateful policy that is the last value that it accepted.
     pub fn effective_reading(&self, reading: Reading) -> Reading {
         let Some(rule) = self.spec.rule.stateful() else { return reading };
         let latest = reading.value.and(rule.latest(&self.state));

@@ -35,12 +35,12 @@ impl PolicySpec {
         self.rule.steps().map(warn).unwrap_or_default()
     }
 
-    /// Warns if nothing paces the policy when an alarm repeats.
+    /// Warns if no cooldown holds the policy back when an alarm repeats.
     pub fn unpaced(&self, group: &Group) -> Option<Warning> {
         let adjustments: Vec<Adjustment> = match &self.rule {
             Rule::Simple(adjustment) => vec![*adjustment],
             Rule::Step(rule) => rule.steps.iter().map(|step| step.adjustment).collect(),
-            // It asks for a size, not for more.
+            // A target asks for an exact size, so a repeat adds nothing.
             Rule::Target(_) => Vec::new(),
         };
         let paced_by_group = |adjustment: &Adjustment| {

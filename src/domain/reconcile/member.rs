@@ -9,7 +9,7 @@ use crate::domain::{
 };
 
 keywords! {
-    /// Why a member is on its way out. The choice is stored, so it survives a crash.
+    /// Why a member is leaving. This is stored, so it survives a crash.
     pub enum Leaving {
         Surplus = "surplus",
         /// It has failed or finished.
@@ -40,7 +40,7 @@ keywords! {
     }
 }
 
-/// What every listing has said of a member since some time.
+/// A symptom that every listing has shown since some time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Suspicion {
     pub symptom: Symptom,
@@ -60,7 +60,7 @@ pub struct Member {
     pub ready_since: Option<Time>,
     pub unready_since: Option<Time>,
     pub suspicion: Option<Suspicion>,
-    /// The history has its present failure.
+    /// Its current failure is already in the history.
     pub failure_recorded: bool,
     /// It was started in a mass failure, to see whether a new member works.
     pub is_trial: bool,
@@ -73,7 +73,7 @@ pub struct Member {
     /// When every load balancer had stopped doing so.
     pub unpublished_at: Option<Time>,
     pub leaving: Option<Leaving>,
-    /// A delete may have reached the driver, so it cannot be taken back.
+    /// A delete may have reached the driver, so the member can no longer be kept.
     pub stopping: bool,
 }
 
@@ -107,7 +107,7 @@ impl Member {
         self.symptom() == Some(Symptom::Unexpected)
     }
 
-    /// Whether it is one of the group's own, and has not been chosen to go.
+    /// Whether we asked for it, and it is not leaving.
     pub fn is_staying(&self) -> bool {
         self.leaving.is_none() && !self.is_unexpected()
     }
@@ -126,7 +126,7 @@ impl Member {
         self.is_staying() && self.ready_since.is_some() && !self.is_ready() && !self.is_trial
     }
 
-    /// Chooses it to go.
+    /// Marks it as leaving.
     pub fn retire(&mut self, why: Leaving) {
         (self.leaving, self.acknowledged_at, self.failures) = (Some(why), None, 0);
     }
@@ -154,7 +154,7 @@ pub struct MemberView {
 }
 
 impl MemberView {
-    /// A member of a group without a driver: a name with nothing behind it.
+    /// A member of a group without a driver. It is only a name: nothing runs.
     pub fn nominal(group: &Group, number: u32) -> Self {
         let name = group.member_name(number);
         Self { name, state: MemberState::Ready, address: None, protected: false }

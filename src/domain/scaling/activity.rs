@@ -1,4 +1,4 @@
-//! The history: every decision, with repeats folded so that a storm cannot bury the story.
+//! The history: every decision, with repeats folded into one row so that they hide nothing else.
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
@@ -55,13 +55,13 @@ impl fmt::Display for Actor {
     }
 }
 
-/// One decision, or several alike.
+/// One decision, or several that were folded together.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry<R = Reason> {
     /// The latest of them.
     pub decision: Decision<R>,
     pub actor: Actor,
-    /// The member that it tells of, if it tells of one.
+    /// The member that it is about, if any.
     pub member: Option<String>,
     /// How many changes the group had been through, this one included.
     pub changes: i64,
@@ -78,8 +78,8 @@ impl Entry {
         Self { decision, actor, member: None, changes, count: 1, first_at, min_value, max_value }
     }
 
-    /// Whether a later entry tells the same story. The index `activities_fold` says the same of
-    /// entries from different transactions.
+    /// Whether a later entry folds into this one. The index `activities_fold` applies the same rule
+    /// to entries from different transactions.
     pub fn is_like(&self, later: &Self) -> bool {
         let hour = |entry: &Self| entry.first_at.timestamp().div_euclid(3600);
         self.decision.outcome() != Outcome::Applied
@@ -134,7 +134,7 @@ impl Activity {
     }
 }
 
-/// Which part of the history to read. Times go by an entry's latest decision.
+/// Which part of the history to read. `since` and `until` apply to an entry's latest decision.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ActivityQuery {
     pub outcome: Option<Outcome>,

@@ -130,7 +130,7 @@ impl Adjustment {
     }
 }
 
-/// An order in plain words, such as "add 15%".
+/// The adjustment in plain words, such as "add 15%".
 impl fmt::Display for Adjustment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = if self.amount < 0 { "remove" } else { "add" };

@@ -102,7 +102,7 @@ impl Reason {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decision<R = Reason> {
     pub reason: R,
-    /// A sentence for an operator who was woken at night.
+    /// What happened and why, in a sentence that an operator can read without context.
     pub message: String,
     /// `None` only for an alert that names no known group.
     pub subject: Option<Subject>,
@@ -131,11 +131,12 @@ pub struct Answer {
     pub activity: Option<ActivityId>,
 }
 
-/// What is put into words, which takes longer than deciding it.
+/// Which decisions get a message. Writing one takes longer than deciding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wording {
     All,
-    /// No policy's refusal and no alarm's state, for a simulation that prints neither.
+    /// Skips the messages of policies' refusals and alarms' states, for a simulation that prints
+    /// neither.
     Changes,
 }
 

@@ -5,8 +5,8 @@
 //! - An *adjustment* is a change that is asked for, such as "add 2".
 //! - A *decision* is what came of a request, and why. Each is a row of the history (`activity`).
 //!
-//! `decide` rules on one adjustment. `policy_set` says what a group's policies want of each other.
-//! `loaded_group` uses both to decide requests in order.
+//! `decide` allows or refuses one adjustment. `policy_set` works out how a group's policies
+//! restrict each other. `loaded_group` uses both to decide requests in order.
 
 pub mod activity;
 pub mod adjustment;

@@ -30,7 +30,7 @@ pub enum RequestKind {
     Notify { policy: PolicyId, alerts: Vec<Alert> },
     /// A batch brings alerts whose labels name the group, and perhaps its policies.
     Route { alerts: Vec<Alert> },
-    /// Nobody asks, but the time has come for a schedule, or to decide held alarms again.
+    /// A timer fires: a schedule is due, or held alarms are to be decided again.
     Wake,
 }
 
@@ -39,7 +39,7 @@ impl Request {
         Self { kind, actor, keys: Vec::new(), dry_run: false }
     }
 
-    /// Its decisions are recorded under whatever had fallen due, and not under this actor.
+    /// A timer's request. The history names whatever was due as the actor, and not the timer.
     pub fn wake() -> Self {
         Self::new(RequestKind::Wake, Actor("timer".into()))
     }

@@ -38,7 +38,7 @@ impl StepRule {
         self.steps.iter().map(explain).collect()
     }
 
-    /// The steps in metric values, or failing that in offsets, which the flag tells.
+    /// The steps in metric values if possible. Otherwise they are offsets, and the flag is true.
     pub(super) fn place_or_offsets(&self, threshold: Option<Number>) -> (Placed<'_>, bool) {
         self.place(threshold).map_or_else(|| (self.as_written(), true), |placed| (placed, false))
     }
@@ -52,7 +52,8 @@ impl Placed<'_> {
         Interval::between(self.at(from), self.at(to), covered, false)
     }
 
-    /// Asks the matcher about each end, so that the words cannot disagree with what happens.
+    /// A step's interval. It tests each end with the code that picks steps, so the text always
+    /// matches the behaviour.
     pub(super) fn interval(&self, step: &Step, offsets: bool) -> Interval {
         let (from, to) = self.range(step);
         Interval::between(from, to, |value| self.step(value) == Some(step), offsets)

@@ -1,8 +1,8 @@
 //! Picking an adjustment by the metric's value.
 //!
-//! Two misreadings have cost users of other tools days. Offsets are taken for metric values, so
-//! [`Bounds`] has no default and every table is spelled out again in metric values. And "no bound"
-//! is stored as a number, so here it is only ever `None`.
+//! This guards against two mistakes that are common with other tools. One is to take offsets for
+//! metric values, so [`Bounds`] has no default and every table is spelled out again in metric
+//! values. The other is to store "no bound" as a number, so here it is always `None`.
 
 mod explain;
 mod table;
@@ -38,12 +38,12 @@ pub struct StepRule {
     pub bounds: Bounds,
     pub threshold: Option<Number>,
     pub comparison: Option<Comparison>,
-    /// Lets a worse reading top up a scale-out that is still cooling.
+    /// Lets a worse reading add to a scale-out during its cooldown.
     pub escalate: bool,
     pub steps: Steps,
 }
 
-/// A rule's steps laid on the metric's axis.
+/// A rule's steps, with their bounds converted to metric values.
 #[derive(Debug, Clone, Copy)]
 pub struct Placed<'a> {
     rule: &'a StepRule,
@@ -53,7 +53,7 @@ pub struct Placed<'a> {
 }
 
 impl StepRule {
-    /// Lays the steps out for a threshold. Offsets cannot be laid out without one.
+    /// Converts the bounds to metric values. Gives `None` for offsets without a threshold.
     pub fn place(&self, threshold: Option<Number>) -> Option<Placed<'_>> {
         let origin = match self.bounds {
             Bounds::Absolute => Number::ZERO,
@@ -62,7 +62,7 @@ impl StepRule {
         Some(Placed { rule: self, origin, threshold })
     }
 
-    /// Lays the steps out as they were written, where the threshold of offsets is 0.
+    /// The bounds as they were written. Offsets get a threshold of 0.
     fn as_written(&self) -> Placed<'_> {
         let threshold = match self.bounds {
             Bounds::Absolute => self.threshold,

@@ -1,4 +1,4 @@
-//! A table of steps that is valid because it exists.
+//! A table of steps, which is checked when it is built.
 
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +50,7 @@ impl Steps {
     }
 }
 
-/// Faults name steps by their place as written, not as sorted.
+/// Faults name steps by their index as written, not as sorted.
 impl TryFrom<Vec<Step>> for Steps {
     type Error = Faults;
 

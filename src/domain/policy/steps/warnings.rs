@@ -31,7 +31,7 @@ impl StepRule {
         comparison: Option<Comparison>,
     ) -> Option<String> {
         let side = comparison.map_or(Side::Upper, Comparison::side);
-        // At a threshold of 0 both readings are the same.
+        // At a threshold of 0, offsets and metric values are the same.
         if self.bounds == Bounds::Absolute || threshold == Number::ZERO {
             return None;
         }

@@ -1,4 +1,4 @@
-//! Reading a series of periods so that no value is answered twice.
+//! Reading a series of periods so that no value is acted on twice.
 //!
 //! A per-member value is multiplied by its *carriers*: the members that shared the load when it was
 //! measured. Many sources give the same value again until they next measure. If 4 members at 120
@@ -48,7 +48,7 @@ struct Streak {
     repeats: u32,
 }
 
-/// What a cursor makes of a period.
+/// The result of reading one period.
 pub struct Read {
     pub observation: Observation,
     /// The value has stayed the same for [`MOST_REPEATS`] periods, though the members changed.
@@ -87,7 +87,7 @@ impl Cursor {
         let mut stuck = false;
         observation.unsettled |= before != ready;
         let streak = match last {
-            // No members can have given that value, so it has not been answered.
+            // The last value had no carriers, so nothing was done about it. Treat this one as new.
             Some(last) if last.carriers == Size::ZERO => new(throughout),
             Some(mut last) if is_same(last.value, value) => {
                 last.repeat(ready, high);
@@ -112,7 +112,8 @@ impl Cursor {
         Some(Read { observation, stuck })
     }
 
-    /// Forgets the last value, for a metric that has been replaced. Used periods stay used.
+    /// Forgets the last value, for a metric that has been replaced. Periods that were used are
+    /// still not read again.
     pub fn restart(&mut self) {
         self.streak = None;
     }
@@ -124,7 +125,8 @@ impl Cursor {
 
 impl Streak {
     fn repeat(&mut self, ready: Size, high: bool) {
-        // Of the members that a low value may have been measured on, the most is the safe guess.
+        // A low value may have been measured at any of these sizes. Assume the largest, which
+        // scales in least.
         if !high {
             self.carriers = self.carriers.max(ready);
         }

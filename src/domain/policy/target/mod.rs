@@ -21,7 +21,7 @@ use crate::domain::{
     value::{number::Number, portion::Portion, seconds::Seconds, size::Size},
 };
 
-/// How many periods back a datapoint that came late is still used. A longer gap is a silence.
+/// How many periods back a late datapoint is still used. A longer gap counts as time without data.
 const LOOKBACK: u32 = 3;
 
 /// Absorbs the error of binary floats, so that 3 x 0.1 / 0.1 is not rounded up to 4.
@@ -59,7 +59,7 @@ impl TargetRule {
         };
         let load = f64::from(carriers) * value.get().max(0.0);
         let needed = load / self.target_value.get() + f64::from(unready);
-        // At size 0 the band is empty, so the first item in a queue wakes the group.
+        // At size 0 the tolerance band is empty, so the first item in a queue scales out.
         let size = f64::from(desired.get());
         if (needed - size).abs() <= size * (self.tolerance.get() + SLACK) {
             return desired;
@@ -86,7 +86,7 @@ impl TargetRule {
         (value.get() / self.target_value.get() - 1.0).abs() <= self.tolerance.get() + SLACK
     }
 
-    /// How long a value speaks for the policy when others ask whether they may scale in.
+    /// How long a value stays valid as a floor for other policies' scale-ins.
     fn state(&self) -> Seconds {
         self.scale_in_after.max(self.lookback())
     }

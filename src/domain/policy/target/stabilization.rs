@@ -28,7 +28,7 @@ pub enum Floor {
         of: Name,
         most: Portion,
     },
-    /// By another target policy.
+    /// Another target policy needs this size.
     Needed {
         by: Name,
         size: Size,

@@ -116,7 +116,7 @@ impl StatefulRule for TargetRule {
     fn data_warnings(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Vec<Warning> {
         let is_current = tracking.informed_until(self).is_some_and(|until| now < until);
         let incomplete = tracking.latest.filter(|_| is_current).and_then(|it| it.incomplete);
-        // A partial answer to its own query is warned of with the source's own words.
+        // If its own query got a partial answer, another warning already quotes the source.
         let is_sampled = self.metric.as_ref().is_some_and(|metric| metric.query().is_some());
         let incomplete = incomplete.filter(|it| !(is_sampled && *it == Incomplete::PartialAnswer));
         incomplete.map(Incomplete::warning).into_iter().chain(tracking.warning(now)).collect()

@@ -1,4 +1,4 @@
-//! What a target policy remembers from one value to the next.
+//! What a target policy stores from one value to the next.
 
 use std::collections::BTreeMap;
 
@@ -20,17 +20,17 @@ use crate::domain::{
 /// Bounds what is stored, however often values come.
 const MOST_RECOMMENDATIONS: usize = 64;
 
-/// How long a value that was stuck is warned of.
+/// How long the warning about a stuck value lasts.
 const WARN_FOR: Seconds = Seconds::new(60 * 60);
 
-/// A size that was wanted, and when it last was, not counting silences since.
+/// A size that a target wanted, and when it last did. Time without data moves `at` forward.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recommendation {
     pub size: Size,
     pub at: Time,
 }
 
-/// A group's members at the moment of a value.
+/// A group's member counts when a value is observed.
 #[derive(Debug, Clone, Copy)]
 pub struct MemberCounts {
     pub ready: Size,
@@ -41,7 +41,7 @@ pub struct MemberCounts {
     pub starting: bool,
 }
 
-/// A value, and what it calls for by itself.
+/// A value, and the size that it calls for before any floor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observation {
     pub value: Number,
@@ -55,7 +55,7 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// A value of this moment.
+    /// Observes a value that was measured just now.
     pub fn new(rule: &TargetRule, value: Number, members: MemberCounts, at: Time) -> Self {
         let size = rule.wanted(value, members.ready, members);
         Self { value, size, unsettled: members.starting, repeated_from: None, incomplete: None, at }
@@ -66,7 +66,7 @@ impl Observation {
         rule.keep_direction(self.value, self.size, desired)
     }
 
-    /// The fewest members that it is known to allow.
+    /// The fewest members that it allows. Incomplete data allows no scale-in.
     pub fn allows(self, desired: Size) -> Size {
         if self.incomplete.is_some() { self.size.max(desired) } else { self.size }
     }
@@ -82,18 +82,19 @@ struct Stuck {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tracking {
-    /// Those that can still be the highest in the window: each later and lower than the last.
+    /// The recommendations that can still become the highest within `scale_in_after`. Each is later
+    /// and lower than the one before.
     #[serde(rename = "wishes")]
     recommendations: Vec<Recommendation>,
-    /// The last value that it took in.
+    /// The last observation that was accepted.
     pub latest: Option<Observation>,
-    /// The size to ask for, with the window and the group's other policies taken into account.
+    /// The size to ask for, once every floor is applied.
     #[serde(rename = "aim")]
     pub stabilized: Option<Size>,
     metric: Cursor,
     /// One for each alarm that is firing it.
     alarms: BTreeMap<AlarmId, Cursor>,
-    /// Silence up to this time has been taken out of the wishes' ages.
+    /// Time without data has been taken off the recommendations' ages up to this time.
     skipped_to: Option<Time>,
     pub evaluated_through: Option<Time>,
     stuck: Option<Stuck>,
@@ -137,7 +138,8 @@ impl Tracking {
         Some(self.note_stuck(rule, read))
     }
 
-    /// An idle group's 0 is the same at any size, and so is a value that sits on the target.
+    /// Records a stuck value, to warn of it. An idle group's 0 and a value on target do not count:
+    /// they can rightly stay the same at any size.
     fn note_stuck(&mut self, rule: &TargetRule, Read { observation, stuck }: Read) -> Observation {
         if stuck && observation.value > Number::ZERO && !rule.is_met_by(observation.value) {
             self.stuck = Some(Stuck { value: observation.value, at: observation.at });
@@ -177,11 +179,11 @@ impl Tracking {
         self.alarms.remove(&alarm);
     }
 
-    /// Makes a value the one to act on.
+    /// Makes an observation the one to act on, and records its recommendation.
     pub fn accept(&mut self, rule: &TargetRule, observation: Observation, desired: Size) {
         let (Observation { unsettled, at, .. }, size) = (observation, observation.allows(desired));
         self.skip_silence(rule, at);
-        // What a new policy would have wanted so far is unknown, so it starts from the present.
+        // A new policy has no earlier recommendations, so it starts with the current size.
         if self.latest.replace(observation).is_none() {
             self.note(rule, Recommendation { size: desired, at });
         }
@@ -191,7 +193,8 @@ impl Tracking {
         );
     }
 
-    /// Forgets what was wanted, as a new policy would not know it. Used periods stay used.
+    /// Forgets all recommendations and observations. Periods that were used are still not read
+    /// again.
     pub fn restart(&mut self) {
         (self.recommendations, self.latest, self.stabilized, self.stuck) =
             (Vec::new(), None, None, None);
@@ -207,13 +210,14 @@ impl Tracking {
         live.or(self.recommendations.last()).copied()
     }
 
-    /// Until when its last value speaks for it.
+    /// Until when its last observation is valid.
     pub fn informed_until(&self, rule: &TargetRule) -> Option<Time> {
         self.latest.map(|latest| latest.at + rule.state())
     }
 
-    /// Silence is no sign that the load has gone, so however long it lasts, it runs the window
-    /// down by one period. Without a metric no values are expected, and so none are missing.
+    /// Keeps time without data from counting toward `scale_in_after`, since it is no sign that the
+    /// load has gone. A gap of any length counts as one period. A policy without a metric expects
+    /// no values, so it has no gaps.
     fn skip_silence(&mut self, rule: &TargetRule, now: Time) {
         let silent =
             |latest: &Observation| rule.metric.is_some() && latest.at + rule.lookback() < now;
@@ -235,7 +239,8 @@ impl Tracking {
         self.recommendations.push(new);
     }
 
-    /// Lets a wish stand in for its successor, which errs towards more members.
+    /// Merges the two recommendations that are closest in time, keeping the higher size and the
+    /// later time. That errs towards more members.
     fn merge_closest(&mut self) {
         let pairs = self.recommendations.array_windows().enumerate();
         let Some((index, _)) = pairs.min_by_key(|(_, [old, new])| new.at - old.at) else { return };

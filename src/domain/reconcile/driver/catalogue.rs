@@ -28,7 +28,7 @@ pub struct Catalogue {
 #[derive(Debug, Clone)]
 pub struct DriverEntry {
     pub backend: Backend,
-    /// The time between looks at a group that needs no change.
+    /// The time between listings of a group that needs no change.
     pub poll_interval: Seconds,
     /// The longest that one call takes.
     pub timeout: Seconds,
@@ -48,8 +48,8 @@ pub struct LoadBalancerEntry {
     pub operator_groups: GroupPatterns,
 }
 
-/// What stands behind a driver. A `cluster` is its address, without credentials; a `namespace`
-/// serves launches that name none.
+/// The system that a driver controls. A `cluster` is its address, without credentials. A
+/// `namespace` is the default for launches that name none.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Backend {
     /// A command or an HTTP endpoint, which alone knows what a launch means.
@@ -79,7 +79,7 @@ impl DriverEntry {
         }
     }
 
-    /// Whether the driver can work with `launch`. The faults' paths start inside it.
+    /// Whether the driver can work with `launch`. The faults' paths are relative to it.
     pub fn check_launch(&self, launch: &Launch) -> Result<(), Faults> {
         self.read(launch).map(drop)
     }

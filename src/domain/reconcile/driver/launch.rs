@@ -1,6 +1,6 @@
 //! A group's `launch`, and what each built-in driver makes of it.
 //!
-//! Whatever ends up in a URL's path is a [`Name`], which cannot step out of its segment.
+//! Whatever ends up in a URL's path is a [`Name`], which cannot escape its path segment.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ use crate::domain::{
 /// What a group tells its driver: what to start, or which service to scale.
 pub type Launch = Map<String, Value>;
 
-/// The launch of a `docker` group. Nothing in it gives a container a hold on its host.
+/// The launch of a `docker` group. No field of it can give a container access to its host.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Container {
     pub image: Image,

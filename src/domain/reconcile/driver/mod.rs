@@ -1,4 +1,4 @@
-//! What the rules know of drivers, which turn a group's size into real things.
+//! The domain's view of drivers, which start and stop a group's members.
 
 mod catalogue;
 pub mod launch;
@@ -12,7 +12,7 @@ use crate::domain::value::keyword::keywords;
 keywords! {
     /// Who chooses which members exist.
     pub enum Mode {
-        /// We do: each is created and deleted by name.
+        /// tidegate does: it creates and deletes each by name.
         Members = "members",
         /// The backend does: it is told only how many.
         Count = "count",
@@ -20,7 +20,7 @@ keywords! {
 }
 
 keywords! {
-    /// How a member is doing, by its backend's account.
+    /// A member's state, as its backend reports it.
     pub enum ObservedState {
         Starting = "starting",
         Ready = "ready",
@@ -37,7 +37,8 @@ pub struct ObservedMember {
     pub state: ObservedState,
     /// Where a load balancer can reach it.
     pub address: Option<String>,
-    /// Why it has failed, in the backend's words. It is gone by the time anybody looks.
+    /// Why it has failed, in the backend's words. The member may be deleted before an operator can
+    /// inspect it.
     pub detail: Option<String>,
 }
 

@@ -17,7 +17,7 @@ pub fn plan(
 ) -> Plan {
     let (count, ready) = (Size::saturating(observed.count), Size::saturating(observed.ready));
     let known = std::mem::replace(&mut state.known_count, (!in_flight.set).then_some(count));
-    // The size that is taken over is then enforced, so one answer is not enough to go by.
+    // The adopted size is enforced from then on, so wait until two listings agree on it.
     if loaded.group().status.phase == Phase::Adopting && known != Some(count) {
         return Plan::default();
     }

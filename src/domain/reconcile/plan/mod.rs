@@ -1,9 +1,9 @@
-//! The planner: from what a driver sees to what it should do next.
+//! The planner: from a driver's listing to the calls to make next.
 //!
-//! A *round* is: observe, [`plan`], store the [`ReconcileState`], make the calls, [`conclude`].
-//! What a plan chooses is stored before it is acted on, and nothing is believed until it is
-//! observed, so a round can be cut short at any point and the next one carries on. A slow call may
-//! outlast its round, and later plans work around it: see [`InFlight`].
+//! A *round* is: get a listing, [`plan`], store the [`ReconcileState`], make the calls,
+//! [`conclude`]. A plan's choices are stored before they are acted on, and no call is assumed to
+//! have worked until a listing shows it. So a round can be cut short at any point, and the next one
+//! carries on. A slow call may outlast its round, and later plans work around it: see [`InFlight`].
 
 mod count;
 mod members;
@@ -29,12 +29,12 @@ pub enum Listing {
     Count(ObservedCount),
 }
 
-/// Stands for an observation or a list of members, to tell cheaply whether it has changed.
+/// A digest of a listing or a list of members, to tell cheaply whether it has changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Digest(pub [u8; 32]);
 
-/// The calls of earlier rounds that have not been concluded. A plan makes no second call about
-/// the same thing, and does not take an observation of it for the outcome.
+/// The calls of earlier rounds that have not been concluded. A plan makes no second call about the
+/// same thing, and does not assume that a listing shows such a call's outcome.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct InFlight {
     pub members: BTreeSet<u32>,
@@ -72,12 +72,12 @@ pub enum Action {
 /// A call to each load balancer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reload {
-    /// They get `members`.
+    /// The group's load balancers, which get `members`.
     pub current: BTreeSet<Name>,
-    /// They are no longer the group's, and get an empty list.
+    /// Load balancers that are no longer the group's, which get an empty list.
     pub detached: BTreeSet<Name>,
     pub members: Vec<ObservedMember>,
-    /// Those of `members`.
+    /// The numbers of `members`.
     numbers: BTreeSet<u32>,
     digest: Digest,
     /// False if the group's load balancers keep their list, and only the detached are called.
@@ -89,7 +89,7 @@ pub enum Progress {
     /// Something is starting, stopping or waiting for its time.
     #[default]
     UnderWay,
-    /// While neither the group nor the observation changes, there is nothing to do.
+    /// There is nothing to do until the group or the listing changes.
     Settled,
     /// The group was being deleted, and nothing is left of it.
     Gone,

@@ -1,4 +1,4 @@
-//! How the calls of a round went, and when to look and to try again.
+//! Recording how a round's calls went, and when to list and to retry next.
 //!
 //! Only the calls that failed back off. The rest of the group is still watched and served.
 
@@ -9,7 +9,8 @@ use crate::domain::scaling::loaded_group::LoadedGroup;
 
 pub(super) const LONGEST_BACK_OFF: Duration = Duration::from_mins(1);
 
-/// A group that is on its way is looked at after `FIRST_LOOK`, and then a little later each time.
+/// A group whose members are changing is listed again after `FIRST_LOOK`, and then `LATER_BY` later
+/// each time.
 const FIRST_LOOK: Duration = Duration::from_millis(200);
 const LATER_BY: Duration = Duration::from_millis(50);
 
@@ -17,24 +18,24 @@ const LATER_BY: Duration = Duration::from_millis(50);
 #[derive(Debug, Clone, Default)]
 pub struct Done {
     pub actions: Vec<(Action, Result<(), String>)>,
-    /// Those that never reached the driver.
+    /// The actions that never reached the driver.
     pub skipped: Vec<Action>,
-    /// It has succeeded only if every load balancer took it.
+    /// A reload has succeeded only if every load balancer accepted it.
     pub reload: Option<(Reload, Result<(), String>)>,
     pub blocked: Option<String>,
-    /// Some call has yet to show whether an earlier failure is over.
+    /// A call that failed earlier has not succeeded yet, so its error must not be cleared.
     pub withheld: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pace {
-    /// The longest time between looks at a driver that answers.
+    /// The longest time between listings, while the driver answers.
     pub poll_interval: Duration,
     /// Random from 0 to 1, so that groups which failed together do not retry together.
     pub jitter: f64,
 }
 
-/// Takes in how the calls went, and says how long to wait before the next round.
+/// Records how the calls went, and says how long to wait before the next round.
 pub fn conclude(
     loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
@@ -90,7 +91,7 @@ pub(super) fn next_look(idle_rounds: u32) -> Duration {
     FIRST_LOOK.saturating_add(LATER_BY.saturating_mul(idle_rounds))
 }
 
-/// Shows a failure, and says how long until what failed may be tried again.
+/// Records a failure, and says how long until the failed call may be tried again.
 pub fn fail(
     loaded: &mut LoadedGroup,
     state: &mut ReconcileState,

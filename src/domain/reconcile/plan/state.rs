@@ -1,4 +1,4 @@
-//! What the reconciler remembers of a group between rounds.
+//! What the reconciler stores of a group between rounds.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -14,14 +14,14 @@ use crate::domain::{
     value::{name::Name, size::Size},
 };
 
-/// How late a round may be before the delay counts as time that nobody watched.
+/// How late a round may be before the delay counts as unwatched time.
 const LATENESS: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ReconcileState {
     pub members: BTreeMap<u32, Member>,
     pub vanished: BTreeMap<u32, Vanished>,
-    /// When a round last planned from an observation.
+    /// When a round last planned from a listing.
     pub observed_at: Option<Time>,
     /// The count that a service was last seen to have, unless another has been asked for since.
     pub known_count: Option<Size>,
@@ -30,15 +30,15 @@ pub struct ReconcileState {
     pub retry_at: Option<Time>,
     /// Rounds in a row that only waited.
     pub idle_rounds: u32,
-    /// How many failed members have been given up with no new one ready in their place yet.
+    /// How many failed members have been removed with no replacement ready yet.
     pub replacing: u32,
     /// How many times in a row replacements have had to be replaced, and when that last was.
     pub failed_replacements: u32,
     pub replaced_at: Option<Time>,
     pub mass_failure: Option<MassFailure>,
-    /// What every load balancer is known to hold.
+    /// The list that every load balancer is known to hold.
     pub published: Option<Digest>,
-    /// What one of them has failed to take since.
+    /// A later list that one of them failed to accept.
     pub failed_reload: Option<Digest>,
     /// The load balancers that may hold members.
     pub attached: BTreeSet<Name>,
@@ -50,13 +50,13 @@ impl ReconcileState {
     /// What is left of the back-off, if one is running.
     pub(super) fn retry_in(&self, now: Time) -> Option<Duration> {
         let left = (self.retry_at? - now).to_std().ok()?;
-        // More than the longest is left only if the clock has been put back.
+        // More than `LONGEST_BACK_OFF` is left only if the clock has been put back.
         (!left.is_zero() && left <= pace::LONGEST_BACK_OFF).then_some(left)
     }
 
-    /// Makes the waits that end in a deletion count only time that was watched. So a jump of the
-    /// clock, or an outage of tidegate or the driver, cuts a drain or a member's start short by no
-    /// more than [`LATENESS`], and a clock that is put back lengthens none.
+    /// Takes unwatched time, when rounds did not run, out of the waits that end in a deletion. So a
+    /// jump of the clock, or an outage of tidegate or the driver, cuts a drain or a member's start
+    /// short by no more than [`LATENESS`], and a clock that is put back lengthens none.
     pub(super) fn advance_to(&mut self, now: Time) {
         let elapsed = self.observed_at.replace(now).map_or(TimeDelta::zero(), |last| now - last);
         let expected = pace::next_look(self.idle_rounds).saturating_add(LATENESS);

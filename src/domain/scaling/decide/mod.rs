@@ -1,7 +1,7 @@
 //! The one function that decides whether a group changes size.
 //!
-//! The checks stand in the order that `docs/rules.md` gives, and the first that fails is the
-//! reason. A [`Ruling`] holds facts only; `sentence` puts them into words.
+//! The checks run in the order that `docs/rules.md` gives, and the first that fails is the reason.
+//! A [`Ruling`] holds facts only; `sentence` puts them into words.
 
 mod sentence;
 
@@ -41,7 +41,7 @@ pub enum Requester<'a> {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Ruling {
-    /// `None` when it was refused before one was picked.
+    /// `None` if the request was refused before an adjustment was picked.
     pub adjustment: Option<Adjustment>,
     pub verdict: Result<Change, Refusal>,
 }
@@ -52,7 +52,7 @@ pub struct Change {
     pub direction: Direction,
     /// A limit cut it short.
     pub clamped: bool,
-    /// A target policy cut it short.
+    /// A target policy's floor cut it short.
     pub floored: bool,
     /// The run of scale-outs that it tops up.
     pub tops_up: Option<Run>,
@@ -124,7 +124,7 @@ pub fn decide(group: &Group, requester: Requester<'_>, now: Time) -> Ruling {
     }
 }
 
-/// Whether the group takes requests from this asker at all.
+/// Refuses a disabled policy, and any request to a group that is not active.
 fn standing(group: &Group, requester: Requester<'_>) -> Result<(), Refusal> {
     match (requester, group.status.phase) {
         (Requester::Policy { policy, .. }, _) if !policy.spec.enabled => Err(Refusal::Disabled),
@@ -147,7 +147,7 @@ pub fn pick(policy: &Policy, reading: Reading) -> Result<Adjustment, Refusal> {
             let placed = placed.ok_or(Refusal::NoThreshold)?;
             placed.adjustment(value).ok_or(Refusal::NoMatchingStep { value })
         }
-        // The ledger has already turned the value into a size.
+        // `LoadedGroup` has already turned the value into a stabilized size.
         Rule::Target(_) => {
             let stabilized = reading.value.and(policy.state.stabilized());
             stabilized.map(Adjustment::exact).ok_or(Refusal::NoValue)
@@ -166,11 +166,13 @@ fn propose(
     if let Some(change) = top_up(group, policy, adjustment, now) {
         return Ok(change);
     }
-    // A target would ask for the same refused size for ever, and never move towards it.
+    // A target always clamps. If refused, it would ask for the same size for ever and never move
+    // towards it.
     let on_limit = policy.spec.rule.stateful().map_or(group.spec.on_limit, |_| OnLimit::Clamp);
     let (current, limits) = (group.state.desired, group.limits());
     let wanted = adjustment.wanted(current);
-    // A floor that leaves no room is a refusal, and one below `min_size` has no effect.
+    // A floor at or above the current size is left to `permit_direction`, which refuses the change.
+    // A floor below `min_size` has no effect.
     match floor.filter(|floor| (limits.min()..current).contains(floor)).map(i64::from) {
         Some(floor) if wanted < floor => {
             Ok(Change { floored: true, ..resize(group, floor, on_limit)? })
@@ -205,7 +207,7 @@ fn permit_direction(
     Ok(())
 }
 
-/// Whether earlier changes let a policy make this one yet.
+/// Refuses a change that has to wait for a cooldown or for a stalled scale-out.
 fn pace(
     group: &Group,
     policy: &Policy,
@@ -213,7 +215,7 @@ fn pace(
     change: Change,
     now: Time,
 ) -> Result<Change, Refusal> {
-    // Growing relative to a size that never came about would compound to the maximum.
+    // Adding to a size that was never reached would, step by step, take the group to its maximum.
     if let (Direction::Out, Some(growth)) = (change.direction, group.stalled(now))
         && adjustment.method() != Method::Exact
     {
@@ -230,7 +232,8 @@ fn pace(
     }
 }
 
-/// What a worse reading adds to the policy's own scale-out while that is cooling.
+/// With `escalate`, the further change that a worse reading makes during the cooldown of the
+/// policy's own scale-out. It counts from the size before that scale-out.
 fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> Option<Change> {
     policy.spec.rule.steps().filter(|steps| steps.escalate)?;
     let run = group.state.run.filter(|run| run.policy == policy.id)?;
@@ -239,7 +242,7 @@ fn top_up(group: &Group, policy: &Policy, adjustment: Adjustment, now: Time) -> 
     (change.direction == Direction::Out).then_some(Change { tops_up: Some(run), ..change })
 }
 
-/// Holds a wanted size against the group's limits.
+/// Applies the group's limits to a wanted size.
 fn resize(group: &Group, wanted: i64, on_limit: OnLimit) -> Result<Change, Refusal> {
     let current = group.state.desired;
     let direction = Direction::of(current, wanted).ok_or(Refusal::NoChange)?;
@@ -274,7 +277,7 @@ impl Ruling {
         }
     }
 
-    /// When both cooldowns will have passed, if they are what refused it.
+    /// When both cooldowns will have ended, if a cooldown refused the request.
     pub fn retry_at(&self) -> Option<Time> {
         match &self.verdict {
             Err(Refusal::PolicyCooldown { own, group }) => {

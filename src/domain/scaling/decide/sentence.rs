@@ -13,7 +13,7 @@ use crate::domain::{
 };
 
 impl Ruling {
-    /// Writes the ruling up. `group` is as it was before any change.
+    /// The decision, with its message. `group` is as it was before any change.
     pub fn explain(&self, group: &Group, requester: Requester<'_>, now: Time) -> Decision {
         let words = Words { group, requester, adjustment: self.adjustment, now };
         let message = match &self.verdict {
@@ -24,7 +24,7 @@ impl Ruling {
         Decision { message, cause, ..self.outline(group, requester, now) }
     }
 
-    /// The decision without its words.
+    /// The decision without its message and cause.
     pub fn outline(&self, group: &Group, requester: Requester<'_>, now: Time) -> Decision {
         let words = Words { group, requester, adjustment: self.adjustment, now };
         let from = group.state.desired;
@@ -93,7 +93,8 @@ impl Words<'_> {
                 let steps = self.policy().and_then(|policy| policy.spec.rule.steps());
                 let placed = steps.and_then(|steps| steps.place(self.threshold()));
                 let covered = placed.map(|placed| format!("; they cover {}", placed.coverage()));
-                // If the threshold is the sender's, no warning could have said this before now.
+                // If the threshold comes from the sender, no warning could have reported this
+                // earlier.
                 let misread =
                     steps.and_then(|it| it.looks_absolute(self.threshold()?, it.comparison));
                 let misread = misread.map(|why| format!("; {why}")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! From a body of alerts to one decision for each policy.
+//! Turns the alerts of a notification into one decision for each policy.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,7 @@ impl LoadedGroup {
             alerts.iter().partition(|alert| self.is_stale(policy, alert));
         let still_firing = || current.iter().copied().filter(|alert| firing(alert).is_some());
 
-        // It is a retry only if every firing alert had its part in a recent change.
+        // The notification is a retry only if every firing alert contributed to a recent change.
         let retried: Option<Vec<Time>> = still_firing()
             .map(|alert| self.known(id, alert)?.repeated_by(alert, spec, now))
             .collect();
@@ -133,7 +133,7 @@ impl LoadedGroup {
         self.known(policy.id, alert).is_some_and(|it| it.outdates(alert, &policy.spec, self.now))
     }
 
-    /// Changes what is known of an alarm. One of which there is nothing to know gets no row.
+    /// Changes what is stored of an alarm. An unknown alarm that `change` leaves empty gets no row.
     pub(super) fn update_alarm(
         &mut self,
         id: PolicyId,
@@ -185,7 +185,7 @@ fn prospect(sustain: Seconds, retry_at: Time, now: Time) -> String {
     )
 }
 
-/// Explains a body in which nothing is firing.
+/// Explains a notification in which nothing is firing.
 fn why_ignored(any_stale: bool, current: &[&Alert]) -> (Reason, String) {
     const STALE: &str = "newer news of this alarm has already arrived, so this is out of date";
     let explain = |alert: &&Alert| match &alert.state {

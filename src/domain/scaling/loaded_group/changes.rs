@@ -16,13 +16,13 @@ use crate::domain::{
     value::id::{PolicyId, Version},
 };
 
-/// All that deciding has changed in one group. Definitions are an edit's to save.
+/// All that decisions have changed in one group. Definitions are saved by the edit instead.
 #[derive(Debug)]
 pub struct Changes<'a> {
     pub group: &'a Group,
     pub state_changed: bool,
     pub status_changed: bool,
-    /// The reconciler has something new to look at.
+    /// The group is to be made due for the reconciler at once.
     pub nudges_reconciler: bool,
     /// The policies whose `last_change` differs.
     pub stamped_policies: Vec<&'a Policy>,
@@ -98,7 +98,7 @@ impl Baseline {
             |it: &&Schedule| self.schedules.get(&it.version.id) != Some(&(it.version, it.progress));
         let alarms = loaded.alarms.iter().filter_map(|(key @ (id, fingerprint), alarm)| {
             let policy = loaded.policies.get(id)?;
-            // When it expires depends on its policy's definition.
+            // An alarm's expiry depends on its policy's definition, so an edit of that counts too.
             let differs =
                 self.alarms.get(key) != Some(alarm) || policy.revision != before(policy).revision;
             let expires_at = differs.then(|| alarm.expires_at(&policy.spec, loaded.now))?;
@@ -122,7 +122,7 @@ impl Baseline {
         }
     }
 
-    /// It is the reconciler itself that makes a group active.
+    /// Whether the reconciler needs a nudge. Becoming active needs none: the reconciler does that.
     fn is_outdated_for_reconciler(&self, Group { revision, state, status, .. }: &Group) -> bool {
         *revision != self.revision
             || state.changes != self.state.changes

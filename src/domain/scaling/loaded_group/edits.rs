@@ -1,4 +1,4 @@
-//! What an edit of a group or a policy does to the rest of the ledger.
+//! How an edit of a group or a policy affects the group's size, held alarms and policy state.
 
 use super::LoadedGroup;
 use crate::domain::{
@@ -9,7 +9,7 @@ use crate::domain::{
 };
 
 impl LoadedGroup {
-    /// Gives a new group its first size. That is a scale-out from 0, cooldown and all.
+    /// Gives a new group its first size. That counts as a scale-out from 0, and starts a cooldown.
     pub fn start(&mut self, desired: Option<Size>, actor: Actor) {
         let size = desired.unwrap_or(self.group.spec.limits.min());
         self.set_size(size, Reason::Adjusted, "it was created", actor);

@@ -1,4 +1,4 @@
-//! One evaluation: all that built-in alarms and tracked metrics have to say to a group at once.
+//! One evaluation: deciding a group's built-in alarms and tracked metrics together.
 
 use std::collections::BTreeMap;
 
@@ -16,14 +16,14 @@ use crate::domain::{
     value::id::{AlarmId, PolicyId},
 };
 
-/// A reason to decide a policy.
+/// A reading on which a policy may be decided, and where it came from.
 struct Call<'a> {
     reading: Reading,
-    /// What a target policy makes of the value, if that is new to it.
+    /// A target policy's observation, if the value is new to it.
     observation: Option<Observation>,
     /// `None` for a target policy's own metric.
     alarm: Option<&'a AlarmUpdate>,
-    /// Ends the decision's message.
+    /// Appended to the decision's message.
     remark: String,
 }
 
@@ -36,8 +36,8 @@ impl LoadedGroup {
         })
     }
 
-    /// Every policy first takes in its news or its metric, so that each decision knows of all the
-    /// others. Then each is decided once, the largest resulting size first.
+    /// First gives every policy its alarm updates or its metric, so that each decision can allow
+    /// for the other policies. Then decides each policy once, the largest resulting size first.
     pub fn evaluate(
         &mut self,
         updates: &[AlarmUpdate],
@@ -64,7 +64,8 @@ impl LoadedGroup {
         for (id, Call { reading, alarm, remark, .. }) in calls {
             let Ok(mut decision) = self.decide_policy(id, reading) else { continue };
             decision.message += &remark;
-            // A firing waits until the next one, unless a policy before it has just answered it.
+            // A refused reading stays pending until its alarm fires again, unless an earlier policy
+            // has just changed the size.
             let firing = alarm.and_then(|updates| updates.firing);
             let unanswered = firing.filter(|_| self.group.state.changes == changes);
             let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
@@ -118,14 +119,15 @@ impl LoadedGroup {
         calls
     }
 
-    /// A target asks for a size and not for more, so it comes to no harm by being decided again.
+    /// Whether the size has already changed on this firing's data. Never true for a target: it asks
+    /// for an exact size, so deciding it again does no harm.
     fn has_answered(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
         let policy = self.policies.get(&id).filter(|it| it.spec.rule.stateful().is_none());
         policy.is_some_and(|policy| policy.state.has_answered(alarm, firing))
     }
 
-    /// Of several calls on one policy, one speaks for all: the new value that makes a target want
-    /// the most, or else the worst.
+    /// Picks one of a policy's readings: for a target, the new value that calls for the most
+    /// members, and otherwise the worst.
     fn choose<'a>(&mut self, id: PolicyId, mut calls: Vec<Call<'a>>) -> Option<Call<'a>> {
         let desired = self.group.state.desired;
         let recommendation =

@@ -1,4 +1,4 @@
-//! Deciding held alarms and pending readings again, and letting go of them.
+//! Deciding held alarms and pending readings again, and dropping them.
 
 use super::{LoadedGroup, Recorded, UnknownPolicy};
 use crate::domain::{
@@ -12,7 +12,7 @@ use crate::domain::{
 };
 
 impl LoadedGroup {
-    /// Lets go of a held alarm, and says whether there was one.
+    /// Drops a held alarm, and says whether there was one.
     pub fn release(&mut self, id: &HeldAlarmId, actor: Actor) -> bool {
         let Some((policy, fingerprint)) = self.policy_set().find_held(id) else { return false };
         self.update_alarm(policy, &fingerprint, |alarm, _| alarm.hold = None);
@@ -21,7 +21,7 @@ impl LoadedGroup {
         true
     }
 
-    /// Acts on the held alarms and pending readings that nothing holds back any more.
+    /// Decides the held alarms and pending readings again, and makes the changes now allowed.
     pub(super) fn decide_waiting(&mut self) -> Result<Vec<Recorded>, UnknownPolicy> {
         let set = self.policy_set();
         let mut order: Vec<_> = (self.policies())
@@ -53,7 +53,7 @@ impl LoadedGroup {
         Ok(answers)
     }
 
-    /// Brings up to date the sizes that waiting policies ask for.
+    /// Recomputes the stabilized size of each policy with a held alarm or a pending reading.
     pub(super) fn stabilize_waiting(&mut self) {
         let waiting = self.policies().filter(|policy| self.policy_set().waiting(policy).is_some());
         for id in waiting.map(|policy| policy.id).collect::<Vec<_>>() {
@@ -61,7 +61,7 @@ impl LoadedGroup {
         }
     }
 
-    /// Lets go of the holds that ran out unused, and records each.
+    /// Drops the held alarms that expired without making a change, and records each.
     pub(super) fn expire_holds(&mut self) {
         let unused = self.alarms.iter().filter_map(|((id, fingerprint), alarm)| {
             let spec = &self.policies.get(id)?.spec;

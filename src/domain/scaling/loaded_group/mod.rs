@@ -1,12 +1,12 @@
 //! One group with its policies, while requests are decided in order.
 //!
-//! The store reads a [`StoredGroup`] under the group's lock. A [`LoadedGroup`] is made from that, and
-//! decides in memory. [`LoadedGroup::finish`] then gives the [`Changes`] for the store to save. So a
-//! batch of requests behaves exactly as the same requests would one at a time.
+//! The store reads a [`StoredGroup`] under the group's lock. A [`LoadedGroup`] is made from that,
+//! and decides in memory. [`LoadedGroup::finish`] then gives the [`Changes`] for the store to save.
+//! So a batch of requests behaves exactly as the same requests would one at a time.
 //!
-//! Each file adds one way in: `requests` and `alerts` from outside, `evaluation` for built-in
-//! alarms and metrics, `held` and `schedules` as time passes, `edits`, and `settling` for the
-//! reconciler. All changes of size go through `resizing`.
+//! The entry points are split by file: `requests` and `alerts` from outside, `evaluation` for
+//! built-in alarms and metrics, `held` and `schedules` as time passes, `edits`, and `settling` for
+//! the reconciler. All changes of size go through `resizing`.
 
 mod alerts;
 mod changes;

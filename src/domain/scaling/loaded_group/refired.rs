@@ -104,7 +104,7 @@ impl LoadedGroup {
     }
 }
 
-/// What a policy has kept, each with the time at which it counts as firing.
+/// A policy's refired alerts, each with the time from which it counts as firing.
 fn kept(policy: &Policy) -> impl Iterator<Item = (Time, &Fingerprint, Reading)> {
     policy.state.refired.iter().map(|(fingerprint, &Refired { value, threshold, at })| {
         let reading = Reading { value, threshold, ..Reading::default() };
@@ -112,7 +112,7 @@ fn kept(policy: &Policy) -> impl Iterator<Item = (Time, &Fingerprint, Reading)> 
     })
 }
 
-/// With no start, no resolve can make it stale.
+/// A firing alert with no start time, so that no resolve can make it stale.
 fn firing(fingerprint: &Fingerprint, reading: Reading) -> Alert {
     Alert {
         fingerprint: fingerprint.clone(),

@@ -35,14 +35,15 @@ impl LoadedGroup {
             self.accept(id, observation);
         }
         let decision = self.decide_policy(id, reading)?;
-        // With `sustain`, it is the held alarm that is decided again, and a resolve calls that off.
+        // With `sustain` nothing is kept pending: the held alarm is decided again instead, unless
+        // it resolves.
         if self.policies.get(&id).is_some_and(|policy| policy.spec.sustain.is_none()) {
             self.keep_pending(id, &decision, reading, None, self.wants_more_until(id));
         }
         Ok(decision)
     }
 
-    /// The change that it makes still starts the cooldowns.
+    /// As [`Self::fire_policy`], but no cooldown refuses it. Its change still starts the cooldowns.
     pub(super) fn fire_policy_ignoring_cooldowns(
         &mut self,
         id: PolicyId,
@@ -56,8 +57,8 @@ impl LoadedGroup {
         decision
     }
 
-    /// What a stateful policy makes of a value, if that is new to it. Until a group has taken over
-    /// its service its size says nothing about the load, so values are passed over.
+    /// A stateful policy's observation of a value, if the value is new to it. Until a group has
+    /// taken over its service, its size says nothing about the load, so values are ignored.
     pub(super) fn observe_value(&mut self, id: PolicyId, input: Input<'_>) -> Option<Observation> {
         let members = self.policy_set().member_counts();
         let (rule, state) = self.policies.get_mut(&id)?.active_rule_mut()?;
@@ -116,8 +117,8 @@ impl LoadedGroup {
         Ok(decision)
     }
 
-    /// Keeps a reading that a cooldown refused and that nobody will send again, if the cooldown may
-    /// end by `until`. It makes at most one change, when the cooldown ends.
+    /// Keeps a reading pending if a cooldown refused it and may end before `until`. This is for
+    /// readings that nobody will send again. Each makes at most one change, when the cooldown ends.
     pub(super) fn keep_pending(
         &mut self,
         id: PolicyId,
@@ -141,7 +142,7 @@ impl LoadedGroup {
         (size > desired).then_some(until)
     }
 
-    /// Sets a size that no cooldown or pause can hold back, and records that.
+    /// Sets the size regardless of cooldowns and pauses, and records that.
     pub(super) fn set_size(&mut self, to: Size, reason: Reason, why: &str, actor: Actor) {
         let (name, from) = (&self.group.name, self.group.state.desired);
         let Some(direction) = Direction::of(from, to) else { return };
@@ -152,7 +153,8 @@ impl LoadedGroup {
         self.record(decision, actor);
     }
 
-    /// The only place where the desired capacity changes. A decision that leaves it does nothing.
+    /// The only place where the desired capacity changes. Does nothing if the decision keeps the
+    /// size.
     pub(super) fn apply(&mut self, decision: &Decision, run: Option<Run>) {
         let Some(Subject { from, to, .. }) = decision.subject else { return };
         let Some(direction) = Direction::of(from, to) else { return };

@@ -17,7 +17,8 @@ impl LoadedGroup {
         self.rewind_schedules();
     }
 
-    /// As [`Self::rewind`], but it leaves the schedules, and so the limits and the size, alone.
+    /// As [`Self::rewind`], but does not touch the schedules, and so neither the limits nor the
+    /// size.
     pub fn rewind_timers(&mut self, now: Time) {
         self.now = now;
 
@@ -47,7 +48,8 @@ fn rewind_alarm(alarm: &mut KnownAlarm, now: Time) {
     for ours in held.chain(heard_at).chain(&mut alarm.changed_at) {
         *ours = now.min(*ours);
     }
-    // A sender's clock may be a little ahead. Any more would make its next events seem stale.
+    // A sender's clock may be up to `CLOCK_SKEW` ahead. A later time would make its next events
+    // seem stale.
     for senders in alarm.event_at.iter_mut().chain(ends_at) {
         if *senders > now + CLOCK_SKEW {
             *senders = now;

@@ -1,4 +1,4 @@
-//! What a group's schedules do to its size, and how the history tells it.
+//! What a group's schedules do to its size, and the message that the history gets.
 
 use std::collections::BTreeMap;
 
@@ -18,11 +18,11 @@ use crate::domain::{
     value::{name::Name, seconds::Seconds, size::Size},
 };
 
-/// How many schedules one sentence tells of.
+/// The most schedules that one message names.
 const MOST_TOLD: usize = 4;
 
 pub(super) struct ScheduleChange<'a> {
-    /// The schedule that answers for it.
+    /// The schedule that the history names as the actor.
     pub by: &'a Name,
     was_held: bool,
     group: &'a Group,
@@ -31,12 +31,12 @@ pub(super) struct ScheduleChange<'a> {
     limits: Limits,
     /// The `desired_capacity` of the latest run that has one.
     asked_for: Option<Size>,
-    /// Where the size goes, unless that way is paused.
+    /// The new size, unless that direction is paused.
     to: Size,
 }
 
 impl<'a> ScheduleChange<'a> {
-    /// `group` already has its new overlay. Gives `None` if there is nothing to do or to tell.
+    /// `group` already has its new overlay. Gives `None` if there is nothing to do or to record.
     pub fn plan(
         group: &'a Group,
         before: &'a Overlay,
@@ -56,7 +56,8 @@ impl<'a> ScheduleChange<'a> {
         });
         let to = limits.clamp(granted.map_or(from, |(_, size, _)| size));
 
-        // A limit that pulls the size is the doing of the schedule that set it or let go of it.
+        // If a limit forces the size to move, the actor is the schedule that set or lifted that
+        // limit.
         let puller = Direction::of(limits.clamp(from), from).and_then(|side| {
             let setters = [group.state.overlay.setter(side, own), before.setter(side, own)];
             let mut setters = setters.into_iter().flatten();
@@ -77,7 +78,7 @@ impl<'a> ScheduleChange<'a> {
         self.paused().is_some() && !self.limits.contains(self.group.state.desired)
     }
 
-    /// Gives `None` for a pause that goes on, which is not news.
+    /// Gives `None` if a pause that was already recorded still blocks the change.
     pub fn explain(&self, now: Time) -> Option<Decision> {
         if self.events.is_empty() && self.was_held && self.paused().is_some() {
             return None;
@@ -138,7 +139,7 @@ impl<'a> ScheduleChange<'a> {
         direction.filter(|direction| self.group.spec.paused.contains(direction))
     }
 
-    /// What happened, ending with the schedule that answers for the move.
+    /// What happened, ending with the schedule that caused the change.
     fn what_happened(&self, now: Time) -> String {
         let others = self.events.iter().filter(|(name, _)| *name != self.by);
         let untold = others.clone().skip(MOST_TOLD - 1).count();
@@ -186,7 +187,7 @@ impl<'a> ScheduleChange<'a> {
     }
 }
 
-/// Why a group takes no `desired_capacity` for now. Limits bind it all the same.
+/// Why a group ignores a schedule's `desired_capacity` for now. The limits still apply.
 fn unavailable(group: &Group) -> Option<(Reason, &'static str)> {
     match group.status.phase {
         Phase::Adopting => Some((Reason::Adopting, "has not taken over its service yet")),

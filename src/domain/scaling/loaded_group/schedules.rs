@@ -1,7 +1,7 @@
 //! Keeping a group in step with its schedules.
 //!
-//! Whatever has happened to them, by the clock or by edits, is settled in one decision. So two
-//! windows that adjoin leave no dip, and neither does a manifest that swaps one for another.
+//! All that has happened to them, by the clock or by edits, is applied in one decision. So the size
+//! does not dip between two adjoining windows, or when a manifest swaps one for another.
 
 use std::{collections::BTreeMap, mem};
 
@@ -17,9 +17,9 @@ use crate::domain::{
 pub(super) struct Timetable {
     /// All of the group's schedules, or none if the work at hand cannot need them.
     schedules: BTreeMap<Name, Schedule>,
-    /// What the size has yet to follow.
+    /// The events that have not been applied to the size yet.
     unsettled: BTreeMap<Name, Event>,
-    /// The overlay no longer says what the schedules do.
+    /// The schedules have changed since the overlay was computed.
     outdated: bool,
 }
 
@@ -76,7 +76,7 @@ impl LoadedGroup {
         }
     }
 
-    /// Brings the schedules up to the ledger's time, and the limits and the size into line.
+    /// Advances the schedules to `self.now`, and updates the limits and the size to match.
     pub(super) fn follow_schedules(&mut self) {
         let is_due = self.group.state.overlay.next_edge.is_some_and(|edge| edge <= self.now);
         if self.timetable.outdated || is_due {
@@ -96,7 +96,7 @@ impl LoadedGroup {
         }
     }
 
-    /// Takes the schedules back to the ledger's time, and the limits and the size with them.
+    /// Rewinds the schedules to `self.now`, and updates the limits and the size to match.
     pub(super) fn rewind_schedules(&mut self) {
         let before: Vec<_> = self.schedules().map(|it| (it.name.clone(), it.progress)).collect();
         schedule::rewind(&mut self.timetable.schedules, self.now);
@@ -111,8 +111,8 @@ impl LoadedGroup {
         self.follow_schedules();
     }
 
-    /// The limits in force, and the size that they leave, if an edit of the group's own limits
-    /// from `before` is what moves it. Such a move is the operator's, so no pause holds it.
+    /// The limits in force and the new size, if editing the group's own limits from `before` forces
+    /// the size to move. That counts as the operator's change, so no pause blocks it.
     pub(super) fn pulled_by_edit(&self, before: Limits) -> Option<(Limits, Size)> {
         let (overlay, size) = (self.current_overlay(), self.group.state.desired);
         let limits = overlay.over(self.group.spec.limits);

@@ -11,8 +11,8 @@ use crate::domain::{
 };
 
 impl LoadedGroup {
-    /// Takes in how many members there are. `shrunk` says that none is left that a scale-in will
-    /// remove.
+    /// Records how many members there are, and settles the last change if it is done. `shrunk`
+    /// means that every member that a scale-in removes has gone.
     pub fn observe(&mut self, capacity: Capacity, shrunk: bool) {
         self.group.status.observed = Some(capacity);
         let is_driven = self.group.is_driven();
@@ -23,7 +23,7 @@ impl LoadedGroup {
             if !growth.has_reached(growth.to, ready) {
                 return Some(growth);
             }
-            // What is still missing was asked for later, and has that much longer to come.
+            // The members still missing belong to a later scale-out, so time them from that one.
             let since = state.last_scale_out?.at;
             Some(Growth { since, from: growth.to, to: state.desired, ..growth })
         });
@@ -38,11 +38,11 @@ impl LoadedGroup {
         }
     }
 
-    /// Takes over a service that runs `count` members. The error is for the operator to settle.
+    /// Takes over a service that runs `count` members. An error needs an operator to act.
     pub fn adopt(&mut self, count: Size) -> Result<(), String> {
         if self.group.status.phase == Phase::Adopting {
             let limits = self.group.limits();
-            // A size that only a schedule rules out is taken over, for the schedule to move.
+            // If only a schedule's limits exclude the size, adopt it: the schedule then moves it.
             if !limits.contains(count) && !self.group.spec.limits.contains(count) {
                 return Err(format!(
                     "the service runs {count} members, outside the group's limits {limits}; widen \
@@ -74,7 +74,8 @@ impl LoadedGroup {
         self.group.status.phase = Phase::Deleting;
     }
 
-    /// Shows how the last round of driver calls went.
+    /// Stores the error of the last round of driver calls, or clears it. An error also goes into
+    /// the history.
     pub fn report(&mut self, error: Option<String>) {
         if let Some(error) = &error {
             self.note(Reason::DriverError, format!("{}: {error}", self.group.name));
@@ -98,7 +99,7 @@ impl LoadedGroup {
         self.add_entry(Entry { member: Some(member), ..entry });
     }
 
-    /// Marks the last change as carried out, which is when its cooldowns start to count.
+    /// Marks the last change as settled, which is when its cooldowns start to count.
     pub(super) fn settle(&mut self) {
         let (now, state) = (self.now, &mut self.group.state);
         let last = state.last_change.as_mut().map(|change| &mut change.stamp);

@@ -15,7 +15,7 @@ use crate::domain::{
     value::id::PolicyId,
 };
 
-/// A key holds for one policy, or with `None` for the group's manual adjustments.
+/// A delivery key is scoped to one policy, or with `None` to the group's manual adjustments.
 pub type ScopedKey = (Option<PolicyId>, DeliveryKey);
 
 /// What the first delivery with a key did.
@@ -25,7 +25,7 @@ pub struct Receipt {
     pub summary: String,
 }
 
-/// Only rows: nothing has been decided on them yet.
+/// A group's rows as they were read, before anything is decided.
 #[derive(Debug, Clone)]
 pub struct StoredGroup {
     pub group: Group,
@@ -65,8 +65,8 @@ impl StoredGroup {
         })
     }
 
-    /// Whether its schedules must be read before anything is decided. Between the times at which
-    /// they run or close, the group's overlay says all that they do.
+    /// Whether its schedules must be read before anything is decided. Until one next runs or
+    /// closes, the group's overlay is enough.
     pub fn schedules_are_due(&self) -> bool {
         let now = self.group.no_earlier_than_last_change(self.now);
         self.group.state.overlay.next_edge.is_some_and(|edge| edge <= now)

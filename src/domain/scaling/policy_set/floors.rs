@@ -12,13 +12,14 @@ use crate::domain::{
 };
 
 impl<'a> PolicySet<'a> {
-    /// The size that a stateful policy asks for, and why if that is more than its latest value
+    /// A stateful policy's stabilized size, and the reason if that is more than its latest value
     /// calls for.
     pub fn stabilize(self, policy: &Policy) -> Option<(Size, Option<Stabilization>)> {
         let (rule, members) = (policy.spec.rule.stateful()?, self.member_counts());
         let (wanted, _) = rule.calls_for(&policy.state, members.desired)?;
         let own = rule.own_floor(&policy.state, members, self.now);
-        // A scale-in on incomplete data is asked for in full, and refused for that reason.
+        // On incomplete data no floor is applied, so that `decide` refuses the scale-in and gives
+        // incomplete data as the reason.
         let may_scale_in = !matches!(own, Some((_, Floor::ScaleInDisabled)));
         if may_scale_in && rule.latest(&policy.state)?.incomplete.is_some() {
             return Some((wanted, None));
@@ -32,7 +33,7 @@ impl<'a> PolicySet<'a> {
         })
     }
 
-    /// The fewest members that the stateful policies let a simple or step policy leave, and why.
+    /// The floor that the stateful policies set for a simple or step policy, and why.
     pub fn floor_for(self, asking: &Policy) -> Option<(Size, Floor)> {
         if asking.spec.rule.stateful().is_some() {
             return None;
@@ -48,7 +49,7 @@ impl<'a> PolicySet<'a> {
         blocks.max_by_key(|(_, until)| *until)
     }
 
-    /// Until when a policy rules out another's scale-ins, if nothing new comes.
+    /// Until when a policy blocks other policies' scale-ins, if it gets no new data.
     pub fn blocks_scale_in_until(self, policy: &Policy) -> Option<Time> {
         self.all().find(|other| other.spec.enabled && self.can_block(policy, other.id))?;
         self.needs_all_until(policy)
@@ -66,7 +67,7 @@ impl<'a> PolicySet<'a> {
         self.all().filter_map(expiry).min()
     }
 
-    /// How far each `max_scale_in` lets one change go.
+    /// The floor that each policy's `max_scale_in` sets for one change.
     fn step_floors(self) -> impl Iterator<Item = (Size, Floor)> {
         let desired = self.group.state.desired;
         self.all().filter_map(move |policy| {
@@ -76,7 +77,7 @@ impl<'a> PolicySet<'a> {
         })
     }
 
-    /// The fewest members that one stateful policy lets another leave, and why.
+    /// The floor that one stateful policy sets for another, and why.
     fn floor_of(self, policy: &Policy) -> Option<(Size, Floor)> {
         let silent = |_| (self.group.state.desired, Floor::NoData { of: policy.name.clone() });
         self.needed_by(policy).or_else(|| policy.due_at().map(silent))
@@ -87,13 +88,15 @@ impl<'a> PolicySet<'a> {
         Some((size, Floor::Needed { by: policy.name.clone(), size }))
     }
 
-    /// Among themselves, stateful policies agree on a size instead.
+    /// Whether `policy` can block a scale-in by `asking`. Stateful policies do not block each
+    /// other: they set floors instead.
     fn can_block(self, policy: &Policy, asking: PolicyId) -> bool {
         let asks_for_a_size = || self.policies.get(&asking).and_then(Policy::active_rule).is_some();
         policy.id != asking && !(policy.spec.rule.stateful().is_some() && asks_for_a_size())
     }
 
-    /// It has an alarm, held or built in, that wants more members, or it needs all that there are.
+    /// Until when a policy needs every member: a held or built-in alarm of it asks for more, or it
+    /// is stateful and needs at least the current size.
     fn needs_all_until(self, policy: &Policy) -> Option<Time> {
         if policy.spec.rule.stateful().is_some() {
             let (size, until) = policy.active_rule()?.needs(&policy.state, self.now)?;

@@ -17,7 +17,7 @@ use crate::domain::{
     value::{digest, id::PolicyId, name::Name},
 };
 
-/// Stands for a policy and a fingerprint in a URL.
+/// Identifies a policy and a fingerprint in a URL.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HeldAlarmId(pub String);
 
@@ -30,7 +30,7 @@ pub struct HeldAlarm {
     pub hold: Hold,
     pub expires_at: Time,
     pub changes_left: u32,
-    /// What deciding it now would give, which says what it is waiting for.
+    /// The decision that it would get now, which shows what it is waiting for.
     pub outlook: Decision,
 }
 
@@ -97,7 +97,7 @@ impl<'a> PolicySet<'a> {
         policy.spec.sustain.map_or(0, |sustain| sustain.cap(direction)).saturating_sub(hold.changes)
     }
 
-    /// The way that an alarm pushes, limits aside.
+    /// The direction that a policy asks for at a reading, ignoring the limits.
     pub(super) fn direction(self, policy: &Policy, reading: Reading) -> Option<Direction> {
         let adjustment = pick(policy, reading).ok()?;
         let state = &self.group.state;

@@ -1,7 +1,7 @@
 //! What a group's policies want at one instant, and what they rule out for each other.
 //!
 //! The group scales out if any policy says so, and in only as far as all agree. Everything here
-//! only reads: [`LoadedGroup`](crate::domain::scaling::loaded_group::Ledger) makes the changes.
+//! only reads: [`LoadedGroup`](super::loaded_group::LoadedGroup) makes the changes.
 
 mod floors;
 mod holds;
@@ -30,8 +30,8 @@ pub struct PolicySet<'a> {
 }
 
 impl<'a> PolicySet<'a> {
-    /// A policy's request, with what the others have to say against a scale-in. `floor` is what
-    /// [`Self::floor_for`] gave.
+    /// A policy's request, with the other policies' restrictions on a scale-in. `floor` comes from
+    /// [`Self::floor_for`].
     pub fn requester(
         self,
         policy: &'a Policy,
@@ -53,7 +53,8 @@ impl<'a> PolicySet<'a> {
         Some(Reverse(pick(policy, reading).ok()?.wanted(self.group.state.desired)))
     }
 
-    /// The earliest time at which a reading that is waiting could make a change, if only time passes.
+    /// The earliest time at which a held alarm or pending reading could make a change, if nothing
+    /// new arrives.
     pub fn next_due(self) -> Option<Time> {
         let due = |policy: &Policy| {
             let (reading, floor) = (self.waiting(policy)?, self.floor_for(policy));
@@ -66,7 +67,7 @@ impl<'a> PolicySet<'a> {
                 }
                 Err(_) => ruling.retry_at(),
             };
-            // When the worst alarm expires, a milder one may have something else to ask.
+            // When the worst alarm expires, a milder one may ask for a different change.
             let expiries = self.held_by(policy).map(|held| held.until);
             unblocked.into_iter().chain(expiries).chain(self.next_floor_expiry()).min()
         };

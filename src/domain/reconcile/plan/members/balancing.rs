@@ -13,7 +13,7 @@ use crate::domain::{
     value::seconds::Seconds,
 };
 
-/// Members that left the list this shortly before a mass failure were the first of it.
+/// Members that left the load balancers within this time before a mass failure count as part of it.
 const ONSET: Seconds = Seconds::new(60);
 
 impl Planner<'_> {
@@ -25,7 +25,7 @@ impl Planner<'_> {
         let mut members = Vec::new();
         let numbers = self.wanted_list();
         for member in self.state.members.values_mut().filter(|it| numbers.contains(&it.number)) {
-            // Marked before the call, which may take effect without our hearing of it.
+            // Mark it before the call, which may take effect even if no reply arrives.
             (member.published, member.unpublished_at) = (true, None);
             let (name, address) = (self.group.member_name(member.number), member.address.clone());
             members.push(ObservedMember {
@@ -55,8 +55,9 @@ impl Planner<'_> {
         Some(reload)
     }
 
-    /// The ready members. In a mass failure the others too: they may still serve what does not
-    /// need the broken thing, and the few that are ready could not carry the load.
+    /// The members that the load balancers should have: the ready ones, and in a mass failure those
+    /// that are down too. They may still serve requests that do not need what is broken, and the
+    /// few that are ready could not carry the load.
     fn wanted_list(&self) -> BTreeSet<u32> {
         let braking = self.state.mass_failure.filter(|_| self.is_braking() && self.are_most_down());
         let is_kept = |member: &Member| {
@@ -88,14 +89,14 @@ impl Planner<'_> {
             && (!self.keeps_last_list() || has_others())
     }
 
-    /// Whether it gets no traffic, and has had its time to finish what it got.
+    /// Whether it gets no traffic, and its drain is over.
     pub(super) fn is_drained(&self, member: &Member) -> bool {
         let drain = self.group.spec.provisioning.drain;
         !member.published && member.unpublished_at.is_none_or(|at| at + drain <= self.now)
     }
 }
 
-/// Notes that every load balancer has taken a reload. Drains start here.
+/// Records that every load balancer has accepted a reload. Drains start here.
 pub fn publish(state: &mut ReconcileState, reload: &Reload, now: Time) {
     state.failed_reload = None;
     if !reload.replaces_list {

@@ -1,4 +1,4 @@
-//! Bringing the records up to date with a listing, which by itself proves nothing.
+//! Updating the member records from a listing. One listing only raises a suspicion.
 
 use std::mem;
 
@@ -15,7 +15,8 @@ impl Planner<'_> {
     pub(super) fn read_listing(&mut self) {
         let mut members = mem::take(&mut self.state.members);
         for number in self.listing.keys() {
-            // It is a late creation, or from before a restore, or the listing is out of date.
+            // An unknown member was created late or predates a restore, or the listing is out of
+            // date.
             members.entry(*number).or_insert_with(|| {
                 self.state.idle_rounds = 0;
                 let suspicion = Suspicion { symptom: Symptom::Unexpected, since: self.now };
@@ -30,7 +31,7 @@ impl Planner<'_> {
             };
             if symptom != member.symptom() {
                 member.suspicion = symptom.map(|symptom| Suspicion { symptom, since: self.now });
-                // The next listing should come soon, to agree or not.
+                // List again soon, to confirm or clear the suspicion.
                 self.state.idle_rounds = 0;
             }
             true
@@ -77,7 +78,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether one listing without it is enough to forget it, because we expected no other.
+    /// Whether a member was expected to be gone, so that one listing without it is enough to forget
+    /// it.
     fn is_gone_as_expected(&self, member: &Member) -> bool {
         if self.in_flight.members.contains(&member.number) {
             return false;
@@ -113,8 +115,8 @@ impl Planner<'_> {
         })
     }
 
-    /// A member that we did not ask for fills a free place. It never pushes out one that we did,
-    /// unless it has been ours before.
+    /// Keeps a confirmed unexpected member if the group is short of members. It never displaces one
+    /// that we asked for, unless it has been ours before.
     pub(super) fn accept_unexpected(&mut self) {
         let mut free = self.desired.saturating_sub(self.count(Member::is_staying));
         for number in self.numbers(|member| self.is_confirmed(member, Symptom::Unexpected)) {

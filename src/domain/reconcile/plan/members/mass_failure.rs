@@ -1,8 +1,8 @@
-//! The brake on repair when most members are down at once.
+//! Suspending repair when most members are down at once.
 //!
-//! That points to a cause that they share, such as their database, which new members would meet
-//! too. So they are kept, and one extra member is started as a *trial*. Only if that becomes ready
-//! while they stay down are they replaced.
+//! That points to a shared cause, such as their database, which would break new members too. So the
+//! members are kept, and one extra is started as a *trial*. They are replaced only if the trial
+//! becomes ready while they stay down.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ use crate::domain::{
 /// The longest that the old members are given to recover, once the cause seems to be over.
 const LONGEST_GRACE: Seconds = Seconds::new(60);
 
-/// Members that fail within this long of a replacement show that being ready proves little.
+/// Members that fail within this long of a replacement make the next trial last longer.
 const SHORT_LIFE: Seconds = Seconds::new(5 * 60);
 
 /// This is also its stored form.
@@ -35,7 +35,7 @@ pub struct MassFailure {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Stage {
-    /// It may be one wrong listing, so the brake is on but nobody has been told.
+    /// One listing may be wrong, so repair is suspended but nothing is reported yet.
     Suspected,
     Waiting,
     /// The trial has shown that new members work.
@@ -47,9 +47,9 @@ impl MassFailure {
         [Some(&mut self.since), self.recovered_at.as_mut()].into_iter().flatten()
     }
 
-    /// When members have had their time to recover, after a sign at `sign` that the cause is over.
+    /// Until when members may take to recover, if the cause seemed to be over at `sign`.
     ///
-    /// Health checks notice that at different times, so they get half as long again as it lasted:
+    /// Health checks notice a recovery at different times, so members get half the outage's length:
     /// 30 s after an outage of a minute, but only `after` if a trial is ready straight away.
     fn grace_ends(self, sign: Time, after: Seconds) -> Time {
         let half = Seconds::new(Seconds::since(self.since, sign).get() / 2);
@@ -118,7 +118,7 @@ impl Planner<'_> {
         Seconds::new(2 * longest.unwrap_or_default().get()).min(SHORT_LIFE)
     }
 
-    /// Members that have never been ready count neither way.
+    /// Whether more members are down than ready. Those that have never been ready are not counted.
     pub(super) fn are_most_down(&self) -> bool {
         let ready = self.count(|member| member.serves() && !self.is_extra(member));
         self.count(Member::is_down) > ready
@@ -138,10 +138,10 @@ impl Planner<'_> {
     fn end_mass_failure(&mut self, stage: Stage) {
         self.state.mass_failure = None;
         if stage == Stage::Waiting {
-            // Trials failed for a cause that has passed.
+            // The trials failed for a cause that is over, so reset the back-off.
             self.state.failed_replacements = 0;
         }
-        // The trial stays only as the successor of a member that is known to have failed.
+        // The trial stays only to replace a member that is confirmed to have failed.
         let is_needed = self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
         let goes = !is_needed && self.count(Member::is_staying) > self.desired;
         for trial in self.state.members.values_mut().filter(|member| member.is_trial) {

@@ -1,7 +1,7 @@
 //! Planning for a driver that makes members one by one.
 //!
-//! Adding a member is cheap and can be undone, and removing one cannot. So members are added on a
-//! hint, and removed only on proof. The terms used here:
+//! Adding a member is cheap and can be undone, and removing one cannot. So one listing is enough to
+//! add a member, but removing one needs confirmation. The terms used here:
 //!
 //! - A *listing* is the driver's answer to `list`. Any one of them may be wrong or out of date.
 //! - A member is *suspected* while listings say that something is wrong with it. The suspicion is
@@ -33,7 +33,7 @@ use crate::domain::{
     value::{seconds::Seconds, size::Size},
 };
 
-/// Rounds stay short, so that a change of mind is soon noticed.
+/// Keeps rounds short, so that a new size is soon noticed.
 const MOST_NEW: usize = 128;
 const MOST_ACTIONS: usize = 2 * MOST_NEW;
 
@@ -45,7 +45,7 @@ struct Planner<'a> {
     loaded: &'a mut LoadedGroup,
     state: &'a mut ReconcileState,
     group: &'a Group,
-    /// The part of the listing that bears our names, by number.
+    /// The listed members whose names are this group's, by number.
     listing: BTreeMap<u32, &'a ObservedMember>,
     in_flight: &'a InFlight,
     /// How many members there should be: none, if the group is being deleted.
@@ -62,7 +62,7 @@ pub fn plan(
     let (group, now) = (&loaded.group().clone(), loaded.now());
     let is_deleting = group.status.phase == Phase::Deleting;
     let desired = if is_deleting { 0 } else { group.state.desired.get() as usize };
-    // Whatever does not bear a name that we give is not ours to count or to touch.
+    // Members with names that this group would not give are neither counted nor touched.
     let ours = listing.iter().filter_map(|seen| Some((group.member_number(&seen.name)?, seen)));
     let listing = ours.collect();
     Planner { loaded, state, group, listing, in_flight, desired, now }.plan()
@@ -98,7 +98,7 @@ impl Planner<'_> {
         }
         plan.actions = actions.into_iter().map(|(_, action)| action).take(MOST_ACTIONS).collect();
         for action in &plan.actions {
-            // Marked before the call, which may take effect without our hearing of it.
+            // Mark it before the call, which may take effect even if no reply arrives.
             if let Action::Delete { number, .. } = action {
                 self.state.members.entry(*number).and_modify(|member| member.stopping = true);
             }
@@ -135,7 +135,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Tells the group what it has, and what is wrong.
+    /// Stores the member counts and any trouble in the group's status.
     fn report(&mut self) {
         let total = self.count(|member| self.listing.contains_key(&member.number));
         let ready = self.count(Member::serves);

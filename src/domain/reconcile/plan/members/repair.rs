@@ -1,4 +1,5 @@
-//! Giving up members that have failed or finished, no faster than new ones become ready.
+//! Removing members that have failed or finished. Failed ones are removed no faster than new ones
+//! become ready.
 
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use crate::domain::{
     value::seconds::Seconds,
 };
 
-/// This long without a replacement, beyond the time to start, and earlier ones no longer count.
+/// The count of failed replacements starts again after this long without a replacement, plus
+/// `settle_timeout`.
 const FORGET_AFTER: Seconds = Seconds::new(15 * 60);
 const LONGEST_REPLACEMENT_DELAY: Duration = Duration::from_mins(5);
 
@@ -30,7 +32,7 @@ enum Kept {
 }
 
 impl Planner<'_> {
-    /// Protection is from scale-in only: a member that has failed goes regardless.
+    /// Replaces failed and finished members, even protected ones: protection is from scale-in only.
     pub(super) fn repair(&mut self) {
         if !self.is_hands_off() {
             self.take_back_broken();
@@ -57,7 +59,8 @@ impl Planner<'_> {
         self.count_replacements();
     }
 
-    /// A place that is filled, or that a scale-in has taken away, awaits no successor.
+    /// Caps `replacing` at the number of members still missing, which falls when one becomes ready
+    /// or the group scales in.
     fn count_replacements(&mut self) {
         let taken = self.count(|member| member.serves() || member.is_down());
         let vacant = u32::try_from(self.desired.saturating_sub(taken)).unwrap_or(u32::MAX);
@@ -68,7 +71,8 @@ impl Planner<'_> {
         self.numbers(|it| it.is_staying() && self.is_confirmed(it, Symptom::Failed))
     }
 
-    /// One that has never been ready is worth nothing, so only the back-off paces its replacement.
+    /// Why a failed member is kept, if it is. Removing one that was never ready loses nothing, so
+    /// neither a mass failure nor `max_at_once` keeps it. Only the back-off slows its replacement.
     fn why_kept(&self, member: &Member) -> Option<Kept> {
         if self.is_hands_off() {
             Some(Kept::HandsOff)
@@ -137,7 +141,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Turnover is no failure, so nothing paces it.
+    /// Finishing is not a failure, so neither `max_at_once` nor the back-off counts it.
     fn retire_finished(&mut self) {
         for number in self.numbers(|it| it.is_staying() && self.is_confirmed(it, Symptom::Finished))
         {
@@ -147,7 +151,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Only the failure of a member made since the last replacement shows that it did not help.
+    /// Counts a replacement toward the back-off, unless the failed member is older than the last
+    /// replacement: its failure does not show that replacing did not help.
     pub(super) fn note_replacement(&mut self, created_at: Time) {
         let (state, timeout) = (&mut *self.state, self.group.spec.provisioning.settle_timeout);
         state.failed_replacements =

@@ -18,7 +18,7 @@ impl Planner<'_> {
         if self.is_backing_off() {
             return;
         }
-        // Records run only a round ahead of the driver, however large the group is to become.
+        // Add records for at most one round of creations, however large the group is to become.
         let unseen =
             self.count(|member| member.state.is_none() && member.acknowledged_at.is_none());
         let missing = self.missing().min(self.room()).min(MOST_NEW.saturating_sub(unseen));
@@ -52,7 +52,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Taking a member back is quicker than starting one, and keeps their number down.
+    /// Keeps surplus members that are needed again. That is quicker than starting new ones, and
+    /// means fewer members in all.
     fn take_back_surplus(&mut self) {
         let mut spare: Vec<_> = (self.members())
             .filter(|member| member.leaving == Some(Leaving::Surplus) && !member.stopping)
@@ -74,8 +75,9 @@ impl Planner<'_> {
         self.desired.saturating_sub(self.count(holds_a_place))
     }
 
-    /// A broken member that is about to go keeps its place, so that its successor gets its number
-    /// and the group never exceeds its size. One that lingers must not hold up its successor.
+    /// Whether a leaving member is about to be deleted. A broken one then still counts toward the
+    /// size, so that its replacement gets its number and the group never exceeds its size. One that
+    /// is slow to go must not delay its replacement.
     fn goes_at_once(&self, member: &Member) -> bool {
         let is_free = if member.published {
             self.group.spec.provisioning.drain.is_zero() && self.can_unpublish()
@@ -97,7 +99,7 @@ impl Planner<'_> {
         self.state.members.extend(new);
     }
 
-    /// How many may exist, a trial aside: a full group, and as many again on their way out.
+    /// How many members may exist, not counting a trial: a full group, and as many again leaving.
     fn most_members(&self) -> usize {
         2 * self.group.limits().max().get() as usize
     }

@@ -27,7 +27,8 @@ pub struct Vanished {
 }
 
 impl Planner<'_> {
-    /// Members that are gone need no deleting, so no limit on repair holds back their successors.
+    /// Forgets members that are confirmed missing. They need no deleting, so no limit on repair
+    /// delays their replacements.
     pub(super) fn forget_vanished(&mut self) {
         self.state.vanished.retain(|_, it| self.now < it.at + KEPT_FOR);
         let vanished = self.numbers(|member| {
