@@ -1,8 +1,8 @@
 //! Noticing that the database's clock has been set.
 //!
 //! A *step* is a change of the clock that the passing of time does not explain. After a step
-//! forward things only fall due early. After a step back, stored times lie in the future, and what
-//! waits for them would stall. A *rewind* moves those times back to the present.
+//! forward, things merely fall due early. After a step back, stored times lie in the future, and
+//! whatever waits for them would stall. A *rewind* moves those times back to the present.
 //!
 //! For example, at 12:00 the clock steps to 20:00, and a group scales with a cooldown of a minute.
 //! Four seconds later the clock returns. Without a rewind the cooldown would end at 20:01, and with
@@ -21,8 +21,9 @@ const PRECISION: TimeDelta = TimeDelta::seconds(1);
 /// A smaller step does no harm to the history, to datapoints or to retention.
 const LARGE: TimeDelta = TimeDelta::minutes(1);
 
-/// How much two steps may differ in size for one to undo the other, and at most a tenth of it. A
-/// step that no replica was running to see is measured with that downtime.
+/// How much two steps may differ in size for one to undo the other, but never more than a tenth of
+/// the earlier step. If no replica was running during a step, its measured size includes the
+/// downtime.
 const LEEWAY: TimeDelta = TimeDelta::minutes(5);
 
 /// How long nothing is pruned after a step forward, in case it is a mistake.
@@ -51,11 +52,11 @@ pub struct Step {
     pub to: Time,
 }
 
-/// A step back that stored times have yet to follow.
+/// A step back for which the stored times have not been corrected yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rewind {
     pub step: Step,
-    /// Where the step forward that this undoes had led.
+    /// If this undoes a step forward, the time that that step jumped to.
     pub undoes: Option<Time>,
 }
 
@@ -69,8 +70,8 @@ pub enum Anomaly {
 }
 
 impl Clock {
-    /// Takes in a reading. `expected` is the latest that it could be by the replica's own
-    /// monotonic clock, which a replica that has just started does not know.
+    /// Checks the clock's time `now` for a step. `expected` is the latest that it could be by the
+    /// replica's own monotonic clock, which a replica that has just started does not know.
     pub fn observe(&mut self, now: Time, expected: Option<Time>) -> Option<Anomaly> {
         let step = Step { from: self.seen_at, to: now };
         if step.size() <= PRECISION {
@@ -97,7 +98,7 @@ impl Clock {
         }
     }
 
-    /// Keeps a large step, or gives the earlier one that it undoes.
+    /// Stores a large step, or returns the earlier one that it undoes.
     fn record(&mut self, step: Step) -> Option<Step> {
         let undone = self.step.take_if(|earlier| step.undoes(*earlier));
         if undone.is_none() && step.size() >= LARGE {
@@ -111,8 +112,8 @@ impl Clock {
         now - self.seen_at < LARGE && self.prune_after.is_none_or(|after| after <= now)
     }
 
-    /// The times, soon to come again after a step back, whose datapoints are from the first time
-    /// round. Left there, they would be added to the new ones.
+    /// After a step back, the times that will soon come again. Their old datapoints must be
+    /// deleted, or they would be added to the new ones.
     pub fn repeats_soon(&self, now: Time) -> Option<Range<Time>> {
         let step = self.step.filter(|step| step.is_back() && now < step.from)?;
         Some(now + BEYOND_SENDERS..(now + CLEARING).min(step.from + BEYOND_SENDERS))
@@ -128,8 +129,8 @@ impl Step {
         self.to < self.from
     }
 
-    /// Whether it takes the clock to where that would be without the `earlier` step. Landing
-    /// between that step's ends is not enough: a night with no replica running looks like a step.
+    /// Whether it puts the clock where it would be without the `earlier` step. Landing between that
+    /// step's ends is not enough: a night with no replica running looks like a step.
     fn undoes(self, earlier: Self) -> bool {
         let mismatch = (self.size() - earlier.size()).abs();
         self.is_back() != earlier.is_back()
@@ -145,8 +146,8 @@ impl Rewind {
         Some((self.undoes? - LARGE).max(self.step.to)..self.step.from + LARGE)
     }
 
-    /// The times whose datapoints would be mistaken for recent ones. [`Clock::repeats_soon`] takes
-    /// over from here, so a clock that soon returns has cost little data.
+    /// The times whose datapoints would be mistaken for recent ones. Later ones are cleared
+    /// gradually, by [`Clock::repeats_soon`], so little data is lost if the clock soon returns.
     pub fn misleading_times(self) -> Option<Range<Time>> {
         let Step { to, .. } = self.step;
         match self.step.size() {

@@ -1,7 +1,8 @@
 //! The rules. Pure and synchronous: no clock, SQL, HTTP or tokio.
 //!
 //! - A *group* is a set of like members, with a size between two limits.
-//! - A *policy* says how an alarm or a *metric* changes that size, and a *schedule* how the clock does.
+//! - A *policy* says how an alarm or a *metric* changes that size, and a *schedule* how the clock
+//!   does.
 //! - [`scaling`] decides the size, and [`reconcile`] makes the members match it.
 //! - [`edit`] changes definitions, also for [`manifest`]s and the [`aws`] API.
 //! - [`simulation`] runs the same rules on a recorded metric.

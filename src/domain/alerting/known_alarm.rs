@@ -1,4 +1,4 @@
-//! What a policy remembers of one alarm: enough to know a late or repeated alert, and to act on
+//! What a policy stores of one alarm: enough to recognise a late or repeated alert, and to act on
 //! an alarm that is still firing when a cooldown ends.
 
 use std::collections::BTreeMap;
@@ -36,18 +36,19 @@ pub struct Resolve {
     pub ends_at: Time,
 }
 
-/// An alarm that is taken to be firing still.
+/// A held alarm: one that still counts as firing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Hold {
     pub since: Time,
     pub heard_at: Time,
     pub reading: Reading,
-    /// The policy's changes since the last fresh news, the one that the news itself made included.
+    /// The policy's changes since the last alert that was not a duplicate, including the one that
+    /// this alert made.
     pub changes: u32,
 }
 
 impl KnownAlarm {
-    /// Whether newer news of this alarm has overtaken the alert.
+    /// Whether the alert is stale, because a newer one of this alarm has already arrived.
     pub fn outdates(&self, alert: &Alert, policy: &PolicySpec, now: Time) -> bool {
         match (alert.timing, &alert.state) {
             (Timing::Event(at), _) => {
@@ -62,7 +63,7 @@ impl KnownAlarm {
         }
     }
 
-    /// When it caused the change that this firing alert is a retry of, if it is one.
+    /// If this firing alert is a retry, when the original caused a change.
     pub fn repeated_by(&self, alert: &Alert, policy: &PolicySpec, now: Time) -> Option<Time> {
         let could_be_a_retry = match alert.timing {
             Timing::Span { .. } => true,
@@ -73,13 +74,14 @@ impl KnownAlarm {
         self.changed_at.filter(|at| could_be_a_retry && now < *at + policy.duplicate_window)
     }
 
-    /// Takes in an alert that is not stale. A duplicate keeps a hold alive, but it is not news:
-    /// it starts no hold, and allows no more changes.
+    /// Records an alert that is not stale. A duplicate extends a hold, but starts none and allows
+    /// no more changes.
     pub fn update(&mut self, alert: &Alert, duplicate: bool, policy: &PolicySpec, now: Time) {
         let held = self.held(policy, now);
         match alert.state {
             AlertState::Firing(reading) if duplicate => {
-                // Only a span's repeat can bring a newer value. Any other replays an old one.
+                // Only a repeat with `Timing::Span` can bring a newer value. Any other replays an
+                // old one.
                 let newer = matches!(alert.timing, Timing::Span { .. }).then_some(reading);
                 self.hold = held.map(|hold| Hold {
                     heard_at: now,
@@ -112,7 +114,7 @@ impl KnownAlarm {
         }
     }
 
-    /// The hold, unless too long has passed without news.
+    /// The hold, unless `sustain` has passed since the last alert.
     pub fn held(&self, policy: &PolicySpec, now: Time) -> Option<Hold> {
         self.hold.filter(|_| self.held_until(policy).is_some_and(|until| now < until))
     }
@@ -121,7 +123,7 @@ impl KnownAlarm {
         Some(self.hold?.heard_at + policy.sustain?.length)
     }
 
-    /// When nothing here can matter any more.
+    /// When this record is no longer needed.
     pub fn expires_at(&self, policy: &PolicySpec, now: Time) -> Time {
         let windows = [self.changed_at, self.resolve.map(|resolve| resolve.heard_at)];
         let windows = windows.into_iter().flatten().map(|start| start + policy.duplicate_window);

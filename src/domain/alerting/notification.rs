@@ -20,7 +20,7 @@ pub struct Notification {
     pub alerts: Vec<Alert>,
 }
 
-/// News of one alarm.
+/// What a notification says of one alarm.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Alert {
     pub fingerprint: Fingerprint,
@@ -30,7 +30,7 @@ pub struct Alert {
 }
 
 impl Alert {
-    /// An alert that tells nothing of which alarm it is about, or of when.
+    /// An alert with no fingerprint or time of its own.
     pub fn plain(state: AlertState) -> Self {
         Self {
             fingerprint: Fingerprint::native(),
@@ -67,7 +67,7 @@ pub struct Reading {
     pub incomplete: Option<Incomplete>,
 }
 
-/// What an alert says about its place in time, which is how late and repeated ones are known.
+/// An alert's times, by which late and repeated alerts are recognised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Timing {
     Unknown,

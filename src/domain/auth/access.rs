@@ -101,7 +101,7 @@ pub enum Forbidden {
 }
 
 impl Forbidden {
-    /// Says which of several things it is about.
+    /// Adds which of several resources the refusal is about.
     pub fn about(self, subject: &impl ToString) -> Self {
         Self::About(subject.to_string(), Box::new(self))
     }

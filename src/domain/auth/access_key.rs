@@ -45,7 +45,7 @@ impl AccessKey {
         &self.secret
     }
 
-    /// It is an admin's, since a tag can pick a driver.
+    /// An access key has the admin role, since a tag can pick a driver.
     pub fn principal(&self) -> Principal {
         let grant = Grant { name: self.actor.clone(), role: Role::Admin, groups: None };
         Principal { grant, token_id: None, via: Via::Aws }

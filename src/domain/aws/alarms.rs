@@ -1,8 +1,8 @@
 //! CloudWatch's alarms.
 //!
 //! AWS sets `MetricAggregationType` on a policy, and tidegate sets `action_value` on the alarms
-//! that fire it. The policy's notes say what it wants, and whichever of the two is written later
-//! brings the alarm into line.
+//! that fire it. The policy's notes store the type, and writing either the policy or the alarm
+//! updates the alarm to match.
 
 use std::collections::BTreeSet;
 
@@ -59,7 +59,7 @@ impl Command for Put {
     }
 }
 
-/// One change to several alarms. As on AWS, it passes over those that do not exist.
+/// One change to several alarms. As on AWS, it skips those that do not exist.
 pub struct EditEach {
     pub names: Vec<Name>,
     pub change: AlarmChange,

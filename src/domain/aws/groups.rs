@@ -27,7 +27,7 @@ pub struct GroupParameters {
     /// `Null` takes the group's warm-up away.
     pub warmup: Field<Seconds>,
     pub termination_policies: Vec<String>,
-    /// Those that the call names. A null one is cleared.
+    /// The settings that the call names. A null one is cleared.
     pub settings: Settings,
     pub launch_configuration: Option<AwsName>,
 }

@@ -58,7 +58,7 @@ impl Command for Delete {
     }
 }
 
-/// Checks that the one which a group refers to exists.
+/// Checks that the launch configuration which a group refers to exists.
 pub(super) fn expect(resources: &Resources, name: Option<&AwsName>) -> Result<()> {
     if name.is_some_and(|name| !resources.launch_configurations.contains_key(&name.native)) {
         return Err(Refusal::invalid(NAME, "names no launch configuration: create it first"));

@@ -1,4 +1,4 @@
-//! Documents that a front end keeps beside a resource. The rules never read them.
+//! Documents that the AWS API keeps beside a resource. Scaling never reads them.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::domain::{
     value::id::{AlarmId, GroupId, PolicyId},
 };
 
-/// The resource that an annex belongs to, and is deleted with.
+/// The resource that a metadata document belongs to, and is deleted with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MetadataKey {
     Group(GroupId),
@@ -30,7 +30,7 @@ pub struct AwsMetadata {
 pub struct AwsMetadataMap(pub BTreeMap<MetadataKey, AwsMetadata>);
 
 impl MetadataKey {
-    /// Those of a group, its policies and its schedules.
+    /// The keys of a group, its policies and its schedules.
     pub fn all_of(stored: &StoredGroup) -> impl Iterator<Item = Self> {
         let policies = stored.policies.keys().map(|id| Self::Policy(*id));
         let schedules = stored.schedules.iter().map(|it| Self::Schedule(it.version.id));
@@ -39,7 +39,7 @@ impl MetadataKey {
 }
 
 impl AwsMetadata {
-    /// One that makes no sense reads as empty, so that it cannot hide its resource.
+    /// A document that cannot be parsed reads as empty, so that its resource can still be read.
     pub fn read<T: DeserializeOwned + Default>(&self) -> T {
         T::deserialize(&self.document).unwrap_or_default()
     }

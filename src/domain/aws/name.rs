@@ -1,4 +1,4 @@
-//! Native names for AWS's.
+//! Mapping AWS names to native names.
 
 use crate::domain::value::{digest, name::Name};
 
@@ -18,12 +18,13 @@ impl AwsName {
         Self::qualified(text, &[])
     }
 
-    /// A name that is the same only together with its `qualifiers`, unless it can stand as it is.
+    /// A valid native name is used as it is. Any other gets one derived from `text` and
+    /// `qualifiers`.
     pub fn qualified(text: String, qualifiers: &[&str]) -> Result<Self, String> {
         if !(1..=MAX_LEN).contains(&text.chars().count()) || text.contains(char::is_control) {
             return Err(format!("must be 1 to {MAX_LEN} characters on one line"));
         }
-        // One that looks derived is derived again, so that it cannot take another's place.
+        // A name that looks derived is derived again, so that it cannot collide with one that is.
         let plain = text.parse().ok().filter(|_| !looks_derived(&text));
         let native = plain.map_or_else(|| derive(&text, qualifiers).parse(), Ok)?;
         Ok(Self { text, native })

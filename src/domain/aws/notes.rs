@@ -49,7 +49,8 @@ pub struct PolicyNotes {
     pub metric: Option<MetricNotes>,
 }
 
-/// A target policy's metric as it was written, which holds for as long as it `means` the same.
+/// A target policy's metric as it was written. It is used only while the policy's metric equals
+/// `means`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct MetricNotes {
     pub written: Settings,
@@ -68,7 +69,7 @@ pub struct Watched {
 pub struct ScheduleNotes {
     pub name: Option<String>,
     pub names_zone: bool,
-    /// AWS takes one for a single run too, where it means nothing.
+    /// AWS accepts an end time for a single run too, where it has no effect.
     pub end_time: Option<Time>,
 }
 

@@ -15,7 +15,7 @@ use crate::domain::{
     value::{id::Precondition, name::Name, seconds::Seconds},
 };
 
-/// A policy on its way in.
+/// A policy that is about to be written.
 #[derive(Debug, Clone, Default)]
 pub struct Wanted {
     pub draft: PolicyDraft,
@@ -23,7 +23,7 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    /// Paces it by a cooldown of its own, in place of the group's.
+    /// Gives the policy a cooldown of its own, in place of the group's.
     fn pace(&mut self, written: Option<Seconds>, default: Seconds) {
         self.draft.cooldown = Field::Given(CooldownDraft::Length(written.unwrap_or(default)));
         self.draft.honor_group_cooldown = Field::Given(false);
@@ -44,7 +44,7 @@ pub struct Put {
     pub wanted: Wanted,
     /// Its cooldown or warm-up, if the call names one.
     pub cooldown: Option<Seconds>,
-    /// What stands for that otherwise. By default it is the group's warm-up.
+    /// The cooldown if the call names none. By default it is the group's warm-up.
     pub default_cooldown: Option<Seconds>,
 }
 

@@ -1,4 +1,4 @@
-//! Suspended processes, as a group's pause.
+//! Mapping suspended processes to a group's pause.
 
 use std::collections::BTreeSet;
 
@@ -17,9 +17,9 @@ pub const NAME: &str = "ScalingProcesses";
 #[derive(Clone, Copy)]
 enum Process {
     Pauses(&'static [Direction]),
-    /// Only a pause of both directions holds schedules.
+    /// Schedules stop only if both directions are paused.
     Schedules,
-    /// The reconciler's work, which cannot be held. Without a driver there is none.
+    /// The reconciler's work, which cannot be suspended. Without a driver there is none.
     Upkeep,
     /// tidegate never does it.
     Absent,
@@ -93,7 +93,8 @@ pub(super) fn expect_held(group: &Group, suspended: &BTreeSet<String>) -> Result
     Err(Refusal::invalid(NAME, format!("{name} cannot be suspended {hint}")))
 }
 
-/// Those that were suspended and still are held, and those that a pause made natively amounts to.
+/// The suspended processes that the group's pause still stops, and those that a native pause
+/// implies.
 pub fn suspended(group: &Group, notes: &GroupNotes) -> BTreeSet<String> {
     let held = among(&notes.suspended).filter(|(_, process)| process.is_held(group));
     let mut names: BTreeSet<_> = held.map(|(name, _)| name.to_owned()).collect();

@@ -75,7 +75,8 @@ pub fn of(GroupSpec { labels, provisioning, .. }: &GroupSpec) -> Tags {
     tags
 }
 
-/// Makes `tags` all the tags of a group. What they say just as `stored` does stays as it is.
+/// Replaces all of a group's tags. A launch setting whose text is unchanged keeps its `stored`
+/// value.
 pub(super) fn write(
     tags: Tags,
     stored: Option<&GroupSpec>,

@@ -17,7 +17,7 @@ use crate::domain::{
     value::{id::Precondition, keyword::Keyword, name::Name, size::Size},
 };
 
-/// Only kept, since this service's scheduled actions are not supported.
+/// Stored but without effect, since this service's scheduled actions are not supported.
 pub const SCHEDULED: &str = "ScheduledScalingSuspended";
 
 pub const UNKNOWN_ARN: Objection = Objection::UnknownArn("a scalable target");

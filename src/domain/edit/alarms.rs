@@ -37,11 +37,12 @@ impl Workspace<'_> {
         Ok(Saved { value: checked.name, created })
     }
 
-    /// Deletes an alarm with its transitions. What it made groups do stays in their history.
+    /// Deletes an alarm with its transitions. The decisions that it caused stay in the groups'
+    /// history.
     pub fn delete_alarm(&mut self, name: &Name, precondition: &Precondition) -> Result<()> {
         let alarm = self.alarm(name)?;
         expect(precondition, Some(alarm.version()))?;
-        self.tell_groups(alarm.ceasing());
+        self.update_groups(alarm.ceasing());
         self.touch(Root::Alarm(name.clone()));
         self.resources.alarms.remove(name);
         Ok(())
@@ -64,7 +65,7 @@ impl Workspace<'_> {
 
         self.effects.audit.extend((!entry.changes.is_empty()).then_some(entry));
         self.effects.states_set.push((name.clone(), transition));
-        self.tell_groups(effects.updates);
+        self.update_groups(effects.updates);
         Ok(())
     }
 
@@ -96,7 +97,7 @@ impl Workspace<'_> {
         if spec != stored {
             self.admit_alarm(spec, Some(stored))?;
             let updates = self.alarm_mut(name)?.redefine(spec.clone(), now);
-            self.tell_groups(updates);
+            self.update_groups(updates);
         }
         Ok(())
     }
@@ -113,7 +114,8 @@ impl Workspace<'_> {
         self.resources.alarms.get_mut(name).ok_or_else(|| EditError::no_alarm(name))
     }
 
-    /// Checks what a definition refers to. What is already `stored` may stay, even if it has gone.
+    /// Checks what a definition refers to. A reference that is already `stored` is allowed even if
+    /// its target no longer exists.
     fn admit_alarm(&self, spec: &AlarmSpec, stored: Option<&AlarmSpec>) -> Result<()> {
         if !spec.within(self.caller) {
             return Err(Forbidden::Alarm.into());
@@ -127,8 +129,8 @@ impl Workspace<'_> {
         Ok(faults.finish(Some(()))?)
     }
 
-    /// Brings one alarm's news to those of its groups that exist.
-    fn tell_groups(&mut self, updates: Vec<AlarmUpdate>) {
+    /// Applies one alarm's updates to those of its groups that exist.
+    fn update_groups(&mut self, updates: Vec<AlarmUpdate>) {
         let mut by_group = BTreeMap::<_, Vec<_>>::new();
         for item in updates {
             by_group.entry(item.action.group.clone()).or_default().push(item);

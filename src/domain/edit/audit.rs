@@ -22,7 +22,7 @@ use crate::domain::{
     },
 };
 
-/// Stands for a value that may be a secret.
+/// Replaces a value that may be a secret.
 const HIDDEN: &str = "(hidden)";
 
 keywords! {
@@ -91,7 +91,7 @@ impl AuditEntry {
         Self { groups: groups.into_iter().cloned().collect(), ..self }
     }
 
-    /// Keeps those of `changes` that are any.
+    /// Sets the changes, leaving out those whose value stayed the same.
     pub fn with(self, changes: impl IntoIterator<Item = FieldChange>) -> Self {
         Self { changes: changes.into_iter().filter(|it| it.from != it.to).collect(), ..self }
     }
@@ -136,7 +136,7 @@ impl FieldChange {
         Self { field: field.into(), from: json!(from), to: json!(to) }
     }
 
-    /// The fields that differ. Of a resource that is new or gone, those that are not empty.
+    /// The fields that differ. For a created or deleted resource, the fields that are not empty.
     pub fn between(before: Option<Fields>, after: Option<Fields>) -> Vec<Self> {
         let is_edit = before.is_some() && after.is_some();
         let (mut before, mut changes) = (before.unwrap_or_default(), Vec::new());
@@ -155,8 +155,8 @@ impl FieldChange {
         changes
     }
 
-    /// Passwords are often put in a member's environment or user data. They can be taken out of a
-    /// group again, and could not be taken out of the trail.
+    /// Hides a member's environment and user data, which often hold passwords. A password can be
+    /// removed from a group, but not from the audit trail.
     fn hide_secrets(&mut self) {
         for value in [&mut self.from, &mut self.to] {
             let secrets = match self.field.as_str() {

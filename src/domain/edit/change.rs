@@ -33,7 +33,7 @@ pub enum Resource {
     LaunchConfiguration,
 }
 
-/// A resource, with what is kept beside it.
+/// A resource, with its owner and its AWS metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
     pub resource: Resource,
@@ -59,7 +59,7 @@ pub struct Change {
 }
 
 impl Resource {
-    /// Sizes, cooldowns and states are no part of a definition.
+    /// Whether the two have the same definition. Sizes, running cooldowns and states do not count.
     pub fn is_defined_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Group(a), Self::Group(b)) => a.spec == b.spec,
@@ -142,7 +142,7 @@ impl Change {
         self.before.as_ref().filter(|_| self.after.is_none()).map(|it| &it.resource)
     }
 
-    /// The new value of something that is kept beside the resource, if it has changed.
+    /// The new owner or AWS metadata, whichever `part` picks, if it has changed.
     pub fn new_value<T: PartialEq>(&self, part: fn(&Record) -> &Option<T>) -> Option<&T> {
         let after = part(self.after.as_ref()?);
         after.as_ref().filter(|_| self.before.as_ref().map(part) != Some(after))

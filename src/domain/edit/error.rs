@@ -65,7 +65,7 @@ impl EditError {
             .into()
     }
 
-    /// Says which part of a manifest it is about: the one at the path `field`.
+    /// Adds which resource of a manifest the error is about: the one at the path `field`.
     pub(super) fn about(self, field: &str, address: &Address) -> Self {
         match self {
             Self::Invalid(inner) => {

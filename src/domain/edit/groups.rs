@@ -163,7 +163,7 @@ impl Workspace<'_> {
             return Ok(checked?);
         }
         let checked = admit(Role::Admin)?;
-        // The faults list what the config has, which a confined token must not learn from a plan.
+        // The faults list names from the config, which a confined token must not learn from a plan.
         let may_plan = self.is_plan && (checked.is_ok() || self.caller.groups.is_none());
         if self.caller.role != Role::Admin && !may_plan {
             return Err(Forbidden::Provisioning.into());

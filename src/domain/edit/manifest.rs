@@ -1,4 +1,4 @@
-//! Applying a manifest: the same changes as one at a time, in one workspace.
+//! Applying a manifest: the same edits as the API makes one at a time, in one workspace.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +22,7 @@ pub struct Applied {
     pub report: Report,
 }
 
-/// What there is to say of a manifest besides its changes.
+/// The results of applying a manifest, besides its changes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
     /// False for a dry run, and when `strict` met a warning.
@@ -39,7 +39,7 @@ pub struct Report {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Needs {
     pub role: Role,
-    /// Why an operator may not.
+    /// Why the operator role is not enough.
     pub reason: Option<String>,
     pub is_held: bool,
 }
@@ -61,7 +61,8 @@ impl Applied {
         EditOutcome { resources, changes, mut decisions, .. }: EditOutcome,
     ) -> Self {
         decisions.retain(|decision| {
-            // A group that adopts a service will start from that one's size, which is not known yet.
+            // A group that adopts a service will start from the service's size, which is not known
+            // yet.
             let is_sized = |name| {
                 resources.group(name).is_ok_and(|it| it.group().status.phase != Phase::Adopting)
             };
@@ -152,7 +153,7 @@ impl Workspace<'_> {
         let always = &Precondition::None;
         match address {
             Address::Alarm(name) => self.delete_alarm(name, always),
-            // A group comes before its parts, and takes them along.
+            // A group sorts before its parts, and pruning it has already deleted them.
             Address::Group(group, _) if !self.resources.groups.contains_key(group) => Ok(()),
             Address::Group(group, Part::Itself) => self.prune_group(group),
             Address::Group(group, Part::Policy(name)) => self.delete_policy(group, name, always),
@@ -162,7 +163,7 @@ impl Workspace<'_> {
         }
     }
 
-    /// Whether machines are destroyed or abandoned is for a person to say.
+    /// Refuses a group that still has members: an operator must say whether to delete or keep them.
     fn prune_group(&mut self, name: &Name) -> Result<()> {
         let member_facts = self.resources.member_facts(self.resources.group(name)?.group().id);
         let obstacle = if member_facts.has_members {

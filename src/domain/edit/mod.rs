@@ -4,8 +4,8 @@
 //! - The store loads that as [`Resources`].
 //! - A [`Workspace`] holds them for one caller. Its methods check permissions and rules, and
 //!   change nothing outside it.
-//! - Finishing it gives an [`EditOutcome`]: each resource before and after, as a [`Change`]. The store
-//!   saves those, the audit trail tells of them, and a plan prints them.
+//! - Finishing it gives an [`EditOutcome`]: each resource before and after, as a [`Change`]. The
+//!   store saves those, the audit trail records them, and a plan prints them.
 //!
 //! For example, `PATCH /v1/groups/web {"max_size": 4}` locks the group `web`, calls
 //! [`Workspace::write_group`], and gives one change, with the decision that shrinks the group.

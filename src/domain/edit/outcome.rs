@@ -18,10 +18,10 @@ use crate::domain::{
 
 #[derive(Debug, Clone)]
 pub struct EditOutcome {
-    /// As they are afterwards.
+    /// The resources after the edit.
     pub resources: Resources,
     pub changes: Vec<Change>,
-    /// Those that the edit caused.
+    /// The decisions that the edit caused.
     pub decisions: Vec<Decision>,
     pub effects: SideEffects,
     pub(super) touched: BTreeSet<Root>,
@@ -54,9 +54,9 @@ impl EditOutcome {
         self.touched.is_empty() || self.effects.is_discarded
     }
 
-    /// The locks and the ids that saving it takes.
+    /// The locks and the ids that are needed to save it.
     pub fn needs(&self) -> Scope {
-        // Nobody else can know of a new token, whose id differs from one attempt to the next.
+        // A new token needs no lock: nobody else can know its id, which differs on each attempt.
         let is_new = |root: &Root| matches!(root, Root::Token(id) if self.effects.secrets.contains_key(&(ResourceKind::Token, id.0)));
         let locks = self.touched.iter().filter(|root| !is_new(root)).cloned();
         Scope { new_ids: self.ids_used.clone(), ..Scope::locking(locks) }
@@ -70,7 +70,7 @@ impl EditOutcome {
         })
     }
 
-    /// The same, finished, for what was decided in them to be saved.
+    /// Finishes the groups that it has touched, and gives their changes for the store to save.
     pub fn finish_groups(&mut self) -> Vec<Changes<'_>> {
         let is_touched = |name: &Name| self.touched.contains(&Root::Group(name.clone()));
         let groups = self.resources.groups.iter_mut();
@@ -87,8 +87,8 @@ impl EditOutcome {
         self.effects.new_drivers.values().filter_map(|it| it.service.as_deref()).collect()
     }
 
-    /// Checks that no two groups would scale one service. `holders` has the group that is stored
-    /// for each of the claimed services.
+    /// Checks that no two groups would scale one service. `holders` has the stored group, if any,
+    /// that already scales each claimed service.
     pub fn check_services(
         &self,
         caller: &Grant,

@@ -34,7 +34,7 @@ pub struct Resources {
     pub launch_configurations: BTreeMap<Name, AwsMetadata>,
     /// The group that `Extras::aws_search` found.
     pub aws_match: Option<Name>,
-    /// Ids that nothing has yet, the next one last.
+    /// Reserved ids that are not used yet, the next one last.
     pub new_ids: BTreeMap<ResourceKind, Vec<i64>>,
 }
 

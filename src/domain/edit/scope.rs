@@ -30,7 +30,8 @@ impl From<&Address> for Root {
 }
 
 /// An edit may change whatever was loaded. If that was not locked, or takes more ids than were
-/// reserved, the edit is run again with a wider scope. So a scope need only be right as a rule.
+/// reserved, the edit is run again with a wider scope. So a scope that is too narrow only costs a
+/// retry.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
     pub locks: BTreeSet<Root>,
@@ -41,7 +42,7 @@ pub struct Scope {
     pub extras: Extras,
 }
 
-/// What else to load, which most edits do without.
+/// What else to load. Most edits need none of it.
 #[derive(Debug, Clone, Default)]
 pub struct Extras {
     /// The alarms that act on the groups.
@@ -51,7 +52,7 @@ pub struct Extras {
     pub member: Option<String>,
     /// Owners, and all that this manifest's owner has applied. Such edits commit one at a time.
     pub manifest: Option<ManifestExtras>,
-    /// What the AWS API keeps beside resources. Such edits commit one at a time.
+    /// AWS metadata. Such edits commit one at a time.
     pub aws: bool,
     /// A group whose AWS metadata contains this.
     pub aws_search: Option<Value>,
@@ -95,7 +96,7 @@ impl Scope {
         self
     }
 
-    /// Takes in the locks and ids of `needed`, and says whether any were missing.
+    /// Adds the locks and ids of `needed`, and says whether any were missing.
     pub fn widen(&mut self, needed: Self) -> bool {
         let mut widened = false;
         for root in needed.locks {

@@ -1,4 +1,4 @@
-//! Loaded resources while one caller changes them. The other files add what can be done to each kind.
+//! Loaded resources while one caller changes them. The other files add the edits for each kind.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +22,7 @@ pub struct Workspace<'a> {
     pub(super) catalogue: &'a Catalogue,
     pub(super) resources: Resources,
     pub(super) effects: SideEffects,
-    /// It will not be saved, so a caller who may read may try anything.
+    /// The edit is only a plan and will not be saved, so permission to read is enough.
     pub(super) is_plan: bool,
     /// The first group whose change only an admin may make.
     pub(super) needs_admin: Option<Name>,
@@ -81,7 +81,8 @@ impl<'a> Workspace<'a> {
         };
     }
 
-    /// Brings each changed group's size into line, and compares what was touched with what it was.
+    /// Makes each changed group's size follow its schedules, and compares everything that was
+    /// touched with its earlier state.
     pub fn finish(mut self) -> EditOutcome {
         let (mut changes, mut decisions, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (root, Before { records: mut before, decisions: earlier }) in self.before {
@@ -134,7 +135,7 @@ impl<'a> Workspace<'a> {
         });
     }
 
-    /// A reserved id. Past those it makes up negative ones, which are never saved.
+    /// The next reserved id. When those run out it gives negative ones, which are never saved.
     pub(super) fn new_id(&mut self, kind: ResourceKind) -> i64 {
         *self.ids_used.entry(kind).or_default() += 1;
         self.resources.new_ids.get_mut(&kind).and_then(Vec::pop).unwrap_or_else(|| {

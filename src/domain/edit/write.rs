@@ -1,4 +1,4 @@
-//! How a draft meets what is stored.
+//! The ways to write a draft: create, put and patch.
 
 use super::EditError;
 use crate::domain::{

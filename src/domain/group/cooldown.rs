@@ -19,7 +19,7 @@ use crate::domain::{
 pub struct Stamp {
     pub at: Time,
     pub direction: Direction,
-    /// When it was carried out. Without a driver that is at once.
+    /// When it settled. Without a driver that is at once.
     pub settled_at: Option<Time>,
 }
 
@@ -37,7 +37,7 @@ pub struct Cooling {
     pub length: Seconds,
     /// The earliest that it can end.
     pub until: Time,
-    /// It has not started to count, because the change is still being carried out.
+    /// It has not started to count, because the change has not settled yet.
     pub pending: bool,
 }
 

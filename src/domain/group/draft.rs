@@ -33,7 +33,7 @@ pub struct CheckedGroup {
     pub spec: GroupSpec,
     /// The size asked for, which is within the limits in force.
     pub desired: Option<Size>,
-    /// About the draft, and so given only in the answer to it.
+    /// Warnings about the draft as written. Only the response to this write has them.
     pub warnings: Vec<Warning>,
 }
 

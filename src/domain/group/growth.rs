@@ -20,8 +20,8 @@ impl Growth {
         Self { since: now, from, to, unready }
     }
 
-    /// Allows for older members that have failed since it began. If most have, the count says
-    /// nothing about single members, and their return must not pass for new ones.
+    /// Allows for older members that have failed since the scale-out began. If most have, it allows
+    /// for none: their recovery must not be mistaken for new members.
     pub fn with_ready(self, ready: Size) -> Self {
         let lost = Some(shortfall(self.from, ready)).filter(|lost| *lost < ready);
         Self { unready: self.unready.max(lost.unwrap_or_default()), ..self }

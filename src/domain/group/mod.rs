@@ -92,7 +92,7 @@ impl Group {
         self.spec.provisioning.driver.is_some()
     }
 
-    /// Whether a change of size has to be carried out before its cooldowns count.
+    /// Whether a change of size has to settle before its cooldowns count.
     pub fn is_driven(&self) -> bool {
         self.has_driver() && !self.spec.provisioning.hands_off
     }
@@ -137,12 +137,12 @@ impl Group {
         (!length.is_zero() && now < until).then_some(Cooling { since, length, until, pending })
     }
 
-    /// A scale-out that has had its time and has still not been carried out.
+    /// A scale-out that has not settled within `settle_timeout`.
     pub fn stalled(&self, now: Time) -> Option<Growth> {
         self.state.growth.filter(|_| self.stalled_since(now).is_some())
     }
 
-    /// When that scale-out's time ran out.
+    /// When that scale-out stalled.
     pub fn stalled_since(&self, now: Time) -> Option<Time> {
         Some(self.state.growth?.since + self.spec.provisioning.settle_timeout)
             .filter(|due| *due <= now)

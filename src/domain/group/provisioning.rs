@@ -1,4 +1,4 @@
-//! How a group's size becomes real things.
+//! How a group's members are started, stopped and put into load balancers.
 
 use std::collections::BTreeSet;
 
@@ -149,7 +149,7 @@ impl ProvisioningDraft {
     pub(super) fn check(self, base: Option<&Provisioning>, faults: &mut Faults) -> Provisioning {
         let driver = self.driver.over(base.and_then(|base| base.driver.clone()));
         let has_driver = driver.is_set();
-        // An edit that removes the driver takes along what only the driver used.
+        // An edit that removes the driver also resets the fields that only a driver uses.
         let kept = base.filter(|base| has_driver || base.driver.is_none());
         let launch = self.launch.over(kept.map(|base| base.launch.clone()));
         let balancers = kept.map(|base| base.load_balancers.iter().cloned().collect());

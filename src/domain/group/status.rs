@@ -8,9 +8,9 @@ keywords! {
     pub enum Phase {
         #[default]
         Active = "active",
-        /// It waits for a first sight of its service, whose size it will take.
+        /// It waits for the first listing of its service, and will take that service's size.
         Adopting = "adopting",
-        /// It waits for a first sight of its service, to which it will give its own size.
+        /// It waits for the first listing of its service, and will set that to the group's size.
         Attaching = "attaching",
         /// Its members are being deleted, and then it will be.
         Deleting = "deleting",

@@ -4,7 +4,7 @@ use serde_json::{Number, Value};
 
 use crate::domain::reconcile::driver::Launch;
 
-/// As deep as the body of a group lets it be.
+/// The deepest nesting that fits in a group's request body.
 const MAX_DEPTH: usize = 63;
 
 /// Checks that it can be stored, and spells its numbers as Postgres will.

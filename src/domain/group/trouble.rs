@@ -29,8 +29,8 @@ pub struct Trouble {
 }
 
 impl Group {
-    /// What the reconciler has found, or else a plain shortfall. Members that a scale-out is
-    /// still starting are no trouble.
+    /// The trouble that the reconciler has found, or else a plain lack of members. Members that a
+    /// scale-out is still starting do not count as lacking.
     pub fn trouble(&self, now: Time) -> Option<Trouble> {
         if self.status.trouble.is_some() || self.status.phase != Phase::Active {
             return self.status.trouble.clone();

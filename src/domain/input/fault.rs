@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// One thing wrong, and how to mend it.
+/// One thing wrong, and how to correct it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fault {
     /// A path such as `steps[1].lower_bound`; empty for the input as a whole.
@@ -10,12 +10,12 @@ pub struct Fault {
     pub message: String,
 }
 
-/// Everything wrong with one input, so that it can be mended in one go.
+/// Everything wrong with one input, so that it can all be corrected at once.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Faults(Vec<Fault>);
 
 impl Faults {
-    /// An answer must not be many times the size of the request that drew it.
+    /// Caps the faults, so that a response is not many times the size of its request.
     const MOST: usize = 100;
 
     pub fn one(field: impl Into<String>, message: impl Into<String>) -> Self {

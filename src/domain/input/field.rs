@@ -46,7 +46,7 @@ impl<T> Field<T> {
         }
     }
 
-    /// `mend` says what to write, and follows "is required: ".
+    /// `hint` says what to write, and follows "is required: ".
     pub fn required(self, name: &str, hint: &str, faults: &mut Faults) -> Option<T> {
         if !self.is_set() {
             faults.add(name, format!("is required: {hint}"));
@@ -56,7 +56,7 @@ impl<T> Field<T> {
 }
 
 impl<T> Field<Vec<T>> {
-    /// None, unless a list was given.
+    /// The list's items, or an empty slice if no list was given.
     pub fn items(&self) -> &[T] {
         self.given().map_or(&[], Vec::as_slice)
     }

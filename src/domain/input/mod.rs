@@ -1,6 +1,7 @@
 //! Reading what users write, and saying what is wrong with it.
 //!
-//! - A *draft* is a resource as it was written, before it is checked. It is made of [`field::Field`]s.
+//! - A *draft* is a definition as it was written, before it is checked. It is made of
+//!   [`field::Field`]s.
 //! - A *fault* is one thing wrong with an input: the field, and how to correct it.
 //! - A *warning* is about something that is allowed, but probably not meant.
 

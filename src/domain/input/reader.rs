@@ -25,7 +25,7 @@ pub trait FromValue: Sized {
 pub struct Fields<'a> {
     object: &'a Map<String, Value>,
     known: Vec<&'static str>,
-    /// Neither read nor suggested, and no fault.
+    /// Fields to ignore: they are not read, suggested or reported as faults.
     passed_over: Vec<&'static str>,
     strict: bool,
     faults: Faults,
@@ -51,7 +51,7 @@ impl<'a> Fields<'a> {
         faults.finish(value)
     }
 
-    /// As [`Self::read`], for a value that has yet to prove an object.
+    /// As [`Self::read`], for a value that may not be an object.
     pub fn read_value<T>(
         value: &'a Value,
         build: impl FnOnce(&mut Self) -> Option<T>,
@@ -84,7 +84,7 @@ impl<'a> Fields<'a> {
         self.optional(key)
     }
 
-    /// Whether the field was given, well or badly. `null` is the same as left out.
+    /// Whether the field was given, valid or not. `null` is the same as left out.
     pub fn has(&self, key: &str) -> bool {
         self.object.get(key).is_some_and(|value| !value.is_null())
     }
@@ -93,12 +93,12 @@ impl<'a> Fields<'a> {
         self.faults.add(key, message);
     }
 
-    /// Lets these fields pass unread.
+    /// Allows these fields without reading them.
     pub fn ignore(&mut self, keys: &[&'static str]) {
         self.passed_over.extend(keys);
     }
 
-    /// Lets fields that nobody asks for pass.
+    /// Allows unknown fields.
     pub fn ignore_others(&mut self) {
         self.strict = false;
     }

@@ -23,7 +23,7 @@ pub struct ApplyDraft {
 #[expect(clippy::struct_excessive_bools, reason = "they are switches that combine freely")]
 pub struct Apply {
     pub manifest: Manifest,
-    /// Its groups before they were checked, since a write lays a draft over what is stored.
+    /// Its groups as unchecked drafts, since a write checks each against the stored group.
     pub written_groups: Vec<GroupDraft>,
     pub prune: bool,
     pub take_over: bool,
@@ -60,8 +60,8 @@ impl ApplyDraft {
 }
 
 impl Apply {
-    /// What has yet to be marked as the owner's. The error says what is another's. A manifest
-    /// without an owner edits as a hand does, and leaves all marks as they are.
+    /// The resources that are not yet marked as the owner's. The error names what belongs to
+    /// another owner. A manifest without an owner acts like a manual edit, and changes no marks.
     pub fn claims(&self, stored: &Inventory) -> Result<Vec<Address>, String> {
         let Some(owner) = &self.manifest.owner else { return Ok(Vec::new()) };
         let mut claims = Vec::new();
@@ -80,8 +80,8 @@ impl Apply {
         Ok(claims)
     }
 
-    /// What the owner has applied and no longer lists. The error says what pruning it would take
-    /// along that is not the owner's.
+    /// What the owner has applied and no longer lists. It is an error if pruning that would also
+    /// delete something that is not the owner's.
     pub fn leftovers(&self, stored: &Inventory) -> Result<BTreeSet<Address>, String> {
         let Some(owner) = &self.manifest.owner else { return Ok(BTreeSet::new()) };
         let listed: BTreeSet<_> = self.manifest.addresses().collect();

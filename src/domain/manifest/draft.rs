@@ -30,7 +30,7 @@ pub struct ManifestGroupDraft {
     pub schedules: Field<Vec<ScheduleDraft>>,
 }
 
-/// The names of each group's policies, sound or not, so that one fault does not draw others.
+/// The names of each group's policies, valid or not, so that one fault does not cause others.
 type PolicyNames = Names<Names<()>>;
 
 #[derive(Default)]
@@ -124,7 +124,7 @@ impl<T: Default> Names<T> {
         Some(self.read.entry(name.given()?.clone()).or_default())
     }
 
-    /// What to do about a name, if it is sure to be missing.
+    /// A hint for a name that is certainly missing.
     fn hint(&self, name: &Name) -> Option<String> {
         if self.has_unread || self.read.contains_key(name) {
             return None;

@@ -1,4 +1,4 @@
-//! What is stored, and whose it is.
+//! The stored resources, and their owners.
 
 use std::collections::{BTreeMap, BTreeSet};
 

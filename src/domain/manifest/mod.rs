@@ -1,6 +1,6 @@
 //! Groups and alarms, defined together in one file.
 //!
-//! This module checks and reviews one, and says what is whose. `edit` applies it.
+//! This module checks and reviews a manifest, and works out what its owner owns. `edit` applies it.
 
 mod address;
 mod apply;

@@ -1,4 +1,4 @@
-//! What to tell a manifest's author: its steps in metric values, and what looks unmeant.
+//! What to tell a manifest's author: its steps in metric values, and likely mistakes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,14 +23,14 @@ use crate::domain::{
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Review {
     pub address: Address,
-    /// Where it stands in the manifest, if it does.
+    /// Its path in the manifest, if it is listed there.
     pub field: Option<String>,
     pub explanation: Vec<Explanation>,
     pub warnings: Vec<Warning>,
 }
 
 impl Review {
-    /// Of a pruned policy that has webhooks.
+    /// The warning for a pruned policy that has webhooks.
     pub fn revoking(address: Address) -> Self {
         let message = "pruning it revokes its webhooks, and their senders will get a 401: keep the \
                        policy, or move the senders and delete the webhooks first";
@@ -40,7 +40,7 @@ impl Review {
 }
 
 impl Manifest {
-    /// Reviews it under its own alarms, which needs no server.
+    /// Reviews the manifest against its own alarms only, which needs no server.
     pub fn review(&self) -> Vec<Review> {
         let unstored = |CheckedAlarm { name, spec }| {
             let status = Status::new(&spec, Time::UNIX_EPOCH);
@@ -79,7 +79,8 @@ impl Manifest {
         reviews.filter(|it| !(it.explanation.is_empty() && it.warnings.is_empty())).collect()
     }
 
-    /// Reviews its schedules as they stand in `ledgers`, since their warnings depend on the time.
+    /// Reviews its schedules as they are in `loaded_groups`, since their warnings depend on the
+    /// time.
     pub fn review_schedules(&self, loaded_groups: &BTreeMap<Name, LoadedGroup>) -> Vec<Review> {
         let mut reviews = Vec::new();
         for (index, listed) in self.groups.iter().enumerate() {
@@ -141,7 +142,7 @@ impl ManifestGroup {
     }
 }
 
-/// A write lets a metric keep a source that has since left the config.
+/// Warns of a source that is no longer in the config, which a write lets a metric keep.
 fn lost_source(metric: Option<&Metric>, catalogue: Option<&Catalogue>) -> Vec<Warning> {
     Vec::from_iter(metric.zip(catalogue).and_then(|(metric, it)| metric.trouble(&it.sources, None)))
 }

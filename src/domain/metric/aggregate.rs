@@ -1,4 +1,4 @@
-//! All that is kept of a set of values.
+//! The summary that is stored in place of a set of values.
 
 use crate::domain::{
     input::{fault::Faults, field::Field},

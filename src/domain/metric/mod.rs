@@ -63,7 +63,7 @@ pub enum Metric {
     Query(Query),
 }
 
-/// What watches a metric.
+/// The alarm or policy that reads a metric.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Watcher {
     Alarm(AlarmId),
@@ -116,10 +116,10 @@ impl Series {
         SeriesKey::of(["pushed", self.name.as_str()].into_iter().chain(labels))
     }
 
-    /// Warns of a near miss, unless its own pushes are often enough for a watcher with this period.
+    /// Warns of a near miss, unless this series is itself pushed often enough for this period.
     pub fn missed_by(&self, near: &NearMiss, period: Seconds) -> Option<Warning> {
         let NearMiss { pushed, silent_for } = near;
-        // Pushes in two periods that follow each other can be nearly both of them apart.
+        // Pushes in two consecutive periods can be nearly two periods apart.
         silent_for.is_none_or(|silence| silence.get() / 2 > period.get()).then(|| Warning {
             code: WarningCode::LabelsDiffer,
             message: format!("{self} is not being pushed, but {pushed} is: make the labels match"),

@@ -1,4 +1,4 @@
-//! Datapoints on their way in.
+//! Checking pushed datapoints, and adding them up for storing.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::domain::{
     value::{labels::Labels, number::Number},
 };
 
-/// Datapoints added up as they are stored. Being sorted, two writers cannot deadlock over them.
+/// Datapoints added up as they are stored. They are sorted so that two writers cannot deadlock.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Buckets(BTreeMap<(SeriesKey, Resolution, Time), Aggregate>);
 

@@ -95,7 +95,7 @@ impl Window {
         usize::try_from(before_end.checked_div_euclid(self.period.get().into())?).ok()
     }
 
-    /// Sorts datapoints into the periods, and passes over those outside the window.
+    /// Sorts datapoints into the periods, and skips those outside the window.
     pub fn measure(self, datapoints: impl IntoIterator<Item = (Time, Aggregate)>) -> Measured {
         let mut periods: Vec<Option<Aggregate>> = (0..self.count).map(|_| None).collect();
         for (at, new) in datapoints {

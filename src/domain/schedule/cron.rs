@@ -1,4 +1,4 @@
-//! Cron expressions, and the clocks that they are read on.
+//! Cron expressions and time zones.
 
 use std::{fmt, str::FromStr, sync::Arc};
 
@@ -13,7 +13,7 @@ use crate::domain::{Time, input::fault::excerpt, value::seconds::Seconds};
 /// Every way in which dates can fall on weekdays comes up within this many years.
 const CALENDAR_CYCLE: i32 = 28;
 
-/// An expression that matches some minute of some day, so no search for it is long.
+/// An expression that is known to match some minute of some day, so a search for a run ends soon.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cron {
     text: Arc<str>,
@@ -96,7 +96,7 @@ impl Zone {
     }
 
     /// When the zone's clocks show `length` more than at `start`. That is not always `length`
-    /// later, but it keeps a window's end on the next one's start across a changeover.
+    /// later, but it keeps adjoining windows adjoining across a daylight-saving change.
     pub(super) fn later(self, start: Time, length: Seconds) -> Time {
         let length_on_clock = TimeDelta::seconds(length.get().into());
         let shown = self.read(start).naive_local().checked_add_signed(length_on_clock);

@@ -31,8 +31,8 @@ pub struct CheckedSchedule {
 }
 
 impl ScheduleDraft {
-    /// Checks a whole definition, or with a `base` an edit of some of its fields. The time plays
-    /// no part, so what is valid stays valid.
+    /// Checks a whole definition, or with a `base` an edit of some of its fields. The current time
+    /// is not used, so a valid definition stays valid.
     pub fn check(
         self,
         name: Option<&Name>,
@@ -138,7 +138,7 @@ impl When {
     }
 }
 
-/// Cuts a time to what the database keeps, so that the same text again is seen to be no change.
+/// Rounds a time down to the database's precision, so that writing it again is not a change.
 fn storable(time: Time) -> Time {
     Time::from_timestamp_micros(time.timestamp_micros()).unwrap_or(time)
 }

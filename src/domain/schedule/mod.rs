@@ -1,7 +1,8 @@
 //! Limits and sizes that follow the clock.
 //!
-//! A [`Schedule`] knows when it runs and whether its limits are in force. Those in force add up to
-//! an [`Overlay`], which lies over the group's own limits. The ledger moves the size to suit.
+//! A [`Schedule`] knows when it runs and whether its limits are in force. Those in force combine
+//! into an [`Overlay`], which overrides the group's own limits. `LoadedGroup` then moves the size
+//! into those limits.
 
 mod cron;
 mod draft;
@@ -40,7 +41,8 @@ pub struct Schedule {
 pub struct ScheduleSpec {
     pub when: When,
     pub zone: Zone,
-    /// Makes each run a window. Without it, the limits stand until others replace them.
+    /// Makes each run a window. Without it the limits are *standing*: they last until others
+    /// replace them.
     pub duration: Option<Seconds>,
     pub min: Option<Size>,
     pub max: Option<Size>,
@@ -58,7 +60,7 @@ pub enum When {
     },
 }
 
-/// How far the clock has taken a schedule.
+/// Which runs a schedule has made, and what it has in force.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Progress {
     /// Unknown, though there is a last run, if release 0.1 made it.
@@ -66,8 +68,8 @@ pub struct Progress {
     pub last_run: Option<Time>,
     pub next_run: Option<Time>,
     pub in_force: Option<InForce>,
-    /// The latest run that was made before the clock was put back. Those up to it are made again
-    /// when their times come, but are never made up late.
+    /// The latest run that was made before the clock was put back. Runs up to it happen again when
+    /// their times come, but not if they are late.
     pub ran_through: Option<Time>,
 }
 
@@ -82,7 +84,7 @@ pub enum InForce {
 pub enum Event {
     /// The run that was due at this time took effect.
     Ran(Time),
-    /// The window that was due at this time was over before any server looked.
+    /// The window that was due at this time was over before any replica saw it.
     Missed(Time),
     /// The run that was due at this time was made before the clock was put back, and is late now.
     /// Its limits apply, and its size does not.
@@ -147,14 +149,14 @@ impl ScheduleSpec {
 impl Schedule {
     pub const MOST_PER_GROUP: usize = 125;
 
-    /// Takes up a definition at `now`, after what an earlier one of that name had reached.
+    /// Starts a new definition at `now`, from the progress of any earlier one with that name.
     pub(super) fn begin(&mut self, now: Time) -> Option<Event> {
         let Progress { last_run, in_force: before, .. } = self.progress;
-        // A clock that steps back must not bring a run round again.
+        // A clock that steps back must not repeat a run.
         let now = last_run.map_or(now, |run| run.max(now));
         let run = self.spec.latest_by(now);
-        // A window says what holds between two times, so it is joined. Standing limits are set by
-        // a run, so they need one that really happened.
+        // A window that is already open takes effect at once. Standing limits take effect only
+        // after a run that really happened.
         let in_force = run.and_then(|run| self.spec.in_force(run, now));
         let in_force = in_force.filter(|it| *it != InForce::Standing || before.is_some());
         let joined = run.filter(|_| in_force.is_some() && before.is_none() && run != last_run);

@@ -1,4 +1,4 @@
-//! What a group's schedules come to, and so the limits in force.
+//! The combined effect of a group's schedules, and so the limits in force.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,8 @@ use crate::domain::{
 /// All that a decision needs to know of the schedules until `next_edge`. It is kept with the
 /// group, so that deciding takes neither a query nor a cron search.
 ///
-/// SQL reads its JSON, and repeats `over`: in the table's `fits_overlay`, and in `store::views::overview`.
+/// SQL reads its JSON and repeats the logic of `over`: in the table's `fits_overlay`, and in
+/// `store::views::overview`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Overlay {
@@ -38,7 +39,7 @@ struct Bound {
 }
 
 impl Overlay {
-    /// Open windows lie over standing limits. Among windows, more members win.
+    /// Open windows override standing limits. Among windows, the highest limit wins.
     pub fn of(schedules: &BTreeMap<Name, Schedule>) -> Self {
         let highest = |layer: fn(&Schedule) -> bool, limit: fn(&Schedule) -> Option<Size>| {
             let bound = |it: &Schedule| Some(Bound { size: limit(it)?, by: it.name.clone() });
@@ -63,7 +64,7 @@ impl Overlay {
         }
     }
 
-    /// The limits that result from laying this over a group's own.
+    /// A group's own limits with this overlay applied.
     pub fn over(&self, own: Limits) -> Limits {
         let limit = |direction| {
             let own = own.toward(direction);
@@ -72,7 +73,7 @@ impl Overlay {
         Limits::between(limit(Direction::In), limit(Direction::Out))
     }
 
-    /// The schedule that sets the limit in a direction, unless the group's own holds.
+    /// The schedule that sets the limit in a direction, unless the group's own limit applies.
     pub fn setter(&self, direction: Direction, own: Limits) -> Option<&Name> {
         self.bound(direction, Some(own.toward(direction))).map(|bound| &bound.by)
     }
@@ -97,8 +98,8 @@ impl Bound {
 }
 
 impl Group {
-    /// The limits in force. While a pause keeps the size from those of its schedules, they reach
-    /// as far as the size, so that it can move toward them and not away.
+    /// The limits in force. While a pause keeps the size outside the schedules' limits, they are
+    /// widened to include it, so that it can move toward them and not away.
     pub fn limits(&self) -> Limits {
         let (overlay, size) = (&self.state.overlay, self.state.desired);
         let limits = overlay.over(self.spec.limits);

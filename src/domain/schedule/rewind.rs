@@ -1,4 +1,4 @@
-//! Taking a group's schedules back, after the clock has been put back.
+//! Rewinding a group's schedules, after the clock has been put back.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,13 @@ use super::{InForce, PUNCTUAL, Progress, Schedule};
 use crate::domain::{Time, value::name::Name};
 
 /// Gives each schedule the progress that it would have if `now` were the latest time it had seen.
-/// Several may be left standing, of which the caller keeps the latest.
+/// Several may be left with standing limits, of which the caller keeps the latest.
 pub fn rewind(schedules: &mut BTreeMap<Name, Schedule>, now: Time) {
-    // A run that the clock is about to reach again stays made, so a small step repeats nothing.
+    // A run that the clock is about to reach again is not undone, so a small step repeats nothing.
     let runs = schedules.values().filter_map(|it| it.progress.last_run);
     let now = runs.filter(|run| *run <= now + PUNCTUAL).fold(now, Time::max);
 
-    // Standing limits that are taken back leave those that they had replaced.
+    // Undoing standing limits restores those that they had replaced.
     let restores = schedules.values().any(|it| it.spec.stands() && it.ran_after(now));
     for schedule in schedules.values_mut() {
         schedule.progress = schedule.rewound(now, restores);

@@ -1,4 +1,4 @@
-//! The clock. It jumps from one thing that is due to the next.
+//! The simulated clock. It jumps from one due time to the next.
 
 use chrono::TimeDelta;
 
@@ -22,7 +22,7 @@ use crate::domain::{
     value::{id::Version, number::Number, seconds::Seconds},
 };
 
-/// Gives the moments of a rehearsal one by one, so that none need be kept.
+/// Yields a simulation's moments one by one, so that none need be kept.
 #[derive(Debug)]
 pub struct Simulation<'a> {
     loaded: LoadedGroup,
@@ -133,7 +133,7 @@ impl<'a> Simulation<'a> {
         self.handle(kind, at);
     }
 
-    /// Decides held alarms again. One that acts may free another.
+    /// Decides held alarms again. One that acts may unblock another.
     fn wake(&mut self, now: Time) {
         while self.loaded.group().state.due_at.is_some_and(|due| due <= now) {
             let before = self.decisions.len();
@@ -205,7 +205,7 @@ impl Iterator for Simulation<'_> {
 }
 
 impl Sender {
-    /// What it would post on seeing `value`. The end of an alarm is news only if it is held.
+    /// What it would post on seeing `value`. It posts a resolve only for an alarm that is held.
     fn alert(&mut self, value: Option<Number>) -> Option<Alert> {
         let threshold = Threshold::of(&self.policy);
         let firing = value.is_some_and(|value| threshold.is_none_or(|it| it.is_breached(value)));

@@ -65,7 +65,7 @@ impl Queue {
         }
     }
 
-    /// Takes out up to `count` of the newest, and says how many it fell short by.
+    /// Removes up to `count` of the newest, and returns how many of `count` it could not remove.
     fn cancel(&mut self, mut count: u32) -> u32 {
         while count > 0
             && let Some((at, batch)) = self.batches.pop_back()

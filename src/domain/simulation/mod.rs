@@ -1,7 +1,7 @@
-//! Rehearsing a group on a trace.
+//! Simulating a group on a trace of metric values.
 //!
-//! Nothing here decides. The ledger, the alarms and the schedules are the server's own, and this
-//! module stands in for what surrounds them: the clock, the stored datapoints and the members.
+//! Nothing here decides. `LoadedGroup`, the alarms and the schedules are the server's own code, and
+//! this module replaces what surrounds them: the clock, the stored datapoints and the members.
 
 mod datapoints;
 mod engine;
@@ -23,7 +23,7 @@ use super::{
     value::{number::Number, seconds::Seconds, size::Size},
 };
 
-/// How the world answers a change of size.
+/// How the metric and the members respond to a change of size.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Model {
     /// Without one, the values are replayed as they were.
@@ -62,7 +62,7 @@ impl Model {
     }
 }
 
-/// A model is no more exact than that, and its values are quoted in messages.
+/// Rounds to six digits: a model is no more exact, and its values are quoted in messages.
 fn six_digits(value: f64) -> f64 {
     let mut scale = 1.0;
     while value.abs() * scale < 1e5 && scale < 1e22 {

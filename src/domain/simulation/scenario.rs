@@ -21,7 +21,8 @@ use crate::domain::{
     views::resources::PolicyView,
 };
 
-/// Keeps a rehearsal to seconds. A year of ten alarms with periods of a minute needs a quarter.
+/// Limits a simulation's run time to seconds. A year of ten alarms with periods of a minute needs a
+/// quarter of this.
 const MOST_EVALUATIONS: i64 = 20_000_000;
 
 /// A group that has been running at its starting size, so that no cooldown is under way.
@@ -43,7 +44,7 @@ pub struct Threshold {
 }
 
 impl Threshold {
-    /// A policy's own, if it has both parts.
+    /// A policy's own threshold, if it has a comparison too.
     pub(super) fn of(policy: &Policy) -> Option<Self> {
         let steps = policy.spec.rule.steps()?;
         Some(Self { comparison: steps.comparison?, value: steps.threshold? })
@@ -139,7 +140,7 @@ impl Scenario {
         })
     }
 
-    /// Refuses a rehearsal that would run for minutes.
+    /// Refuses a simulation that would run for minutes.
     pub fn admit(&self, trace: &Trace) -> Result<(), String> {
         let alarms = self.alarms.iter().map(|alarm| alarm.spec.cadence());
         let targets = self.policies.iter().filter_map(|it| Some(it.watching()?.1));
@@ -154,7 +155,7 @@ impl Scenario {
         })
     }
 
-    /// What looks wrong with the policies, and where the rehearsal will differ from production.
+    /// What looks wrong with the policies, and where the simulation will differ from production.
     pub fn warnings(&self, trace: &Trace, model: Model) -> Vec<String> {
         let mut warnings = Vec::new();
         for policy in &self.policies {
@@ -211,7 +212,7 @@ impl Scenario {
         self.policies.iter().filter(|policy| self.is_fired_by_samples(policy))
     }
 
-    /// One that the manifest already feeds would otherwise fire twice.
+    /// Leaves out a policy that an alarm or its own metric already feeds, which would fire twice.
     fn is_fired_by_samples(&self, policy: &Policy) -> bool {
         let unfed_target = policy.spec.rule.target().is_some_and(|it| it.metric.is_none());
         (unfed_target || Threshold::of(policy).is_some()) && self.alarms_of(policy).next().is_none()

@@ -1,4 +1,4 @@
-//! What a rehearsal came to.
+//! The totals of a simulation.
 
 use std::collections::BTreeMap;
 

@@ -20,7 +20,7 @@ pub struct Trace {
     step: TimeDelta,
 }
 
-/// Why samples make no trace. It points at them by their places as given.
+/// Why samples are not a valid trace. It refers to them by their index as given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unfit {
     NoValues,
@@ -93,7 +93,8 @@ impl Trace {
         self.step
     }
 
-    /// How long a value stands when no other follows it. Prometheus too looks back five minutes.
+    /// How long a value stays current when no other follows it. Prometheus too looks back five
+    /// minutes.
     pub(super) fn patience(&self) -> TimeDelta {
         (self.step * 2).max(TimeDelta::minutes(5))
     }

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-/// Each part goes in with its length, so that no two lists of parts run together alike.
+/// Each part is hashed with its length, so that `["ab", "c"]` and `["a", "bc"]` differ.
 pub fn of(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; 32] {
     let mut digest = Sha256::new();
     for part in parts {

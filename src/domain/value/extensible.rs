@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::keyword::Keyword;
 
-/// A client may hear a newer server's word, and a server may find one in the history after a
-/// rollback. Neither must fail for it.
+/// A keyword that this release may not know. A client may get one from a newer server, and a server
+/// may find one in the history after a rollback. Neither must fail on it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Extensible<K> {

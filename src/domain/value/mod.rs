@@ -1,6 +1,6 @@
 //! Small types that check themselves, such as names, sizes and lengths of time.
 //!
-//! One of these that exists is valid, so nothing that takes one checks it again.
+//! Each is checked when it is built, so nothing that takes one checks it again.
 
 pub mod comparison;
 pub mod digest;

@@ -12,7 +12,7 @@ pub struct Name(Arc<str>);
 impl Name {
     pub const MAX_LEN: usize = 128;
 
-    /// For names that stand in our own source.
+    /// For names that are constants in the source code.
     pub(in crate::domain) fn fixed(name: &'static str) -> Self {
         Self(name.into())
     }

@@ -20,14 +20,14 @@ keywords! {
 }
 
 impl Group {
-    /// All that is amiss, the worst first.
+    /// Every condition that applies to the group, the worst first.
     pub fn troubles(&self) -> impl Iterator<Item = Condition> + use<> {
         let (limits, desired) = (self.state.overlay.over(self.spec.limits), self.state.desired);
         let ready = self.capacity().map_or(Size::ZERO, |capacity| capacity.ready);
         let tests = [
             (Condition::DriverError, self.status.driver_error.is_some()),
             (Condition::NotReady, ready < desired),
-            // A group of fixed size is always there, and means to be.
+            // A group of fixed size is always at its maximum, on purpose.
             (Condition::AtMax, desired >= limits.max() && limits.min() < limits.max()),
             (Condition::Paused, !self.spec.paused.is_empty()),
         ];

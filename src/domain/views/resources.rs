@@ -22,7 +22,7 @@ pub struct GroupView {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PolicyView {
     pub policy: Policy,
-    /// What the steps are spelled out under.
+    /// The threshold with which the steps are spelled out.
     pub threshold: Option<Number>,
     pub comparison: Option<Comparison>,
     pub explanation: Vec<Explanation>,
@@ -30,7 +30,7 @@ pub struct PolicyView {
     pub warnings: Vec<Warning>,
 }
 
-/// What holds a policy back now, and what it holds back.
+/// What blocks a policy now, and what it blocks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Restraints {
     pub cooling_out: Option<Cooling>,
@@ -80,7 +80,7 @@ impl GroupView {
 }
 
 impl PolicyView {
-    /// A policy of a running group, as it stands at the ledger's time.
+    /// A policy of a running group, as it is at `loaded.now()`.
     pub fn running(policy: Policy, loaded: &LoadedGroup, alarms: &[Alarm]) -> Self {
         let cooling = |direction| policy.cooling(loaded.group(), direction, loaded.now());
         let restraints = Restraints {

@@ -116,8 +116,8 @@ fn held(
     desired.iter().zip(ends).filter_map(replay).collect()
 }
 
-/// Only the last change's stamp is stored. An earlier one is taken to have been carried out when
-/// the ready count reached it, and at the latest when it was superseded at `end`.
+/// Only the last change's stamp is stored. An earlier change is assumed to have settled when the
+/// ready count reached it, and at the latest when it was superseded at `end`.
 fn stamp(group: &Group, change: &SizeChange, ready: &[SizeChange], end: Time) -> Option<Stamp> {
     let direction = Direction::of(change.from?, change.to?)?;
     let reaches = |seen: &&SizeChange| match direction {

@@ -170,7 +170,7 @@ impl From<&Action> for ActionDraft {
     }
 }
 
-/// An operator's word in place of an evaluation.
+/// A state that an operator sets in place of an evaluation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SetState {
     pub state: AlarmState,

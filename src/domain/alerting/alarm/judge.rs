@@ -51,7 +51,7 @@ pub fn judge(alarm: &Alarm, measured: &Measured, wording: Wording) -> Verdict {
         MissingData::NotBreaching => (Some(AlarmState::Ok), ", which counts as not breaching"),
         _ if breaches < found => (Some(AlarmState::Ok), ""),
         MissingData::Ignore => (None, ", so the state is kept"),
-        // A breach followed by silence has had its time to recover, and has not.
+        // Every period with data breaches, and the oldest is at least M periods back.
         MissingData::Missing if reach >= needed => {
             (Some(AlarmState::Alarm), ", and nothing since the breach says that it is over")
         }
@@ -86,8 +86,8 @@ pub fn judge(alarm: &Alarm, measured: &Measured, wording: Wording) -> Verdict {
     Verdict { state, reason, value, data_through, incomplete }
 }
 
-/// Why an alarm rests on incomplete data, unless the complete data alone gives the same state and
-/// the same value.
+/// Why the data behind an alarm is incomplete. `None` if the complete data alone gives the same
+/// state and the same value.
 fn incomplete(alarm: &Alarm, measured: &Measured, periods: &[Period]) -> Option<Incomplete> {
     let spec = &alarm.spec;
     let (wanted, needed) = (spec.evaluation_periods, spec.datapoints_to_alarm);
@@ -100,15 +100,18 @@ fn incomplete(alarm: &Alarm, measured: &Measured, periods: &[Period]) -> Option<
         return Some(Incomplete::Unanswered);
     }
     let mut proven = count(periods, |it| it.breaches && it.incomplete.is_none());
-    let gaps = doubt_of_gaps(alarm, measured);
+    let gaps = why_gaps_are_incomplete(alarm, measured);
     if gaps.is_none() {
         proven += wanted - count(periods, |_| true);
     }
     periods.iter().find_map(|it| it.incomplete).or(gaps).filter(|_| proven < needed)
 }
 
-/// Why a period without data is no proof of a breach, unless it is one.
-fn doubt_of_gaps(Alarm { spec, status, .. }: &Alarm, measured: &Measured) -> Option<Incomplete> {
+/// Why periods without data do not prove a breach. `None` if they do.
+fn why_gaps_are_incomplete(
+    Alarm { spec, status, .. }: &Alarm,
+    measured: &Measured,
+) -> Option<Incomplete> {
     let overdue = |last: Time| last + spec.cadence() + spec.cadence() < measured.window.end;
     if spec.treat_missing_data != MissingData::Breaching {
         Some(Incomplete::Silence)

@@ -1,7 +1,7 @@
 //! Alarms that tidegate evaluates itself.
 //!
-//! When one is due, measure its [`Alarm::window`], hand that to [`Alarm::evaluate`], and bring the
-//! [`AlarmUpdate`] of all alarms that were due together to each group's ledger.
+//! When one is due, measure its [`Alarm::window`] and pass that to [`Alarm::evaluate`]. Then give
+//! each loaded group the [`AlarmUpdate`]s of all alarms that were due together.
 
 mod draft;
 mod judge;
@@ -100,7 +100,8 @@ pub struct AlarmSpec {
     pub labels: Labels,
 }
 
-/// A policy to fire. It goes by names, so it outlives the policy and finds its replacement.
+/// A policy to fire. It is referred to by name, so the action still works after the policy is
+/// deleted and created again.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Action {
     pub group: Name,
@@ -133,7 +134,7 @@ pub struct Transition {
 /// A transition as it is stored.
 pub type PastTransition = (TransitionId, Transition);
 
-/// What an alarm has to tell one policy.
+/// Tells one policy that an alarm is firing, or has stopped.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AlarmUpdate {
     pub alarm: AlarmId,
@@ -152,9 +153,9 @@ pub struct Firing {
     #[serde(default)]
     pub period: Seconds,
     pub incomplete: Option<Incomplete>,
-    /// When it is due to speak again.
+    /// When the alarm is due to fire again.
     pub repeats_at: Time,
-    /// When it is no longer taken to be firing, if it has not said so again.
+    /// When it stops counting as firing, unless it has fired again.
     pub until: Time,
 }
 
@@ -226,7 +227,7 @@ impl Firing {
         self.until = self.until.min(Self::lapses_at(self.repeats_at, self.period));
     }
 
-    /// One period and a minute are slack for an evaluation that is late.
+    /// When a firing expires. It allows one period and a minute for a late evaluation.
     fn lapses_at(repeats_at: Time, period: Seconds) -> Time {
         repeats_at + period + Seconds::new(60)
     }
@@ -241,13 +242,14 @@ impl Alarm {
         self.spec.metric.key(Watcher::Alarm(self.id))
     }
 
-    /// What an evaluation at `now` looks at. After an outage that is the present: nothing replays.
+    /// The window to evaluate at `now`. Windows that were missed in an outage are not replayed.
     pub fn window(&self, now: Time) -> Window {
         let spec = &self.spec;
         Window::ending(now, spec.cadence(), spec.period, spec.evaluation_periods + EXTRA_PERIODS)
     }
 
-    /// Takes a new state. The actions fire on entering `alarm`, and then once in every period.
+    /// Works out the new state. The actions fire on entering `alarm`, and then once in every
+    /// period.
     pub fn evaluate(&mut self, measured: &Measured, now: Time) -> Effects {
         self.evaluate_with(Wording::All, measured, now)
     }
@@ -259,7 +261,8 @@ impl Alarm {
         let state = verdict.state.unwrap_or(self.status.state);
         let mut effects = self.enter(state, verdict.reason, verdict.value, now);
 
-        // A state that is merely kept is no evidence, and must not walk a group to its limit.
+        // A state that is kept for lack of data fires nothing, or the group would end up at a
+        // limit.
         let rested = self.status.fired_through.is_none_or(|last| last + self.spec.period <= end);
         if verdict.state == Some(AlarmState::Alarm) && rested {
             effects.updates = self.fire(end, verdict.data_through, verdict.incomplete);
@@ -276,7 +279,8 @@ impl Alarm {
         effects
     }
 
-    /// Changes the definition and keeps the state. The news is for the policies that it lets go.
+    /// Changes the definition and keeps the state. Returns updates for the policies that it no
+    /// longer fires.
     pub fn redefine(&mut self, spec: AlarmSpec, now: Time) -> Vec<AlarmUpdate> {
         let mut dropped = self.ceasing();
         dropped.retain(|updates| !spec.enabled_actions().contains(&updates.action));
@@ -288,7 +292,7 @@ impl Alarm {
         dropped
     }
 
-    /// Tells its policies that it no longer fires, if it did.
+    /// The updates that tell its policies that it has stopped firing, if it was.
     pub fn ceasing(&self) -> Vec<AlarmUpdate> {
         if self.status.state == AlarmState::Alarm { self.tell(None) } else { Vec::new() }
     }

@@ -1,4 +1,4 @@
-//! What an alarm and its policies say about each other.
+//! The warnings and checks that involve both an alarm and its policies.
 
 use super::{Action, Alarm, AlarmSpec};
 use crate::domain::{
@@ -19,7 +19,7 @@ pub struct AlarmView {
 }
 
 impl AlarmView {
-    /// `ledger` finds those of the alarm's groups that exist.
+    /// `loaded` finds those of the alarm's groups that exist.
     pub fn new<'a>(alarm: Alarm, loaded: impl Fn(&Name) -> Option<&'a LoadedGroup>) -> Self {
         let mut warnings = Vec::new();
         for Action { group, policy: name } in &alarm.spec.actions {
@@ -33,7 +33,7 @@ impl AlarmView {
                 continue;
             };
             let theirs = alarm.warnings_for(policy).into_iter().chain(policy.spec.unpaced(found));
-            // A partial answer is warned of with the source's own words.
+            // For a partial answer, another warning already quotes the source.
             let incomplete = policy.state.firing.get(&alarm.id).and_then(|firing| {
                 policy
                     .kept_from_scaling_in(found, firing.reading())

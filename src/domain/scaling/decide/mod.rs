@@ -88,7 +88,7 @@ impl Requester<'_> {
 }
 
 pub fn decide(group: &Group, requester: Requester<'_>, now: Time) -> Ruling {
-    if let Err(refusal) = standing(group, requester) {
+    if let Err(refusal) = check_active(group, requester) {
         return Ruling { adjustment: None, verdict: Err(refusal) };
     }
     match requester {
@@ -114,7 +114,7 @@ pub fn decide(group: &Group, requester: Requester<'_>, now: Time) -> Ruling {
                                     reading,
                                     scale_out_firing,
                                 )?;
-                                pace(group, policy, adjustment, change, now)
+                                check_waits(group, policy, adjustment, change, now)
                             });
                     Ruling { adjustment: Some(adjustment), verdict }
                 }
@@ -125,7 +125,7 @@ pub fn decide(group: &Group, requester: Requester<'_>, now: Time) -> Ruling {
 }
 
 /// Refuses a disabled policy, and any request to a group that is not active.
-fn standing(group: &Group, requester: Requester<'_>) -> Result<(), Refusal> {
+fn check_active(group: &Group, requester: Requester<'_>) -> Result<(), Refusal> {
     match (requester, group.status.phase) {
         (Requester::Policy { policy, .. }, _) if !policy.spec.enabled => Err(Refusal::Disabled),
         (_, Phase::Adopting | Phase::Attaching) => Err(Refusal::Adopting),
@@ -208,7 +208,7 @@ fn permit_direction(
 }
 
 /// Refuses a change that has to wait for a cooldown or for a stalled scale-out.
-fn pace(
+fn check_waits(
     group: &Group,
     policy: &Policy,
     adjustment: Adjustment,

@@ -85,7 +85,7 @@ impl LoadedGroup {
             );
             self.unchanged(Some(id), Reason::Duplicate, message)
         });
-        let is_news = repeat.is_none();
+        let is_first_delivery = repeat.is_none();
         let duplicate = repeat.or(retried);
         let worst = spec.rule.worst(still_firing().filter_map(firing));
         let (sustain, window) = (spec.sustain, spec.duplicate_window);
@@ -95,7 +95,7 @@ impl LoadedGroup {
                 alarm.update(alert, duplicate.is_some(), spec, now);
             });
         }
-        let kept = is_news && self.keep_refired(id, &stale);
+        let kept = is_first_delivery && self.keep_refired(id, &stale);
         self.forget_refired(id, &current);
         Ok(match (duplicate, worst) {
             (Some(duplicate), _) => duplicate,
@@ -108,7 +108,7 @@ impl LoadedGroup {
                         });
                     }
                 } else if let Some((sustain, retry_at)) = sustain.zip(decision.retry_at) {
-                    decision.message += &prospect(sustain.length, retry_at, now);
+                    decision.message += &describe_hold(sustain.length, retry_at, now);
                 }
                 decision
             }
@@ -175,7 +175,7 @@ fn firing(alert: &Alert) -> Option<Reading> {
 }
 
 /// Says what will become of an alarm that is held while a cooldown runs.
-fn prospect(sustain: Seconds, retry_at: Time, now: Time) -> String {
+fn describe_hold(sustain: Seconds, retry_at: Time, now: Time) -> String {
     if retry_at < now + sustain {
         return "; the alarm is held, and is decided again then".to_owned();
     }

@@ -17,7 +17,7 @@ use crate::domain::{
 };
 
 /// A reading on which a policy may be decided, and where it came from.
-struct Call<'a> {
+struct Candidate<'a> {
     reading: Reading,
     /// A target policy's observation, if the value is new to it.
     observation: Option<Observation>,
@@ -44,7 +44,7 @@ impl LoadedGroup {
         targets: &[(PolicyId, Measured)],
     ) -> Vec<Recorded> {
         let mut answers = Vec::new();
-        let mut calls = self.read_alarm_updates(updates, &mut answers);
+        let mut candidates = self.read_alarm_updates(updates, &mut answers);
         for (id, measured) in targets {
             let observation = self.observe_value(*id, Input::Metric(measured));
             let value = observation.map(|observation| observation.value);
@@ -52,27 +52,32 @@ impl LoadedGroup {
                 (observation.and_then(|it| it.incomplete), Some("its metric had no data"));
             let reading = Reading { value, threshold: None, hint, incomplete };
             let remark = if value.is_some() { String::new() } else { measured.why_missing() };
-            calls.entry(*id).or_default().push(Call { reading, observation, alarm: None, remark });
+            candidates.entry(*id).or_default().push(Candidate {
+                reading,
+                observation,
+                alarm: None,
+                remark,
+            });
         }
-        let choose = |(id, calls)| Some((id, self.choose(id, calls)?));
-        let mut calls: Vec<_> = calls.into_iter().filter_map(choose).collect();
-        calls.sort_by_cached_key(|(id, call)| {
-            self.policy_set().precedence(self.policies.get(id)?, Some(call.reading))
+        let choose = |(id, candidates)| Some((id, self.choose(id, candidates)?));
+        let mut candidates: Vec<_> = candidates.into_iter().filter_map(choose).collect();
+        candidates.sort_by_cached_key(|(id, candidate)| {
+            self.policy_set().precedence(self.policies.get(id)?, Some(candidate.reading))
         });
 
         let changes = self.group.state.changes;
-        for (id, Call { reading, alarm, remark, .. }) in calls {
+        for (id, Candidate { reading, alarm, remark, .. }) in candidates {
             let Ok(mut decision) = self.decide_policy(id, reading) else { continue };
             decision.message += &remark;
             // A refused reading stays pending until its alarm fires again, unless an earlier policy
             // has just changed the size.
-            let firing = alarm.and_then(|updates| updates.firing);
+            let firing = alarm.and_then(|update| update.firing);
             let unanswered = firing.filter(|_| self.group.state.changes == changes);
             let until = self.wants_more_until(id).or(unanswered.map(|firing| firing.repeats_at));
             let firing_alarm =
-                alarm.map(|updates| FiringAlarm { id: updates.alarm, name: updates.name.clone() });
+                alarm.map(|update| FiringAlarm { id: update.alarm, name: update.name.clone() });
             self.keep_pending(id, &decision, reading, firing_alarm, until);
-            let actor = alarm.map_or_else(Actor::tracking, |updates| Actor::alarm(&updates.name));
+            let actor = alarm.map_or_else(Actor::tracking, |update| Actor::alarm(&update.name));
             answers.push(self.record(decision, actor));
         }
         answers
@@ -82,8 +87,8 @@ impl LoadedGroup {
         &mut self,
         updates: &'a [AlarmUpdate],
         answers: &mut Vec<Recorded>,
-    ) -> BTreeMap<PolicyId, Vec<Call<'a>>> {
-        let mut calls: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    ) -> BTreeMap<PolicyId, Vec<Candidate<'a>>> {
+        let mut candidates: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let mut repeats = BTreeMap::new();
         for item in updates {
             let Some(id) = self.policy(item.action.policy.as_str()).map(|policy| policy.id) else {
@@ -102,11 +107,12 @@ impl LoadedGroup {
             }
             let (reading, observation) =
                 (firing.reading(), self.observe_value(id, Input::Alarm(item.alarm, firing)));
-            let call = Call { reading, observation, alarm: Some(item), remark: String::new() };
-            calls.entry(id).or_default().push(call);
+            let candidate =
+                Candidate { reading, observation, alarm: Some(item), remark: String::new() };
+            candidates.entry(id).or_default().push(candidate);
         }
         for (id, AlarmUpdate { name, .. }) in
-            repeats.into_iter().filter(|(id, _)| !calls.contains_key(id))
+            repeats.into_iter().filter(|(id, _)| !candidates.contains_key(id))
         {
             let message = format!(
                 "the alarm {name} has had no new data since {} last changed size, and the same \
@@ -116,7 +122,7 @@ impl LoadedGroup {
             let decision = self.unchanged(Some(id), Reason::Duplicate, message);
             answers.push(self.record(decision, Actor::alarm(name)));
         }
-        calls
+        candidates
     }
 
     /// Whether the size has already changed on this firing's data. Never true for a target: it asks
@@ -128,25 +134,30 @@ impl LoadedGroup {
 
     /// Picks one of a policy's readings: for a target, the new value that calls for the most
     /// members, and otherwise the worst.
-    fn choose<'a>(&mut self, id: PolicyId, mut calls: Vec<Call<'a>>) -> Option<Call<'a>> {
+    fn choose<'a>(
+        &mut self,
+        id: PolicyId,
+        mut candidates: Vec<Candidate<'a>>,
+    ) -> Option<Candidate<'a>> {
         let desired = self.group.state.desired;
-        let recommendation =
-            |call: &Call<'_>| call.observation.map(|observation| observation.allows(desired));
-        let most = calls.iter().filter_map(recommendation).max();
-        calls.retain(|call| recommendation(call) == most);
+        let recommendation = |candidate: &Candidate<'_>| {
+            candidate.observation.map(|observation| observation.allows(desired))
+        };
+        let most = candidates.iter().filter_map(recommendation).max();
+        candidates.retain(|candidate| recommendation(candidate) == most);
         let policy = self.policies.get(&id)?;
-        let worst = policy.spec.rule.worst(calls.iter().map(|call| call.reading))?;
-        let mut call = calls.into_iter().find(|call| call.reading == worst)?;
-        if let Some(observation) = call.observation {
+        let worst = policy.spec.rule.worst(candidates.iter().map(|candidate| candidate.reading))?;
+        let mut candidate = candidates.into_iter().find(|candidate| candidate.reading == worst)?;
+        if let Some(observation) = candidate.observation {
             self.accept(id, observation);
         } else if policy.active_rule().is_some()
             && self.group.status.phase == Phase::Active
             && worst.value.is_some()
         {
-            call.reading = policy.effective_reading(worst);
-            "; the alarm had no newer data".clone_into(&mut call.remark);
+            candidate.reading = policy.effective_reading(worst);
+            "; the alarm had no newer data".clone_into(&mut candidate.remark);
         }
-        Some(call)
+        Some(candidate)
     }
 
     fn unrouted(&mut self, AlarmUpdate { name, action, .. }: &AlarmUpdate) -> Recorded {

@@ -88,7 +88,7 @@ impl LoadedGroup {
         self.entries.drain(..)
     }
 
-    /// The time is derived afresh from all that has happened, so no edit has to remember to set it.
+    /// Recomputes the due time from the whole state, so that no edit has to remember to set it.
     fn update_due_time(&mut self) {
         self.follow_schedules();
         self.expire_holds();

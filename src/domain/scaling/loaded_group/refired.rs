@@ -1,4 +1,4 @@
-//! Alerts that fire on after a resolve, with the start that they had before it.
+//! Refired alerts: those that fire again after a resolve, with their earlier start time.
 //!
 //! Alertmanager resolves an alert whose refresh comes late, and then sends it as firing again. That
 //! looks like a late copy from its peer, but a late copy is followed by the peer's own resolve. So
@@ -19,10 +19,12 @@ use crate::domain::{
     value::{id::PolicyId, seconds::Seconds},
 };
 
-/// How many a policy keeps. They make one decision together, so more would add little.
+/// The most refired alerts that a policy keeps. They make one decision together, so more would add
+/// little.
 const MOST: usize = 100;
 
-/// If no server could decide one for this long, none could hear its resolve either.
+/// An alert that is overdue by this long is dropped: if no replica could decide it, none could
+/// receive its resolve either.
 const LATEST: Seconds = Seconds::new(60);
 
 impl LoadedGroup {
@@ -51,7 +53,7 @@ impl LoadedGroup {
         kept
     }
 
-    /// Any newer word of an alarm's state takes the place of what was kept.
+    /// Drops the refired alert of each alarm whose state has now been reported again.
     pub(super) fn forget_refired(&mut self, id: PolicyId, current: &[&Alert]) {
         let Some(state) = self.state_of(id) else { return };
         for alert in current {
@@ -65,7 +67,8 @@ impl LoadedGroup {
         self.policies().flat_map(kept).map(|(due, ..)| due).min()
     }
 
-    /// Decides the alerts whose wait is over. All decisions are recorded, and the changes given.
+    /// Decides the alerts whose wait is over. Records every decision, and returns those that
+    /// changed the size.
     pub(super) fn decide_refired(&mut self) -> Result<Vec<Recorded>, UnknownPolicy> {
         self.expire_refired();
         let due = |policy: &Policy| {

@@ -87,7 +87,7 @@ impl Planner<'_> {
         if is_over && before == Stage::Suspected {
             return self.end_mass_failure(before);
         }
-        self.tell_of_stage(before, it.stage);
+        self.record_stage(before, it.stage);
         if is_over {
             self.end_mass_failure(it.stage);
         }
@@ -162,7 +162,7 @@ impl Planner<'_> {
         }
     }
 
-    fn tell_of_stage(&mut self, before: Stage, stage: Stage) {
+    fn record_stage(&mut self, before: Stage, stage: Stage) {
         let reason = match stage {
             _ if stage == before => return,
             Stage::Suspected => return,
