@@ -1,4 +1,4 @@
-//! Why a use case did nothing. Every message is fit to show to the caller.
+//! Why a use case failed. Every message is safe to show to the caller.
 
 use crate::{
     domain::{
@@ -50,7 +50,8 @@ impl Error {
         EditError::no_policy(group, name).into()
     }
 
-    /// For a failure to read back what has been committed, which must not say that nothing changed.
+    /// Converts an error from reading back a committed change, so that it does not claim that
+    /// nothing changed.
     pub(super) fn after_commit(self) -> Self {
         if matches!(self, Self::Busy(_)) { Self::Unavailable } else { self }
     }

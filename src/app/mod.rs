@@ -57,7 +57,7 @@ pub struct Stores {
 }
 
 impl Stores {
-    /// One for each of the decider's lanes, and one for each lookup.
+    /// The decider's connections, and one for each lookup.
     pub const ALARM_CONNECTIONS: u32 = scaling::decider::CONNECTIONS + 3;
     pub const GENERAL_CONNECTIONS: u32 = 6;
     pub const BACKGROUND_CONNECTIONS: u32 = 5;

@@ -1,5 +1,8 @@
 //! All SQL. Functions here read and write; none decides anything.
 //!
+//! A `Store` is a pool of connections, and a `Session` is one connection taken from it, in a
+//! transaction or not.
+//!
 //! Statements that serve a batch take one array for each column and `unnest` them, so a batch of
 //! any size takes the same few round trips.
 

@@ -1,7 +1,8 @@
 //! Watches the database's clock, and rewinds stored times when it has been put back.
 //!
-//! A rewind is two sweeps: one at once, and one after the transactions that were in flight at the
-//! step have ended. It stays on record until the second is done, so after a crash it is repeated.
+//! A rewind is two sweeps over the stored times: one at once, and one after the transactions that
+//! were in flight when the clock stepped have ended. It stays pending in the database until the
+//! second is done, so after a crash it is repeated.
 
 use std::time::{Duration, Instant};
 

@@ -9,7 +9,7 @@ use crate::app::{self, App};
 
 pub const INTERVAL: Duration = Duration::from_millis(200);
 
-/// Takes a batch of each in turn, so that a backlog of one cannot starve the other.
+/// Alternates batches of alarms and of policies, so that neither backlog starves the other.
 pub async fn run_once(app: &App) -> app::Result<Round> {
     let mut results = Vec::new();
     for due in app.due_evaluations().await? {

@@ -1,8 +1,8 @@
-//! Work that nobody asks for.
+//! Background work, which runs without a request.
 //!
-//! A *worker* is a background task, and a *round* is one run of it. Every replica runs every worker.
-//! A round takes no input and may be repeated or overlap with
-//! another replica's; one that fails or panics is simply left to the next.
+//! A *worker* is a background task, and a *round* is one run of it. Every replica runs every
+//! worker. A round takes no input and may be repeated or overlap with another replica's. If one
+//! fails or panics, the next round does its work.
 
 pub mod clock;
 pub mod evaluator;
@@ -30,7 +30,7 @@ const ROUND_TIMEOUT: Duration = Duration::from_secs(30);
 /// So that a round which fails at once is not repeated in a tight loop.
 const AFTER_FAULT: Duration = Duration::from_secs(1);
 
-/// Runs rounds until it is dropped, whatever becomes of each.
+/// Runs rounds until it is dropped, even if they fail or panic.
 pub async fn repeat<F>(
     tasks: &Tasks,
     worker: &'static str,

@@ -1,7 +1,7 @@
 //! Signing a browser in to the dashboard.
 //!
-//! The browser gets a secret of its own, which is no token and so opens nothing else. It stands
-//! for a token that is looked up again on every request.
+//! The browser gets its own secret, which is not a token and so works nowhere else. The secret
+//! refers to a token, which is looked up again on every request.
 
 use crate::{
     app::{App, Error, Result},
@@ -31,7 +31,7 @@ impl App {
         Ok(secret)
     }
 
-    /// The token with which a browser signed in, if both are still good.
+    /// The token with which a browser signed in, if the sign-in and the token are both still valid.
     pub async fn signed_in(&self, secret: &Secret) -> Result<Principal> {
         let mut db = self.store().session().await?;
         let found = sign_ins::find(&mut db, &self.digests(secret)).await?;

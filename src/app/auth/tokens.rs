@@ -17,8 +17,8 @@ use crate::{
     store::{Session, Transaction, auth::tokens, edits, upkeep::installation},
 };
 
-/// A database's first token. It counts only once it is confirmed, so that it cannot be lost
-/// between the database and wherever it is kept.
+/// A database's first token. It is committed only when the caller confirms that it has saved the
+/// secret, so the secret cannot be lost in between.
 #[derive(Debug)]
 pub struct FirstToken {
     pub secret: Secret,
@@ -43,8 +43,8 @@ impl App {
         Ok(token.principal(Via::Api))
     }
 
-    /// Makes an admin token, unless this database has ever had one made this way. Nobody has
-    /// asked for it, so it is no edit.
+    /// Makes an admin token, unless this database has ever had one made this way. No caller asks
+    /// for it, so it does not go through `edit`.
     pub async fn first_token(&self) -> Result<Option<FirstToken>> {
         let mut db = self.store().begin(Transaction::Edit).await?;
         if !installation::claim_first_token(&mut db).await? {

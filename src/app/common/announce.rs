@@ -1,4 +1,4 @@
-//! Telling the metrics and the log what has been committed.
+//! Logging and counting what has been committed.
 
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
@@ -19,7 +19,7 @@ pub(in crate::app) fn announce<'a>(entries: impl IntoIterator<Item = &'a Entry>)
             .increment(count.unsigned_abs());
 
         let group = decision.subject.as_ref().map(|subject| subject.group.as_str());
-        // An unrouted alert gets a 200, so its sender has nothing to complain of.
+        // An unrouted alert gets a 200, so its sender reports no error.
         let is_trouble =
             decision.outcome() == Outcome::Failed || decision.reason == Reason::Unrouted;
         if is_trouble && TROUBLES.admits() {
@@ -30,8 +30,8 @@ pub(in crate::app) fn announce<'a>(entries: impl IntoIterator<Item = &'a Entry>)
     }
 }
 
-/// Bounds one kind of line in the log. A storm is all in the history, and must not fill the disk
-/// through the log instead.
+/// Limits how often one kind of line is logged, so that a storm of alarms cannot fill the disk. The
+/// history still records all of it.
 #[derive(Debug, Default)]
 pub struct LogQuota {
     second: AtomicI64,

@@ -1,4 +1,4 @@
-//! Work that keeps a processor busy for long.
+//! Running CPU-heavy work without blocking other requests.
 
 use tokio::{
     runtime::{Handle, RuntimeFlavor},

@@ -1,4 +1,4 @@
-//! One group with its transaction, for reads and for the reconciler. Neither is an edit.
+//! One group with its transaction, for reads and for the reconciler, which do not use `edit`.
 
 use super::announce::announce;
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// A group's ledger with the transaction that it was opened in. Dropping it rolls back.
+/// A loaded group with the transaction that loaded it. Dropping it rolls back.
 pub(in crate::app) struct GroupTransaction {
     pub db: Session,
     pub loaded: LoadedGroup,

@@ -1,7 +1,8 @@
-//! Looks up everything that is waiting in one query.
+//! Batches concurrent lookups into one query.
 //!
 //! Nothing is cached, so a revoked token stops working on every replica at once. A flood of wrong
-//! tokens costs one connection and an index probe each, and real ones keep their place in line.
+//! tokens uses one connection, and one index probe per token. Valid tokens keep their place in the
+//! queue.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -34,7 +35,7 @@ where
     pub fn start(store: Store, fetch: Fetch<K, V>) -> Self {
         let (sender, mut receiver) = mpsc::channel(MOST);
         tokio::spawn(async move {
-            // A panic drops the questions in hand, which answers them with an error.
+            // A panic drops the current batch, whose callers then get an error.
             let task = Task::on_demand("lookup");
             while task.survive(Self::serve(&task, &store, fetch, &mut receiver)).await.is_none() {}
         });
@@ -55,7 +56,7 @@ where
     ) {
         let mut questions = Vec::new();
         while receiver.recv_many(&mut questions, MOST).await > 0 {
-            // Requests that have already reached the process get to join in.
+            // Let requests that have already reached the process join this batch.
             tokio::task::yield_now().await;
             questions.extend(std::iter::from_fn(|| receiver.try_recv().ok()).take(MOST));
             let keys: HashSet<&K> = questions.iter().map(|(key, _)| key).collect();
@@ -74,7 +75,7 @@ where
         }
     }
 
-    /// A row that makes no sense is found by halving, and fails only its own key.
+    /// If a row is corrupt, splits the keys in half until it is found, so that only its key fails.
     async fn fetch_all(
         store: &Store,
         fetch: Fetch<K, V>,

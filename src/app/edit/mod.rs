@@ -38,7 +38,7 @@ const MOST_ATTEMPTS: usize = 20;
 pub(super) const PLANS_AT_ONCE: usize = 2;
 
 impl App {
-    /// Makes a change and commits it. Gives what `change` gave, and all that came of it.
+    /// Makes a change and commits it. Returns the result of `change` and the edit's outcome.
     /// `change` may be run more than once, each time on a fresh workspace.
     pub(super) async fn edit<T, E: Into<Error>>(
         &self,
@@ -56,7 +56,7 @@ impl App {
         let started = Instant::now();
         for _ in 0..MOST_ATTEMPTS {
             let (mut edit, resources) = match Edit::begin(self, caller, &scope).await {
-                // A manifest soon lets go of what it has locked, so that alarms get through.
+                // A manifest's edit gives up its locks early rather than delay alarms. Try again.
                 Err(store::Error::Locked) if started.elapsed() < PATIENCE => continue,
                 begun => begun?,
             };

@@ -1,5 +1,5 @@
-//! A line for each lock, in this process. However many edits wait for one locked group, they take
-//! one connection between them. It is the row locks that keep order.
+//! An in-process queue for each lock, so that all the edits that wait for one locked group use one
+//! connection between them. Correctness still rests on the row locks.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -10,14 +10,14 @@ use tokio::sync::{Mutex as Line, OwnedMutexGuard};
 
 use crate::domain::edit::Root;
 
-/// Dropping it lets the next in line go.
+/// Dropping it lets the next edit in the queue proceed.
 pub type QueuePlace = OwnedMutexGuard<()>;
 
 #[derive(Debug, Default)]
 pub struct EditQueue(Mutex<HashMap<Root, Weak<Line<()>>>>);
 
 impl EditQueue {
-    /// Everyone takes them in one order, so no two can wait for each other.
+    /// Waits in each root's queue. All edits do so in the same order, so they cannot deadlock.
     pub async fn take(&self, roots: &BTreeSet<Root>) -> Vec<QueuePlace> {
         let mut places = Vec::with_capacity(roots.len());
         for line in self.lines(roots) {

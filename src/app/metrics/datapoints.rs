@@ -1,4 +1,4 @@
-//! Taking in datapoints, pushed or sampled, and reading them back.
+//! Storing datapoints, pushed or sampled, and reading them back.
 
 use crate::{
     app::{App, Result},

@@ -1,4 +1,4 @@
-//! Taking in datapoints, and saying why a metric has none.
+//! Storing datapoints, and explaining why a metric has none.
 
 pub mod datapoints;
 pub mod warnings;

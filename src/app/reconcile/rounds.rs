@@ -1,5 +1,5 @@
-//! The reconciler's transactions. Each that writes checks the lease under the group's lock, so a
-//! replica that thaws after losing it changes nothing.
+//! The reconciler's transactions. Each one that writes checks the lease under the group's lock, so
+//! a replica that was frozen and has lost its lease changes nothing.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ use crate::{
 /// New leases on the groups of one driver.
 pub struct Claims {
     pub groups: Vec<Claim>,
-    /// How much longer the driver has asked some replica to leave it alone.
+    /// How much of a pause remains, if the driver has asked any replica to stop calling it.
     pub throttled_for: Option<Duration>,
 }
 
@@ -34,7 +34,7 @@ pub struct Claims {
 pub enum Planned {
     /// The plan's choices are stored, and its calls are to carry this generation.
     Plan { plan: Plan, generation: i64 },
-    /// The group has this launch now, which is not the one that was observed.
+    /// The group's launch has changed since the listing was made. This is the new one.
     Outdated(Launch),
     /// The lease is lost, or the group is gone.
     Over,
@@ -81,7 +81,7 @@ impl App {
         Ok(nudged)
     }
 
-    /// Plans from an observation that was made with `launch`, and stores the plan's choices.
+    /// Plans from a listing that was made with `launch`, and stores the plan's choices.
     pub async fn plan_round(
         &self,
         lease: Lease,
@@ -104,10 +104,10 @@ impl App {
         Ok(Planned::Plan { plan, generation: it.commit(Step::Plan(settled_on)).await? })
     }
 
-    /// Stores how the calls went, or why the group could not be observed, and says when the next
-    /// round is due. `None` if the lease is lost.
+    /// Stores how the calls went, or why the listing failed, and says when the next round is due.
+    /// `None` if the lease is lost.
     ///
-    /// With `throttled_for`, every replica leaves the group's driver alone for that long.
+    /// With `throttled_for`, no replica calls the group's driver for that long.
     pub async fn conclude_round(
         &self,
         lease: Lease,

@@ -1,4 +1,4 @@
-//! Keeping one group to a service when the config changes.
+//! Making sure that no two groups scale the same service after the config changes.
 
 use crate::{
     app::{App, Result},
@@ -22,7 +22,7 @@ impl App {
                 moved.extend(identity.map(|identity| (noted, identity)));
             }
         }
-        // Only once all are free, since two drivers may have swapped addresses.
+        // Assign only after all old identities are freed: two drivers may have swapped addresses.
         for (noted, identity) in moved {
             if let Some(rival) = services::take(&mut db, &noted, &identity).await? {
                 let group = noted.group;

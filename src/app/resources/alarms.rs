@@ -162,7 +162,7 @@ fn reachable(caller: &Grant, name: &Name, found: Option<Alarm>) -> Result<Alarm>
     if alarm.spec.within(caller) { Ok(alarm) } else { Err(Forbidden::Alarm.into()) }
 }
 
-/// Those of the groups that exist, without their locks.
+/// Reads those of the groups that exist, without locking them.
 async fn read_groups(
     db: &mut Session,
     names: BTreeSet<&Name>,

@@ -67,7 +67,7 @@ impl App {
     }
 }
 
-/// Each gives a page by name: of those in `only`, or of all.
+/// Each method gives a page in order of name, limited to the names in `only` if that is set.
 impl App {
     pub async fn group_details(
         &self,
@@ -98,7 +98,7 @@ impl App {
         }))
     }
 
-    /// Annexes that belong to no resource.
+    /// Launch configurations exist only as AWS metadata, with no native resource behind them.
     pub async fn launch_configurations(
         &self,
         caller: &Grant,

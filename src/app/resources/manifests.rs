@@ -10,8 +10,8 @@ use crate::{
 };
 
 impl App {
-    /// Plans on a snapshot. Unless that is all that was asked for, it then locks what would
-    /// change, and works the manifest out again under those locks.
+    /// Plans on a snapshot. Unless it is a dry run, it then locks what would change, and plans
+    /// again under those locks.
     pub async fn apply(&self, caller: &Principal, draft: ApplyDraft) -> Result<Applied> {
         let is_plan = draft.dry_run.given() == Some(&true);
         caller.may(if is_plan { Permission::Read } else { Permission::Operate })?;

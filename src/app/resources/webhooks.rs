@@ -35,7 +35,7 @@ impl Hook {
         &self.0.webhook
     }
 
-    /// What to note of a body, unless the webhook's record says as much already.
+    /// What to record about a received body. `None` if the webhook's row is already up to date.
     pub(in crate::app) fn touch(&self, error: Option<String>) -> Option<Touch> {
         let Found { webhook, is_stale } = &self.0;
         (*is_stale || webhook.last_error != error).then_some(Touch { webhook: webhook.id, error })

@@ -59,8 +59,8 @@ impl App {
         }
     }
 
-    /// What firing a policy now would do. Unlike a dry run of `execute` it takes no lock and has
-    /// only a snapshot to work on, so it is a read, and viewers may ask.
+    /// What firing a policy now would do. Unlike a dry run of `execute`, it reads a snapshot and
+    /// takes no lock, so viewers may use it.
     pub async fn rehearse(
         &self,
         caller: &Grant,
@@ -104,7 +104,7 @@ impl App {
         for mut alert in alerts {
             by_label.entry(alert.route.group.take()).or_default().push(alert);
         }
-        // To a confined token, a group outside its reach is one that does not exist.
+        // A confined token treats a group outside its grant as one that does not exist.
         let names = by_label.keys().flatten().filter_map(|label| label.parse().ok());
         let ids = self.group_ids(names.filter(|name| caller.covers(name)).collect()).await?;
 
@@ -162,8 +162,8 @@ impl App {
         Ok(decisions.into_iter().map(|decision| Answer { decision, activity }).collect())
     }
 
-    /// Decides what has fallen due in up to `most` groups, and says how many were dealt with
-    /// within `patience`. The rest carry on, so that one locked group delays no other.
+    /// Decides what is due in up to `most` groups, and says how many finished within `patience`.
+    /// The rest continue in the background, so that one locked group delays no other.
     pub async fn wake_due(&self, most: u32, patience: Duration) -> Result<usize> {
         let mut db = self.0.background.session().await?;
         let due = groups::due(&mut db, most).await?;
@@ -172,7 +172,7 @@ impl App {
         let waking: FuturesUnordered<_> = due.into_iter().map(wake).collect();
         let results: Vec<_> = waking.take_until(tokio::time::sleep(patience)).collect().await;
 
-        // A group that fails is still due. One that is at fault itself will not be mended soon.
+        // A group that fails stays due. An internal error is likely to recur, so retry it later.
         let faulty = results.iter().filter(|(_, result)| matches!(result, Err(Error::Internal)));
         let faulty: Vec<_> = faulty.map(|(id, _)| *id).collect();
         if !faulty.is_empty() {

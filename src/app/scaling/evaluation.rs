@@ -1,8 +1,8 @@
-//! Evaluating the alarms and target policies that are due, a batch in each transaction.
+//! Evaluating the alarms and target policies that are due, one batch per transaction.
 //!
-//! A batch starts from some of either, and takes in all else that is due on the same groups, so
-//! that each group hears everything at once. It never waits for a lock: what it cannot have is put
-//! off for a moment, and the rest commits, states and decisions together.
+//! A batch starts from some alarms or some policies, and adds everything else that is due on the
+//! same groups, so that each group is decided on all its inputs at once. It never waits for a lock:
+//! it postpones what is locked for a moment, and commits the rest, states and decisions together.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -38,7 +38,7 @@ const BATCH: u32 = 250;
 /// Lets the datapoints of a period's last moments commit before it is evaluated.
 const GRACE: TimeDelta = TimeDelta::milliseconds(250);
 
-/// How long to put off what met a lock, and what cannot be evaluated at all.
+/// How long to postpone what was locked, and what cannot be evaluated at all.
 const AFTER_LOCK: Duration = Duration::from_millis(10);
 pub(in crate::app) const AFTER_FAULT: Duration = Duration::from_secs(10);
 
@@ -76,7 +76,7 @@ impl App {
             let mut seeds = Seeds::default();
             match transact(store, due, most, &mut seeds).await {
                 Ok(more) => return Ok(more),
-                // Nothing was committed. Halving finds the one at fault and spares the rest.
+                // Nothing was committed. Halve the batch until the faulty item is alone.
                 Err(store::Error::Refused(_)) if most > 1 => most /= 2,
                 Err(error @ store::Error::Refused(_)) if !seeds.is_empty() => {
                     tracing::error!(alarms = ?seeds.alarms, groups = ?seeds.groups, "{error}");
@@ -137,7 +137,7 @@ struct Batch {
 }
 
 impl Batch {
-    /// Gives the alarms that make sense, and puts off the others.
+    /// Returns the alarms whose rows are valid, and postpones the corrupt ones.
     async fn take(&mut self, claimed: Vec<Claimed>) -> store::Result<Vec<Alarm>> {
         let (mut sound, mut corrupt_row) = (Vec::new(), Vec::new());
         for Claimed { id, alarm } in claimed {
@@ -164,7 +164,7 @@ impl Batch {
         Ok(due)
     }
 
-    /// Evaluates, decides and commits. Says whether anything was not put off.
+    /// Evaluates, decides and commits. Returns false if everything was postponed.
     async fn run(mut self, mut alarms: Vec<Alarm>, tracked: &[Name]) -> store::Result<bool> {
         let wanted: Vec<_> =
             alarms.iter().map(|it| (it.series(), it.window(self.cutoff))).collect();

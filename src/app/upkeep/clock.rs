@@ -1,4 +1,4 @@
-//! Keeping watch on the database's clock.
+//! Detecting *steps* of the database's clock: sudden jumps forward or back.
 
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use crate::{
     store::upkeep::clock::{self, Found},
 };
 
-/// One look at the database's clock.
+/// One reading of the database's clock.
 #[derive(Debug, Clone, Copy)]
 pub struct ClockReading {
     shown: Time,
@@ -47,7 +47,7 @@ impl App {
         Ok(ClockReading { shown: now, asked_at, rewind })
     }
 
-    /// Notes that a rewind is done. If another replica writes first, it stays on record.
+    /// Records that a rewind is done. If another replica writes first, the rewind stays pending.
     pub async fn finish_rewind(&self, rewind: Rewind) -> Result<()> {
         let mut db = self.0.background.session().await?;
         let Found { mut clock, revision, .. } = clock::read(&mut db).await?;

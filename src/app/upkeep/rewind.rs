@@ -31,8 +31,8 @@ const BATCH: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pass {
-    /// As soon as the step is noticed. The clock may be wrong only for a moment, so this leaves
-    /// schedules alone, unless the step undoes another.
+    /// Runs as soon as the step is noticed. The clock may be wrong only for a moment, so this
+    /// leaves schedules alone, unless the step undoes another.
     First,
     /// Once the transactions that were in flight at the step have ended.
     Final,
@@ -41,7 +41,7 @@ pub enum Pass {
 #[derive(Debug)]
 pub struct Sweep {
     rewind: Rewind,
-    /// Whether schedules and times of last use follow the clock too.
+    /// Whether schedules and times of last use are rewound too.
     trusts_clock: bool,
     lease: Duration,
     parts: VecDeque<Part>,
@@ -88,7 +88,8 @@ impl App {
         db.finish().await?;
 
         let trusts_clock = pass == Pass::Final || rewind.undoes.is_some();
-        // These go first, so that no alarm resumes on them. Later, good ones may be among them.
+        // Drop these datapoints first, so that no alarm is evaluated on them. The final pass must
+        // not drop any: by then, valid datapoints may have the same times.
         let misleading = rewind.misleading_times().filter(|_| pass == Pass::First);
         let mut parts = VecDeque::from_iter(misleading.map(Part::Datapoints));
         parts.extend(groups.chunks(BATCH).map(|ids| Part::Groups(ids.to_vec())));
@@ -104,7 +105,7 @@ impl App {
         let Some(part) = sweep.parts.front().cloned() else { return Ok(()) };
         let left = match self.sweep_part(sweep, &part).await {
             Ok(left) => left,
-            // Taken singly, the one at fault holds up no other.
+            // Retry each one separately, so that the one that fails delays no other.
             Err(store::Error::Locked | store::Error::Refused(_)) if !part.split().is_empty() => {
                 part.split()
             }
@@ -128,7 +129,7 @@ impl App {
 
     /// Gives what is left of the part.
     async fn sweep_part(&self, sweep: &Sweep, part: &Part) -> store::Result<Vec<Part>> {
-        // What is found by key must not wait long for a lock. The rest waits for none.
+        // Groups and alarms wait briefly for a lock. The other parts skip locked rows.
         let by_key = matches!(part, Part::Groups(_) | Part::Alarms(_));
         let kind = if by_key { Transaction::Decide } else { Transaction::Edit };
         let mut db = self.0.background.begin(kind).await?;
@@ -188,7 +189,8 @@ fn if_locked<T>(ids: &[T]) -> IfLocked {
     if ids.len() > 1 { IfLocked::Skip } else { IfLocked::Wait }
 }
 
-/// What a batch passed over. One that was waited for and not found has been deleted.
+/// The ids that a batch skipped as locked. A single id is waited for, so if it is missing, its row
+/// has been deleted.
 fn skipped<T: Copy + PartialEq>(ids: &[T], done: &[T], part: fn(Vec<T>) -> Part) -> Vec<Part> {
     let missing = ids.iter().copied().filter(|id| ids.len() > 1 && !done.contains(id));
     singly(&missing.collect::<Vec<_>>(), part)

@@ -1,7 +1,7 @@
 //! Supervision of the tasks that run in the background.
 //!
-//! A panic ends only the run that it happens in. Each task says when it has run, which is a metric,
-//! and one that should run regularly and has stopped doing so fails the health check.
+//! A panic ends only the run that it happens in. Each task reports its runs as a metric. If a
+//! periodic task stops running, the health check fails.
 
 use std::{
     panic::AssertUnwindSafe,
@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_mins(2);
 #[derive(Debug, Default)]
 pub struct Tasks(Mutex<Vec<(Duration, Task)>>);
 
-/// What a task reports through.
+/// The handle through which a task reports its runs.
 #[derive(Debug, Clone)]
 pub struct Task {
     name: &'static str,

@@ -1,4 +1,4 @@
-//! Looking at groups: all at a glance, and one over time.
+//! Views of groups: a summary of all, and the timeline of one.
 
 use std::collections::BTreeMap;
 

@@ -8,7 +8,7 @@ use crate::{
 /// Beyond this a token's oldest sign-in ends, so that a viewer cannot fill the disk.
 const MOST_PER_TOKEN: i64 = 1000;
 
-/// Adds nothing if the token has just been revoked. `None` is the token from the environment.
+/// Adds nothing if the token has just been revoked. `None` means the environment's admin token.
 pub async fn insert(
     db: &mut Session,
     hash: SecretHash,

@@ -37,7 +37,7 @@ use crate::domain::{
     },
 };
 
-/// Stores each type as `$raw`, given the way there and the way back.
+/// Stores each type as `$raw`, given the conversions to it and from it.
 macro_rules! stored_as {
     ($raw:ty: $($ty:ty),+ => |$value:ident| $encode:expr, |$stored:ident| $decode:expr) => {$(
         impl Type<Postgres> for $ty {

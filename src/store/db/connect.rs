@@ -6,7 +6,7 @@ pub fn prepare(options: PgConnectOptions) -> PgConnectOptions {
     let name = options.get_application_name().unwrap_or("tidegate").to_owned();
     // PgBouncer refuses `extra_float_digits`, and floats travel in binary anyway.
     let options = options.application_name(&name).extra_float_digits(None);
-    // Not the URL's to turn off: the check in `connect` cannot see unnamed statements.
+    // Overrides the URL, because the check in `connect` cannot see unnamed statements.
     options.statement_cache_capacity(256).disable_statement_logging()
 }
 
@@ -26,7 +26,7 @@ pub async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
             give PgBouncer pool_mode = session and its default server_reset_query";
         return Err(sqlx::Error::Configuration(MEND.into()));
     }
-    // Kept in the pool, it would stay with the standby after the address had moved to the primary.
+    // A pooled connection would stay on the standby after the address had moved to the primary.
     if found.try_get("is_standby")? {
         return Err(std::io::Error::other("it is a standby, not the primary").into());
     }

@@ -18,7 +18,7 @@ pub enum Error {
     /// statement. The next attempt prepares it again.
     #[error("a prepared statement is out of date")]
     Replan,
-    /// Postgres refused the statement, or a row made no sense. Trying again will not help.
+    /// Postgres refused the statement, or a row is corrupt. Trying again will not help.
     #[error("the database refused a statement: {0}")]
     Refused(sqlx::Error),
     #[error("cannot bring the database's schema up to date: {0}")]
@@ -31,7 +31,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether waiting may help. It does not mend a certificate or a setting.
+    /// Whether waiting may help. It does not fix a certificate or a setting.
     pub fn may_pass(&self) -> bool {
         match self {
             Self::Unavailable(sqlx::Error::Tls(_) | sqlx::Error::Configuration(_))

@@ -28,13 +28,13 @@ use crate::store::{Error, Result};
 /// How long a caller waits for a connection, and so how soon it learns that Postgres is down.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A connection that takes longer over a ping or a rollback is closed.
+/// A connection is closed if a ping or a rollback takes longer than this.
 const PING_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A connection that was in use this recently is not checked before it is used again.
 const TRUSTED_FOR: Duration = Duration::from_millis(500);
 
-/// So that a host name is looked up again, and what a backend has cached is freed.
+/// Connections are replaced at this age, to resolve the host name again and free backend caches.
 const LIFETIME: Duration = Duration::from_mins(30);
 
 /// A pool of connections to the database.
@@ -46,7 +46,7 @@ struct Pool {
     options: PgConnectOptions,
     is_by_key: bool,
     places: Arc<Semaphore>,
-    /// The last to come back is the first to go out, since its caches are warm.
+    /// A stack: the connection that was returned last is reused first, since its caches are warm.
     idle: Mutex<Vec<Pooled>>,
 }
 
@@ -85,7 +85,7 @@ impl Store {
             Ok(Loan { pooled: self.0.take().await?, pool: self.0.clone(), _place: place })
         };
         let loan = timeout(ACQUIRE_TIMEOUT, lend).await.unwrap_or(Err(sqlx::Error::PoolTimedOut));
-        // Whatever stands in the way of a connection, a refused password too, is an outage.
+        // Any failure to connect counts as an outage, even a refused password.
         Ok(Session { loan: Some(loan.map_err(Error::Unavailable)?), in_transaction: false })
     }
 
@@ -147,7 +147,7 @@ impl Pool {
             {
                 return Ok(pooled);
             } else {
-                // What befell this one has most likely befallen those that were idle for longer.
+                // Connections that have been idle for longer are most likely broken too.
                 self.idle().clear();
             }
         }

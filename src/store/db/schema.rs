@@ -10,8 +10,8 @@ use crate::store::{Error, Result, Session};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Replicas that start together take turns. A schema that a later release has migrated is
-/// accepted unless it says otherwise, so that replicas can be upgraded one at a time.
+/// Replicas that start together migrate one at a time. A schema that a later release has migrated
+/// is accepted unless it is marked incompatible, which allows rolling upgrades.
 pub async fn migrate(options: PgConnectOptions) -> Result<()> {
     let connected = timeout(CONNECT_TIMEOUT, connect(&prepare(options))).await;
     let mut connection = connected.map_err(|late| sqlx::Error::Io(late.into()))??;

@@ -2,7 +2,7 @@
 
 use crate::store::{Result, Session};
 
-/// These are made for each transaction, so that they hold behind any pooler. The idle and TCP
+/// The settings are applied per transaction, so that they hold behind any pooler. The idle and TCP
 /// timeouts free the locks of a replica that has frozen or vanished.
 macro_rules! begin {
     ($($setting:expr),+) => {
@@ -51,7 +51,7 @@ impl Transaction {
         match self {
             Self::Decide if is_by_key => begin!("SET LOCAL lock_timeout = '250ms'"),
             Self::Decide => begin!("SET LOCAL lock_timeout = '250ms'; ", by_key!("SET LOCAL")),
-            // A frozen replica's edit can still be handed a lock, until it stops waiting for it.
+            // Until `lock_timeout` passes, a frozen replica's edit can still be granted a lock.
             Self::Edit => {
                 begin!("SET LOCAL lock_timeout = '4s'; SET LOCAL statement_timeout = '5s'")
             }

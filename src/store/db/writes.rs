@@ -1,8 +1,8 @@
-//! Several writes in one statement, and so in one round trip. None sees what another does.
+//! Several writes in one statement, and so in one round trip. No write sees another's changes.
 
 use sqlx::{Encode, Postgres, QueryBuilder, Type, postgres::PgHasArrayType};
 
-/// Each write is its SQL up to a select list, the columns of that, and the rest.
+/// Each write has three parts: the SQL before its select list, the list's columns, and the rest.
 #[derive(Default)]
 pub(in crate::store) struct Writes {
     sql: QueryBuilder<Postgres>,
@@ -24,8 +24,8 @@ impl Writes {
         self
     }
 
-    /// Adds a column. Unnested in `FROM`, each array would first be copied into a store of its own.
-    /// A lone alarm has one row, and Postgres does a quarter less for that if it is no array.
+    /// Adds a column to the select list. In `FROM`, `unnest` would first copy each array. A single
+    /// row is bound as a scalar, which saves Postgres a quarter of the work for a lone alarm.
     pub fn bind<'t, T>(&mut self, mut column: Vec<T>) -> &mut Self
     where
         T: Encode<'t, Postgres> + Type<Postgres> + PgHasArrayType,

@@ -1,4 +1,4 @@
-//! The table `annexes`.
+//! AWS metadata, which is in the table `annexes`.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-/// Waits for other writers of annexes to commit. It comes after every other lock.
+/// Waits for other writers of AWS metadata to commit. Take it after every other lock.
 pub async fn lock(db: &mut Session) -> Result<()> {
     let query = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate annexes'))");
     query.execute(db.connection()?).await?;
@@ -63,7 +63,7 @@ pub(in crate::store) async fn put(
     Ok(())
 }
 
-/// A page of those that stand alone, by name: of those in `only`, or of all.
+/// A page of the metadata that belongs to no resource, by name: of those in `only`, or of all.
 pub async fn lone(
     db: &mut Session,
     only: Option<&[Name]>,
@@ -98,7 +98,7 @@ pub(in crate::store) async fn delete_lone(db: &mut Session, names: &[&str]) -> R
     Ok(())
 }
 
-/// A group whose annex contains `part`.
+/// A group whose AWS metadata contains `part`.
 pub async fn group_with(db: &mut Session, part: &Value) -> Result<Option<Name>> {
     let query = sqlx::query_scalar(
         "SELECT groups.name FROM annexes JOIN groups ON groups.id = group_id

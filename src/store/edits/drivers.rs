@@ -41,7 +41,7 @@ pub async fn holders(db: &mut Session, services: &[&str]) -> Result<BTreeMap<Str
     Ok(query.bind(services).fetch_all(db.connection()?).await?.into_iter().collect())
 }
 
-/// Gives groups a fresh start with a driver, or with none.
+/// Discards the groups' reconciler state, and starts a new one for each group that has a driver.
 pub async fn reset(db: &mut Session, groups: &[(GroupId, &NewDriver)]) -> Result<()> {
     if groups.is_empty() {
         return Ok(());

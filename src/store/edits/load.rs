@@ -30,7 +30,8 @@ pub async fn load(db: &mut Session, scope: &Scope) -> Result<(Resources, Groups)
     let alarms = alarms::lock_named(db, &locks.alarms).await?;
     let groups = groups::lock_named(db, &locks.groups).await?;
     let tokens = tokens::lock(db, &locks.tokens).await?;
-    // These come after the rows, so that an edit which waits for a group holds up no other.
+    // Take these locks after the row locks, so that an edit which waits for a group blocks no
+    // other.
     if scope.extras.manifest.is_some() {
         owners::lock(db).await?;
     }
@@ -48,7 +49,7 @@ pub async fn snapshot(db: &mut Session, scope: &Scope) -> Result<(Resources, Gro
     read(db, scope, Vec::new(), Vec::new()).await
 }
 
-/// Gives each kind's ids from the highest to the lowest. One that goes unused is lost.
+/// Reserves ids for each kind, from the highest to the lowest. Unused ids are not given back.
 pub async fn reserve_ids(
     db: &mut Session,
     counts: &BTreeMap<ResourceKind, usize>,
@@ -81,7 +82,7 @@ fn table(kind: ResourceKind) -> Option<&'static str> {
     }
 }
 
-/// Adds all else to the alarms and groups that were locked.
+/// Reads the rest of the scope, given the alarms and groups that are already locked.
 async fn read(
     db: &mut Session,
     scope: &Scope,
@@ -123,7 +124,7 @@ async fn read(
     Ok((resources, groups))
 }
 
-/// What belongs to the groups, and is not needed to decide.
+/// Reads the parts of the groups that decisions do not need.
 async fn read_parts(
     db: &mut Session,
     extras: &Extras,
@@ -167,7 +168,7 @@ async fn read_aws(
     Ok(())
 }
 
-/// Roots, by their tables.
+/// The keys of a scope's roots, split by kind.
 #[derive(Default)]
 struct Names {
     alarms: Vec<Name>,

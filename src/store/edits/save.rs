@@ -46,7 +46,7 @@ async fn delete(db: &mut Session, changes: &[Change]) -> Result<()> {
                 launch_configurations.push(change.key.name.as_str());
                 continue;
             }
-            // A member goes only with its group.
+            // A member is deleted only with its group.
             Some(Resource::Member(..)) | None => continue,
         };
         by_table.entry(table).or_default().push(id);
@@ -81,7 +81,7 @@ async fn write_definitions(
             Resource::Token(it) => {
                 ("tokens", tokens::row(it, secret(ResourceKind::Token, it.id.0)?))
             }
-            // An edit has at most one.
+            // An edit changes at most one member, so this needs no batching.
             Resource::Member(group, member, _) => {
                 members::put(db, *group, &[member]).await?;
                 leases::nudge(db, &[*group]).await?;

@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// A locked row. One that makes no sense keeps its id, so that it can be put off alone.
+/// A locked alarm row. A corrupt row keeps its id, so that it can be postponed by itself.
 pub struct Claimed {
     pub id: AlarmId,
     pub alarm: sqlx::Result<Alarm>,
@@ -79,7 +79,7 @@ pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Alarm>> {
     Ok(query.bind(names).fetch_all(db.connection()?).await?)
 }
 
-/// The time, when an alarm is next to be evaluated, and when a target policy is.
+/// The present time, the next alarm evaluation and the next target policy evaluation.
 pub async fn next_due(db: &mut Session) -> Result<(Time, Option<Time>, Option<Time>)> {
     let query = sqlx::query_as(
         "SELECT now(), (SELECT min(attempt_at) FROM alarms), (SELECT min(due_at) FROM policies)",
@@ -132,7 +132,7 @@ pub async fn put_off(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Resu
     Ok(())
 }
 
-/// Makes alarms not due for a while, so that no batch takes them in along with their groups.
+/// Makes alarms not due for a while, so that no batch includes them along with their groups.
 pub async fn set_aside(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Result<()> {
     if ids.is_empty() {
         return Ok(());

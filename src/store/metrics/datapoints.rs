@@ -30,7 +30,7 @@ pub async fn register(
     if rows.is_empty() {
         return Ok(None);
     }
-    // Taking turns keeps the count true.
+    // The lock lets one writer add series at a time, which keeps the count exact.
     let turn = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate series'))");
     turn.execute(db.connection()?).await?;
     sqlx::query(
@@ -48,8 +48,8 @@ pub async fn register(
     Ok(Some(sqlx::query_scalar("SELECT count(*) FROM series").fetch_one(db.connection()?).await?))
 }
 
-/// For those of `watched` that are silent, a near miss among the series of `only` these groups. It
-/// is only a hint, so the search through a common name is cut short.
+/// For each of `watched` that has no data, a similar series among those of the groups in `only`. It
+/// is only a hint, so the search stops early if many series share the name.
 pub async fn near_misses(
     db: &mut Session,
     only: Option<&[Name]>,

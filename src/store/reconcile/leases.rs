@@ -1,4 +1,4 @@
-//! The table `fleets`: which replica works on a group, and when next.
+//! Leases, in the table `fleets`: which replica works on a group, and when it is next due.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -30,11 +30,11 @@ pub struct Claim {
     pub lease: Lease,
     pub name: Name,
     pub launch: Launch,
-    /// If this is observed again, there is nothing to do.
+    /// The digest of a listing that needed no action. The same listing again needs no plan.
     pub settled_on: Option<Digest>,
 }
 
-/// Makes groups due at once, with any back-off forgotten, and tells the replicas at commit.
+/// Makes groups due at once, clears any back-off, and notifies the replicas at commit.
 pub async fn nudge(db: &mut Session, groups: &[GroupId]) -> Result<()> {
     if groups.is_empty() {
         return Ok(());
@@ -61,7 +61,7 @@ pub async fn due_times(db: &mut Session, groups: &[GroupId]) -> Result<HashMap<G
     Ok(query.bind(groups).fetch_all(db.connection()?).await?.into_iter().collect())
 }
 
-/// Hears of nudges sooner than polling would. Some may be missed.
+/// Receives nudges sooner than polling would find them. It may miss some.
 pub struct Nudges(PgListener);
 
 impl Nudges {
@@ -117,7 +117,7 @@ pub async fn claim(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-/// Has every replica leave the group's driver alone for `length`.
+/// Stops every replica from calling the group's driver for `length`.
 pub async fn throttle(db: &mut Session, group: GroupId, length: Duration) -> Result<()> {
     let query = sqlx::query(
         "UPDATE fleets SET (throttled_at, throttled_until) = (now(), now() + make_interval(secs => $2))
@@ -127,8 +127,8 @@ pub async fn throttle(db: &mut Session, group: GroupId, length: Duration) -> Res
     Ok(())
 }
 
-/// How much longer a driver is to be left alone. A wait that has yet to begin is from before the
-/// clock was put back.
+/// How much longer a driver must not be called. A pause that starts in the future is ignored: it
+/// was stored before the clock was put back.
 pub async fn throttled_for(db: &mut Session, driver: &Name) -> Result<Option<Duration>> {
     let query = sqlx::query_scalar(
         "SELECT extract(epoch FROM max(throttled_until) - now())::float8 FROM fleets

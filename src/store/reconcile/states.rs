@@ -1,4 +1,4 @@
-//! The columns of `fleets` that hold what the reconciler remembers of a group, with its members.
+//! A group's reconcile state: its columns of `fleets`, and its members.
 
 use std::collections::BTreeMap;
 
@@ -48,8 +48,8 @@ pub async fn lock(db: &mut Session, lease: Lease) -> Result<Option<ReconcileStat
 /// Which step of a round is being saved.
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
-    /// A plan, which has seen every change of the group so far. It has the digest of its
-    /// observation if there was nothing to do.
+    /// A plan, which takes every change of the group so far into account. It has the digest of its
+    /// listing if there was nothing to do.
     Plan(Option<Digest>),
     Conclusion,
 }

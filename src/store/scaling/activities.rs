@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-/// Stands for the group of an alert that named no known one.
+/// The group id that is stored for an unrouted alert.
 pub const NO_GROUP: GroupId = GroupId(0);
 
 const FOLD: &str = "

@@ -17,7 +17,7 @@ use crate::{
 pub struct BatchStart {
     pub db: Session,
     pub locked: Vec<Found>,
-    /// Read by a later statement than the lock, and so as its last holder left them.
+    /// Read after the lock is taken, so they include what its last holder committed.
     pub policies: Vec<Owned>,
 }
 
@@ -36,7 +36,7 @@ impl BatchStart {
     }
 }
 
-/// The session may have them already, if they are stale or a pooler has handed it on.
+/// The session may already have the statements: stale ones, or another client's behind a pooler.
 fn prepare() -> String {
     let (skip, wait) = (groups::lock_sql(IfLocked::Skip), groups::lock_sql(IfLocked::Wait));
     let policies = policies::OF_GROUPS;

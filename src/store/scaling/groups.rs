@@ -26,7 +26,7 @@ use crate::{
     },
 };
 
-/// Reads groups with the clock. The outer query reads it after the inner one has its lock, where
+/// Reads groups and the clock. The outer query reads the clock after the inner one has its lock;
 /// `now()` would give the time from before the wait.
 macro_rules! select {
     ($rest:literal) => {
@@ -59,7 +59,7 @@ pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Res
     Ok(sqlx::query_as(lock_sql(if_locked)).bind(ids).fetch_all(db.connection()?).await?)
 }
 
-/// Locks those of the groups that exist, in the order that everyone does.
+/// Locks those of the groups that exist, in the same order as every other transaction.
 pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
     by_names(db, select!("WHERE name = ANY($1) ORDER BY id FOR NO KEY UPDATE"), names).await
 }
@@ -152,7 +152,7 @@ pub(in crate::store) fn row(group: &Group) -> Value {
     })
 }
 
-/// Decisions never change a status, so a batch does not pay for writing it.
+/// A separate statement, because decisions never change a status and should not pay to write it.
 pub async fn update_statuses(db: &mut Session, groups: &[&Group]) -> Result<()> {
     if groups.is_empty() {
         return Ok(());

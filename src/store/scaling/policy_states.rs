@@ -1,4 +1,4 @@
-//! The columns of `policies` that hold what a policy remembers, and when it is next evaluated.
+//! The columns of `policies` that hold a policy's state, and when it is next evaluated.
 
 use std::time::Duration;
 

@@ -24,7 +24,7 @@ pub(in crate::store) async fn of_groups(
     Ok(query.fetch_all(db.connection()?).await?)
 }
 
-/// The columns that an edit writes. Its progress is saved with its group's ledger.
+/// The columns that an edit writes. A schedule's progress is saved with its loaded group.
 pub(in crate::store) fn row(
     group: GroupId,
     Schedule { name, version, spec, .. }: &Schedule,

@@ -56,7 +56,7 @@ pub async fn load_for_requests(
     Ok(groups)
 }
 
-/// All get the latest of their times, which is from after the last lock was taken.
+/// Every group gets the latest of their read times, which is after the last lock was taken.
 fn join(groups: Vec<Found>, policies: Vec<Owned>) -> Groups {
     let now = groups.iter().map(|found| found.now).max().unwrap_or_default();
     let stored = |Found { group, .. }| (group.id, StoredGroup::new(group, [], now));

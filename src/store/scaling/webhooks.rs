@@ -29,7 +29,7 @@ pub struct Found {
     pub is_stale: bool,
 }
 
-/// That a webhook received a body.
+/// A note that a webhook received a body.
 #[derive(Debug)]
 pub struct Touch {
     pub webhook: WebhookId,

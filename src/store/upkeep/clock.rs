@@ -10,7 +10,7 @@ use crate::{
     store::{Result, Session},
 };
 
-/// What has been seen of the clock, and what it shows now.
+/// The stored record of the clock, and the present time.
 #[derive(Debug, Clone, Copy)]
 pub struct Found {
     pub clock: Clock,

@@ -68,7 +68,8 @@ macro_rules! clamp {
     };
 }
 
-/// The true time of `$column`, which was written before a step of `$4` seconds back to `$5`.
+/// The true time of `$column`, which was written before the clock stepped back `$4` seconds to
+/// `$5`.
 macro_rules! corrected {
     ($column:literal) => {
         concat!("least(", $column, " - make_interval(secs => $4), $5)")
@@ -110,7 +111,7 @@ pub async fn load_future_alarms(
     Ok(())
 }
 
-/// Leaves a lease at most its length, and makes the other groups due for the reconciler.
+/// Caps each lease at its normal length, and makes groups without one due for the reconciler.
 pub async fn fleets(db: &mut Session, groups: &[GroupId], lease: Duration) -> Result<()> {
     let query = sqlx::query(
         "UPDATE fleets
@@ -144,8 +145,8 @@ pub async fn sampled_queries(db: &mut Session) -> Result<Chunk> {
     run(db, [limited(sql)]).await
 }
 
-/// Brings back the times of last use, which are not written again while they seem recent, and the
-/// ends of sign-ins.
+/// Moves back the ends of sign-ins, and the times of last use, which are not written again while
+/// they seem recent.
 pub async fn last_uses(db: &mut Session, sign_in: Seconds) -> Result<Chunk> {
     let sign_ins = clamp!("sign_ins", "expires_at", " + make_interval(secs => $2)");
     let queries = [

@@ -11,7 +11,7 @@ use crate::{
     drivers::{Driver, LoadBalancer},
 };
 
-/// Every group may have one create and one delete in flight. Further ones share this many places.
+/// Every group may have one create and one delete in flight. Further calls share this many slots.
 pub const SHARED_CALLS: usize = 64;
 
 pub struct Backend {
@@ -22,7 +22,7 @@ pub struct Backend {
     pub poll_interval: Duration,
     pub budget: Budget,
     pub spare_calls: Semaphore,
-    /// All that are configured, which every driver's groups share.
+    /// Every configured load balancer. The groups of all drivers share them.
     pub balancers: Arc<BTreeMap<Name, Balancer>>,
 }
 

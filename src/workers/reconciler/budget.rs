@@ -1,4 +1,6 @@
 //! How fast a driver or a load balancer may be called, by all of a replica's groups together.
+//!
+//! A *routine* call polls a group that needs no change.
 
 use std::{num::NonZeroU32, time::Duration};
 
@@ -10,13 +12,13 @@ use tokio::{
 pub struct Budget {
     /// Spaces calls evenly, in the order in which they asked. `None` if there is no limit.
     turns: Option<Mutex<Interval>>,
-    /// Held by the one routine look that may wait for a turn.
+    /// Held by the one routine call that may wait for the rate limit.
     routine: Mutex<()>,
-    /// Until when the other side has asked to be left alone.
+    /// Until when the other side has asked not to be called.
     throttled_until: watch::Sender<Instant>,
 }
 
-/// A place in the line for a look at a group that needs no change.
+/// A routine call's permission to wait for the rate limit.
 pub struct RoutinePlace<'a> {
     _held: Option<MutexGuard<'a, ()>>,
 }
@@ -32,7 +34,7 @@ impl Budget {
         Self { turns, routine: Mutex::new(()), throttled_until }
     }
 
-    /// Waits for a turn. Fails, with the time that is left, while no call may be made.
+    /// Waits until the rate limit allows a call. While throttled, fails with the time that is left.
     pub async fn wait_for_turn(&self) -> Result<(), Duration> {
         if let Some(turns) = &self.turns {
             let mut turns = turns.lock().await;
@@ -43,8 +45,8 @@ impl Budget {
         self.throttled_for().map_or(Ok(()), Err)
     }
 
-    /// Only one routine look waits at a time. So however many groups there are, a change is never
-    /// behind more than one of them, and they are never shut out.
+    /// Only one routine call waits at a time. So however many groups there are, a change waits
+    /// behind at most one routine call, and routine calls are never starved.
     pub fn routine_place(&self) -> Option<RoutinePlace<'_>> {
         let held = self.turns.as_ref().map(|_| self.routine.try_lock()).transpose().ok()?;
         self.throttled_for().is_none().then_some(RoutinePlace { _held: held })

@@ -51,7 +51,7 @@ impl Caller<'_> {
         observed.await.map_err(explain)
     }
 
-    /// Makes no call if the group changed while it waited for its turn.
+    /// Makes no call if the group changed while the call waited for the rate limit.
     pub async fn perform(&self, action: &Action) -> Performed {
         let Backend { name, budget, .. } = self.backend;
         let changes = self.lease.changes();
@@ -82,7 +82,7 @@ impl Caller<'_> {
 
     pub async fn reload(&self, reload: &Reload) -> Result<(), String> {
         let current = reload.current.iter().map(|name| self.tell(name, &reload.members));
-        // One that has left the config as well as the group cannot be told, and need not be.
+        // A detached load balancer that is no longer in the config cannot be told, and need not be.
         let detached = reload.detached.iter().filter(|it| self.backend.balancers.contains_key(*it));
         let told = join_all(current.chain(detached.map(|name| self.tell(name, &[])))).await;
         told.into_iter().collect()

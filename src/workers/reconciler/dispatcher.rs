@@ -19,7 +19,7 @@ use crate::{
     workers::AFTER_FAULT,
 };
 
-/// How often due groups are looked for. A change is heard of sooner.
+/// How often to poll for due groups. A nudge wakes the dispatcher sooner.
 const TICK: Duration = Duration::from_millis(200);
 const MOST_LEASES: usize = 512;
 
@@ -58,7 +58,7 @@ impl Dispatcher {
         .await;
         self.rounds.shutdown().await;
         self.ended.extend(self.held.drain().map(|(_, lease)| (lease, Duration::ZERO)));
-        // If this fails they run out by themselves.
+        // If this fails, the leases expire by themselves.
         let _ = timeout(lease::RENEW_EVERY, self.exchange_leases(0)).await;
     }
 
@@ -81,7 +81,8 @@ impl Dispatcher {
                         break;
                     }
                     Some(result) = self.rounds.join_next_with_id() => {
-                        // The group that was nudged may be this one, which could not be claimed then.
+                        // A recent nudge may have been for this group, which was still leased at
+                        // the time.
                         if self.end(result) || Instant::now() < eager_until {
                             break;
                         }

@@ -25,7 +25,7 @@ pub struct HeldLease {
 #[derive(Debug, Clone, Copy, Default)]
 struct Changes {
     seen: u64,
-    /// Those that the latest plan knew of.
+    /// The value of `seen` when the latest round began.
     planned: u64,
 }
 
@@ -35,13 +35,13 @@ impl HeldLease {
         Self { until: watch::Sender::new(asked_at + TRUSTED), changes: watch::Sender::default() }
     }
 
-    /// Whether the lease is surely still ours. Ask before every call: the clock runs on while a
-    /// process is frozen, so one that thaws learns here that it is too late.
+    /// Whether the lease is surely still ours. Check before every call: the clock keeps running
+    /// while a process is frozen, so this is how it learns that its lease has expired.
     pub fn holds(&self) -> bool {
         Instant::now() < *self.until.borrow()
     }
 
-    /// Grows when the group changes.
+    /// A counter that goes up when the group changes.
     pub fn changes(&self) -> u64 {
         self.changes.borrow().seen
     }

@@ -1,8 +1,8 @@
-//! Makes real capacity match the desired one: observe, plan, act.
+//! Makes each group's members match its size: list, plan, act.
 //!
-//! Each driver has a `dispatcher`, a `budget` of calls and places for rounds of its own, so one
-//! that is slow or broken delays no other. A replica works on a group only while it holds that
-//! group's `lease`. The rules are in [`crate::domain::reconcile::plan`].
+//! Each driver has its own `dispatcher`, `budget` of calls and slots for rounds, so one that is
+//! slow or broken delays no other. A replica works on a group only while it holds that group's
+//! `lease`. The rules are in [`crate::domain::reconcile::plan`].
 
 mod backend;
 mod budget;
@@ -92,7 +92,7 @@ async fn listen(app: &App, nudged: &watch::Sender<()>) {
             }
         })
         .await;
-        // Polling covers for the time between.
+        // Until the listener reconnects, polling finds the nudged groups.
         sleep(AFTER_FAULT).await;
     }
 }

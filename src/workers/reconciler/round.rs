@@ -13,10 +13,10 @@ use crate::{
     domain::reconcile::plan::{Done, Plan, Progress},
 };
 
-/// How long to wait after the database, and not the driver, was the trouble.
+/// How long to wait after a database error. Driver errors do not use this.
 const RETRY: Duration = Duration::from_millis(500);
 
-/// A round waits this long for its calls. Those that take longer go on beside the next.
+/// A round waits this long for its calls. Slower calls continue during the next round.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Gives the time until the group's next round.
@@ -26,7 +26,7 @@ pub async fn run(backend: Arc<Backend>, claim: Claim, asked_at: Instant) -> Dura
     let caller = Caller { backend: &backend, claim: &claim, lease: &lease, launch, generation };
     let rounds = Rounds { caller: Arc::new(caller), running: Running::default(), withheld: false };
     tokio::select! {
-        // The lease first, so that after a freeze no call in flight goes any further.
+        // Check the lease first, so that after a freeze no call in flight goes any further.
         biased;
         () = lease.keep(&backend.app, claim.lease) => {
             tracing::warn!(group = %claim.name, "lost the lease on a group, and stopped work on it");
@@ -55,7 +55,7 @@ impl Rounds<'_> {
                 wait = self.round().await.unwrap_or(Some(RETRY));
             }
         }
-        // Groups that waited for one driver do not all come back in the same instant.
+        // Jitter keeps the groups of a throttled driver from all returning at once.
         let throttled = self.caller.backend.budget.throttled_for();
         let throttled = throttled.map(|left| left.mul_f64(rand::random_range(1.0..1.1)));
         wait.max(throttled).unwrap_or_default()
@@ -75,7 +75,7 @@ impl Rounds<'_> {
         drop(place);
         let observation = match observed {
             Ok(observation) => observation,
-            // A failed observation says nothing about the members, so nothing is planned from it.
+            // A failed listing says nothing about the members, so nothing is planned from it.
             Err(error) => return self.store(Err(error)).await,
         };
         if settled_on == Some(observation.digest()) {
@@ -95,7 +95,7 @@ impl Rounds<'_> {
         };
         let Plan { reload, actions, blocked, withheld, progress } = plan;
         if progress == Progress::Settled {
-            // Groups that were made together drift apart, and do not all poll in the same instant.
+            // Jitter keeps groups that were created together from all polling at once.
             return Ok(Some(backend.poll_interval.mul_f64(rand::random_range(0.5..1.0))));
         }
 

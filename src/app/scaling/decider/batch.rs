@@ -1,5 +1,5 @@
-//! The transaction: lock these groups, load, decide each request in order, write it all, commit.
-//! Only then is anybody answered.
+//! One batch's transaction: lock the groups, load them, decide each request in order, write and
+//! commit. Callers are answered only after the commit.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -29,7 +29,7 @@ use crate::{
     },
 };
 
-/// Past this, Postgres is taken to be gone, and nobody knows whether it committed.
+/// After this long Postgres is assumed to be down, and the commit's outcome is unknown.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What became of one group's work.
@@ -45,11 +45,11 @@ enum Failure {
     /// It may have been committed, so it must not be tried again.
     Unavailable,
     Locked,
-    /// Nothing is at fault, and the next attempt will get further.
+    /// A prepared statement was stale. The next attempt prepares it again.
     Replan,
     /// One request may be at fault.
     Request(String),
-    /// A group's rows make no sense, whatever is asked of it.
+    /// A group's rows are corrupt, so every request to it would fail.
     Group(String),
 }
 
@@ -90,7 +90,7 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
                 fail(attempts.drain(..).flatten().chain(batch), &Error::Unavailable);
             }
             Err(Failure::Replan) => attempts.push_front(batch),
-            // Nothing was committed. Halving finds what is at fault and spares the rest.
+            // Nothing was committed. Split the batch in half, so that only the faulty part fails.
             Err(_) if batch.len() > 1 => {
                 halve(batch).into_iter().rev().for_each(|half| attempts.push_front(half));
             }
@@ -161,12 +161,12 @@ async fn transact(store: &Store, batch: &[Work], if_locked: IfLocked) -> store::
     Ok(Committed { existing, loaded_groups, decided, activities })
 }
 
-/// Apart from `transact`, so that no fault after the commit can lead to a second one.
+/// Kept separate from `transact`, so that a failure after the commit cannot cause a second commit.
 struct Committed {
     existing: Vec<GroupId>,
     loaded_groups: BTreeMap<GroupId, LoadedGroup>,
     decided: BTreeMap<GroupId, Vec<Result<Vec<Recorded>, UnknownPolicy>>>,
-    /// The ids of each ledger's entries.
+    /// The ids of each group's new history entries.
     activities: Vec<Vec<ActivityId>>,
 }
 

@@ -1,11 +1,12 @@
-//! Decides the requests that are waiting together: one transaction and one fsync for many.
+//! Decides waiting requests in batches: one transaction and one fsync for many.
 //!
-//! There is no timer. A request starts a batch at once if a lane is free, and otherwise joins the
-//! next, so batches grow exactly as fast as the database falls behind. A group is in one batch at a
-//! time, which keeps its requests in order of arrival.
+//! A *lane* is a slot that runs one batch at a time, on one connection. There is no timer. A
+//! request starts a batch at once if a lane is free, and otherwise joins the next batch, so batches
+//! grow when the database is slow. A group is in one batch at a time, which keeps its requests in
+//! order of arrival.
 //!
-//! A batch skips a group that another transaction has locked. That group then waits for its lock
-//! in a lane of its own, where it holds up nobody else.
+//! A batch skips a group that another transaction has locked. That group then waits for its lock in
+//! a separate lane, where it delays no other group.
 
 mod batch;
 mod queue;
@@ -37,11 +38,11 @@ const SHARED_LANES: u32 = 2;
 const WAITING_LANES: u32 = 4;
 pub const CONNECTIONS: u32 = SHARED_LANES + WAITING_LANES;
 
-/// How long a request may wait for its turn: longer than a frozen replica's transaction lasts,
-/// and shorter than the 5 s after which EventBridge gives up.
+/// How long a request may wait in the queue: longer than a frozen replica's transaction lasts, and
+/// shorter than the 5 s after which EventBridge gives up.
 const PATIENCE: Duration = Duration::from_secs(4);
 
-/// How long a locked group rests when there is no lane to wait in.
+/// The delay before a locked group is tried again, when it gets no lane to wait in.
 const REST: Duration = Duration::from_millis(10);
 
 struct Job {
@@ -63,7 +64,7 @@ pub struct Decider(mpsc::UnboundedSender<(GroupId, Job)>);
 
 impl Decider {
     pub fn start(store: Store) -> Self {
-        // The channel only hands over. The queue behind it is what is bounded.
+        // The channel can be unbounded, because it feeds straight into the bounded queue.
         let (sender, mut receiver) = mpsc::unbounded_channel();
         let task = Task::on_demand("decider");
         tokio::spawn(async move {
@@ -75,7 +76,7 @@ impl Decider {
                 shared: 0,
                 waiting: 0,
             };
-            // A panic drops the jobs in hand, which answers them with an error.
+            // A panic drops the current jobs, whose callers then get an error.
             while task.survive(dispatcher().run(&mut receiver)).await.is_none() {}
         });
         Self(sender)
@@ -105,7 +106,7 @@ struct Dispatcher {
 }
 
 struct Finished {
-    /// The kind of lane that is free again; `None` after a rest.
+    /// The kind of lane that is free again; `None` after a `REST` delay, which uses no lane.
     lane: Option<IfLocked>,
     groups: Vec<GroupId>,
     /// The work that was not done because its group was locked.
@@ -118,7 +119,7 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 1.. = receiver.recv_many(&mut arrivals, queue::MOST_WAITING) => {
-                    // One lookup lets many requests go at once. The first must not leave alone.
+                    // One lookup releases many requests at once. Yield, so that they share a batch.
                     tokio::task::yield_now().await;
                     arrivals.extend(std::iter::from_fn(|| receiver.try_recv().ok()));
                     arrivals.drain(..).for_each(|(group, job)| self.queue.push(group, job));
@@ -158,7 +159,7 @@ impl Dispatcher {
             let group = work.group;
             groups.retain(|other| *other != group);
             self.queue.put_back(work);
-            // After a wait in vain, give other locked groups a turn in the lane.
+            // A group that has just waited and timed out leaves the lane to other locked groups.
             if lane == Some(IfLocked::Skip) && self.waiting < WAITING_LANES {
                 self.waiting += 1;
                 let work = self.queue.take(group);

@@ -1,4 +1,4 @@
-//! The requests that wait for a lane, in a line for each group.
+//! The requests that wait for a batch, in one first-in, first-out *line* per group.
 
 use std::collections::{HashMap, VecDeque, hash_map::Entry};
 
@@ -20,7 +20,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// Turns away the jobs that have waited too long.
+    /// Rejects the jobs that have waited too long.
     pub fn drop_late(&mut self) {
         let now = Instant::now();
         for job in self.jobs.extract_if(.., |job| job.deadline < now) {
@@ -50,8 +50,8 @@ impl Queue {
         }
     }
 
-    /// Turns away the newest alarm of the longest line, so that a storm on one group, or a lock
-    /// on it, does not cost the others their places.
+    /// Rejects the newest alarm of the longest line, so that a storm or a lock on one group does
+    /// not push other groups' alarms out.
     fn shed(&mut self) {
         let Some(line) = self.lines.values_mut().max_by_key(|line| line.len()) else { return };
         let newest = line.iter().rposition(|job| !job.request.is_from_operator());
