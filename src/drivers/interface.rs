@@ -17,7 +17,7 @@ use crate::{
 pub struct Call<'a> {
     /// The UUID of this installation, which all its replicas share.
     pub installation: &'a str,
-    /// Tells the group from an earlier one of the same name.
+    /// Distinguishes the group from an earlier one of the same name.
     pub group_id: i64,
     pub group: &'a Name,
     pub launch: &'a Launch,

@@ -1,7 +1,7 @@
 //! Outbound calls that change capacity, and that tell load balancers about it.
 //!
 //! A *driver* either creates and deletes members by name, or sets how many a service runs. A
-//! *generation* orders the calls for a group, so that a late one can be told and dropped.
+//! *generation* orders the calls for a group, so that a late one can be recognised and dropped.
 //!
 //! Every call ends within its configured timeout, may be dropped at any point, and is safe to
 //! repeat. None retries: an error leaves the outcome unknown, so the caller must observe again.

@@ -46,7 +46,7 @@ pub struct Nomad {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct JobStatus {
-    /// Without it, no deployment can be told to be this job's.
+    /// Without it, we cannot tell whether a deployment belongs to this job.
     job_create_index: Option<u64>,
     job_stopped: bool,
     task_groups: BTreeMap<String, GroupStatus>,
@@ -135,7 +135,7 @@ impl CountDriver for Nomad {
         if observed.count == count {
             return Ok(());
         }
-        // It may have begun since the caller looked.
+        // A deployment may have begun since the caller's listing.
         if let Some(hold) = observed.hold {
             return Err(Error::new(hold));
         }

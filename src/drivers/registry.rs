@@ -1,4 +1,4 @@
-//! Turns the config into things that can be called.
+//! Builds the drivers and load balancers that the config names.
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
 

@@ -54,8 +54,8 @@ struct TaskStatus {
 }
 
 impl Service {
-    /// To swarm a scale is an update. It would forget that this one is paused, and keep the present
-    /// spec, good or bad, as the one to roll back to.
+    /// Swarm treats a scale as an update. Scaling now would discard the paused update, and keep the
+    /// present spec, good or bad, as the one to roll back to.
     fn hold(&self) -> Option<&'static str> {
         Some(match self.update_status.as_ref()?.state.as_str() {
             "updating" => "swarm is updating the service; wait for that to end, or roll it back",
@@ -112,7 +112,7 @@ impl CountDriver for Swarm {
         if present == count {
             return Ok(());
         }
-        // It may have begun since the caller looked.
+        // An update may have begun since the caller's listing.
         if let Some(hold) = service.hold() {
             return Err(Error::new(hold));
         }

@@ -37,7 +37,7 @@ use crate::{
 pub const DEFINITION_LIMIT: usize = 256 << 10;
 pub const ALARM_LIMIT: usize = 4 << 20;
 const MAX_DEPTH: usize = 64;
-/// A group stands this deep in a request to apply a manifest.
+/// How deep a group is nested in a request to apply a manifest.
 const MANIFEST_DEPTH: usize = 3;
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -77,7 +77,8 @@ impl Unread {
     }
 }
 
-/// A whole body. Keep it until the request is answered: it also stands for what was made of it.
+/// A whole body. Keep it until the request is answered: its share of the memory budget also covers
+/// what is parsed from it.
 pub struct Body {
     bytes: Vec<u8>,
     reserved: Option<OwnedSemaphorePermit>,

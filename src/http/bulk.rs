@@ -1,4 +1,4 @@
-//! How large a tree a body would make, found before it is built.
+//! Measures the tree that a body would parse into, before it is built.
 //!
 //! An object takes a few bytes to write and hundreds to hold, so a limit on bytes is not enough.
 

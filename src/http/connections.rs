@@ -1,8 +1,8 @@
-//! Accepting connections, within a bound that slow clients cannot use up.
+//! Accepting connections, up to a limit that slow clients cannot exhaust.
 //!
-//! When every place is taken, the connection that has kept us waiting longest makes room. One
-//! whose request is being worked on is never closed for another. Requests get a 503 before they
-//! can take every place, senders' first, so there is always room for a health check.
+//! At the limit, the connection that has kept us waiting longest is closed to make room. One whose
+//! request is being worked on is never closed for another. Requests get a 503 before they can fill
+//! every slot, senders' requests first, so there is always room for a health check.
 
 use std::{
     collections::HashMap,
@@ -34,7 +34,7 @@ use super::Problem;
 use crate::app;
 
 const MOST: usize = 2048;
-/// Files kept back for the database, drivers and logs.
+/// File descriptors that are reserved for the database, drivers and logs.
 const SPARE_FILES: u64 = 256;
 /// For a request's head to arrive, which also limits how long a connection may idle.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
@@ -60,7 +60,7 @@ impl Load {
 }
 
 pub struct Connection {
-    /// Since when it has been waiting for its client; `None` while we are at work.
+    /// Since when it has been waiting for its client; `None` while we handle a request.
     waiting_since: Mutex<Option<Instant>>,
     load: Arc<Load>,
 }
@@ -89,7 +89,7 @@ impl Drop for Connection {
     }
 }
 
-/// Serves until `stop`, and then until the requests in hand are answered.
+/// Serves until `stop`, and then until the requests in progress are answered.
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
     let load = Arc::new(Load { working: AtomicUsize::new(0), capacity: capacity() });
     let mut tasks = JoinSet::new();
@@ -159,7 +159,7 @@ async fn converse(
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(HEAD_LIMIT);
-    // A sender that hangs up without waiting for the answer must not take its alarm with it.
+    // Decide an alarm even if its sender hangs up without waiting for the answer.
     builder.half_close(true);
     {
         let mut serving =
@@ -178,8 +178,8 @@ fn turn_away() -> Response {
     Problem::from(app::Error::Busy("too many requests are in hand")).into_response()
 }
 
-/// Closing with bytes unread resets the connection, which can take an early answer, such as a
-/// 413, with it. So what the client is still sending is read and dropped for a moment.
+/// Closing with bytes unread resets the connection, and the client may then lose an early answer,
+/// such as a 413. So what it is still sending is read and dropped for a moment.
 async fn linger(mut stream: TcpStream) {
     if stream.shutdown().await.is_ok() {
         let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;

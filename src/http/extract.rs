@@ -26,8 +26,8 @@ use crate::{
     wire::{self, Shape},
 };
 
-/// A path that nothing could have is a 404, like one that nothing has. But a PUT chooses a
-/// name by its path, and is told what is wrong with it.
+/// A malformed name in a path is a 404, like an unknown one. But a PUT chooses a name by its path,
+/// so it is told what is wrong with the name.
 pub struct Path<T>(pub T);
 
 impl<T: DeserializeOwned + Send> FromRequestParts<Context> for Path<T> {
@@ -56,7 +56,7 @@ impl<S: Shape> FromRequestParts<Context> for Query<S> {
 
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> Result<Self> {
         parts.extensions.insert(QueryWasRead);
-        // A "+" is kept, since it is a time zone's far more often than it is a space.
+        // A "+" is kept, since it is far more often part of a time zone offset than a space.
         let query = parts.uri.query().unwrap_or_default().replace('+', "%2B");
         let mut object = Map::new();
         for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
@@ -72,7 +72,7 @@ impl<S: Shape> FromRequestParts<Context> for Query<S> {
 #[derive(Clone)]
 struct QueryWasRead;
 
-/// Refuses a query string that nothing has read, whose sender took it for part of the draft.
+/// Refuses a query string that nothing has read, since its sender expects it to have an effect.
 pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Faults> {
     let unread =
         request.uri().query().filter(|_| request.extensions().get::<QueryWasRead>().is_none());
@@ -84,8 +84,8 @@ pub fn refuse_unread_query<B>(request: &axum::http::Request<B>) -> Result<(), Fa
     faults.finish(Some(()))
 }
 
-/// Passing over `?dry_run` would do for real what the caller meant only to try. Other parameters
-/// pass here, since senders and proxies add their own.
+/// Ignoring `?dry_run` would do for real what the caller meant only to try. Other parameters are
+/// allowed here, since senders and proxies add their own.
 pub async fn refuse_dry_run(request: Request) -> Result<Request> {
     let query = request.uri().query().unwrap_or_default();
     let asks =

@@ -91,7 +91,7 @@ async fn receive(
     key: Option<DeliveryKey>,
     mut request: Request,
 ) -> Result<Json<wire::Decision>> {
-    // First the secret, so that strangers cannot make us read bodies.
+    // Check the secret first, so that unknown callers cannot make us read bodies.
     let hook = context.app.hook(secret).await.map_err(|it| Problem::from(it).asking_for_basic())?;
     let headers = std::mem::take(request.headers_mut());
     let body = Body::read(request, ALARM_LIMIT, context).await;
@@ -102,7 +102,7 @@ async fn receive(
         }
         Err(problem) => {
             if problem.is_callers_fault() {
-                // Even if that fails, sending this body again cannot help.
+                // Ignore a failure to record it: sending this body again cannot help.
                 let _ = context.app.note_rejection(&hook, problem.detail()).await;
             }
             Err(problem)

@@ -81,7 +81,7 @@ fn request_id(request: &Request) -> String {
     given.map_or_else(|| format!("{:016x}", rand::random::<u64>()), str::to_owned)
 }
 
-/// Callers can make up methods, and must not be able to make up labels.
+/// Unknown methods share one label, so that callers cannot create new metric series.
 fn method_label(method: &Method) -> &'static str {
     let known = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
     known.into_iter().find(|known| method == known).unwrap_or("other")

@@ -58,7 +58,7 @@ impl From<app::Error> for Problem {
             app::Error::NotFound(_) => StatusCode::NOT_FOUND,
             app::Error::Conflict(_) | app::Error::Aws(_) => StatusCode::CONFLICT,
             app::Error::Stale => StatusCode::PRECONDITION_FAILED,
-            // Every sender tries again after a 503, which cannot be said of 429 or 500.
+            // Every sender retries after a 503, but not all do after a 429 or a 500.
             app::Error::Unavailable | app::Error::Busy(_) | app::Error::TooSlow => {
                 StatusCode::SERVICE_UNAVAILABLE
             }

@@ -48,7 +48,7 @@ pub struct Summary {
     names: Option<Vec<String>>,
     labels: BTreeMap<String, String>,
     state: String,
-    /// Such as "Up 2 minutes (healthy)": all that older engines list of health.
+    /// Such as "Up 2 minutes (healthy)". Older engines list health nowhere else.
     status: String,
     network_settings: Option<NetworkSettings>,
 }
@@ -102,7 +102,7 @@ impl Summary {
             "running" => ObservedState::Ready,
             "restarting" => ObservedState::Starting,
             "exited" if self.status.starts_with("Exited (0)") => ObservedState::Finished,
-            // This takes in one never started: nothing else will start it, so it must be replaced.
+            // Includes a container that never started: nothing will start it, so replace it.
             _ => ObservedState::Failed,
         }
     }

@@ -1,8 +1,9 @@
 //! Runs each member as a container on one Docker engine.
 //!
-//! Containers are found by our labels and then handled by id, never by name, so a stranger that
-//! takes a name between two requests is safe. Paths carry no API version: the few fields used
-//! are the same in all, while no one version is accepted by both old and new engines.
+//! Containers are found by our labels and then handled by id, never by name, so an unrelated
+//! container that takes a name between two requests is not touched. Paths carry no API version: the
+//! few fields used are the same in all, while no one version is accepted by both old and new
+//! engines.
 
 mod container;
 mod pull;
@@ -88,7 +89,7 @@ impl MemberDriver for Docker {
         let existing = self.owned(call, Some(member)).await?.pop();
         let id = match &existing {
             None => self.make(call, member).await?,
-            // An earlier call got this far and no further.
+            // An earlier call created the container but did not start it.
             Some(container) if container.never_started() => container.id.clone(),
             Some(_) => return Ok(()),
         };

@@ -19,7 +19,7 @@ use crate::{
     outbound::{Api, Error},
 };
 
-/// Logins by the registry's host. A launch picks the image, so each goes to its own host alone.
+/// Logins by registry host. A launch picks the image, so a login is sent only to its own host.
 #[derive(Debug, Clone)]
 pub struct Registries(BTreeMap<String, Login>);
 
@@ -63,7 +63,7 @@ impl Registries {
         let mut request = api.request(Method::POST, &["images", "create"]);
         request = request.query(&[("fromImage", image.as_str())]);
         if !image.has_version() {
-            // Or the engine would pull every tag.
+            // Without a tag, the engine would pull every tag.
             request = request.query(&[("tag", "latest")]);
         }
         if let Some(Login { username, password }) = self.0.get(image.registry()) {

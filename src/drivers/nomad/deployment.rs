@@ -26,7 +26,7 @@ pub const FAILED: &str = "Nomad's deployment of the job has failed, and a scale 
 pub struct Deployment {
     status: String,
     job_version: u64,
-    /// Tells the job from a purged one of the same name.
+    /// Distinguishes the job from a purged one of the same name.
     pub job_create_index: u64,
 }
 
@@ -58,8 +58,8 @@ impl Deployment {
         self.status == "failed"
     }
 
-    /// Whether it was of the present version, and that changes more than counts. A scale that has
-    /// failed must not keep us from scaling.
+    /// Whether this deployment was of the present version, and that version changes more than
+    /// counts. A failed change of count must not block further scaling.
     pub fn was_of_a_release(&self, History { versions }: &History) -> bool {
         let present = versions.first().filter(|it| it.number == self.job_version);
         let good = versions.iter().find(|it| it.stable).or(versions.last());
@@ -68,7 +68,7 @@ impl Deployment {
 }
 
 impl Version {
-    /// All that its author wrote, but for counts and their limits.
+    /// The job as its author wrote it, without counts and their limits.
     fn release(&self) -> Vec<Map<String, Value>> {
         let without = |object: &Map<String, Value>, keys: &[&str]| {
             let mut object = object.clone();

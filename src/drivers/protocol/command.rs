@@ -84,7 +84,7 @@ impl GroupLeader {
 
 impl Drop for GroupLeader {
     fn drop(&mut self) {
-        // There is an id only until the child is reaped, so it cannot have passed to a stranger.
+        // `id` is `None` once the child is reaped, so this cannot hit a process that reused the id.
         if let Some(group) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
             let _ = kill_process_group(group, Signal::KILL);
         }

@@ -98,7 +98,7 @@ impl Protocol {
             .map_err(|error| Error::new(format!("cannot write the request: {error}")))?;
         match self {
             Self::Command(argv) => {
-                // A shell's `read` fails on a line without an end.
+                // A shell's `read` fails on a line without a newline.
                 request.push(b'\n');
                 command::run(argv, &request).await
             }

@@ -1,5 +1,5 @@
-//! Replies to `list` and `get`. One that is wrong in any part is refused whole: to skip a member
-//! would be to create it again.
+//! Replies to `list` and `get`. A reply that is wrong in any part is refused whole, because a
+//! skipped member would be created again.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -36,7 +36,7 @@ pub fn count(reply: &[u8]) -> Result<ObservedCount, Error> {
     })
 }
 
-/// How long a program that has failed asks to be left alone, if it printed that.
+/// How long a failed program asks us to wait before the next call, if it printed that.
 pub fn retry_after(reply: &[u8]) -> Option<Duration> {
     read(reply, |fields| fields.required::<Seconds>("retry_after")).ok().map(Into::into)
 }
@@ -60,7 +60,7 @@ impl FromValue for ObservedMember {
             if matches!(name, Some(Word(None))) {
                 fields.fault("name", "must not be empty");
             }
-            // No fault in a remark may fail the list.
+            // `detail` is only informative, so a malformed one must not fail the listing.
             let detail = value.get("detail").and_then(Value::as_str).map(String::from);
             Some(Self { name: name?.0?, state: state?, address, detail })
         })

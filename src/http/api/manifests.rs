@@ -38,9 +38,9 @@ async fn apply_manifest(
     Caller(caller): Caller,
     request: Request,
 ) -> Result<Response> {
-    // `?dry_run=true` must not pass for a dry run.
+    // Refuse `?dry_run=true`, which the caller would mistake for a dry run.
     refuse_unread_query(&request)?;
-    // Only those who may use a large body get to send one.
+    // Check the permission before reading a body that may be large.
     caller.may(Permission::Read)?;
     let body = Body::read_manifest(request, &context).await?;
     let applied = Box::pin(context.app.apply(&caller, compute(true, || body.draft())?)).await?;

@@ -31,7 +31,7 @@ pub fn read(namespace: &str, params: &mut Params) -> Read<Series> {
     Ok(Series { name, labels: at("Dimensions", Labels::new(labels))? })
 }
 
-/// `Namespace`, `MetricName` and `Dimensions`. CloudWatch has no words for a query on a source.
+/// `Namespace`, `MetricName` and `Dimensions`. CloudWatch cannot express a query on a source.
 pub fn describe(metric: &Metric) -> Doc {
     let Metric::Pushed(Series { name, labels }) = metric else { return structure! {} };
     let (namespace, name) = split_metric_name(name);

@@ -1,10 +1,11 @@
-//! EC2 Auto Scaling, Application Auto Scaling and CloudWatch, as AWS's clients speak them.
+//! The APIs of EC2 Auto Scaling, Application Auto Scaling and CloudWatch.
 //!
-//! A call is authenticated, decoded into [`Params`] and handed to its service, which translates
-//! it into a read or a `Command`, and answers with a [`Doc`]. So no operation knows its encoding.
+//! A call is authenticated, decoded into [`Params`] and handed to its service, which translates it
+//! into a read or a `Command`, and answers with a [`Doc`]. So no operation knows its encoding.
 //!
-//! Whatever a native field can say is read back from that field, and an edit over the REST API
-//! shows as drift. The rest is in `domain::aws::notes`, which are written in the same transaction.
+//! A setting that has a *native* field, one of tidegate's own, is read back from that field, so an
+//! edit over the REST API shows as drift. Other settings are kept as AWS metadata
+//! (`domain::aws::notes`), which is written in the same transaction.
 
 mod application;
 mod autoscaling;
@@ -81,7 +82,7 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// Carries out a command that has no result to tell.
+    /// Carries out a command that returns no result.
     async fn run(&self, command: &impl Command<Output = ()>) -> Result<Doc> {
         self.app.run_aws(&self.caller, command).await?;
         Ok(Doc::Structure(Vec::new()))
@@ -118,7 +119,7 @@ async fn answer(
         ));
     }
     let claim = claim?;
-    // All that can be refused without the body is, so that a stranger cannot make us read one.
+    // Check all that needs no body first, so that an unknown caller cannot make us read one.
     let key = claim.admit(&context.aws_keys, Utc::now())?;
     let service = Service::signed_as(&claim.service).ok_or_else(|| {
         Code::InvalidAction.because(format!(

@@ -42,7 +42,7 @@ impl Params {
         Ok(self.get(name)?.unwrap_or(false))
     }
 
-    /// Text that clients leave out or send empty, to the same end.
+    /// Optional text. Empty text counts as left out.
     pub fn text(&mut self, name: &str) -> Read<Option<String>> {
         Ok(self.get(name)?.filter(|text: &String| !text.is_empty()))
     }
@@ -109,7 +109,7 @@ impl Params {
         Ok(())
     }
 
-    /// Takes the rest. Call it before anything is changed.
+    /// Fails if any parameter is still unread. Call it before anything is changed.
     pub fn finish(self) -> Read<()> {
         let left = self.0.iter().find(|(_, value)| !value.is_null());
         left.map_or(Ok(()), |(name, _)| {
@@ -148,7 +148,7 @@ pub fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     })
 }
 
-/// The way back from [`choose`].
+/// The inverse of [`choose`].
 pub fn spell<T: PartialEq>(value: &T, choices: &[(&'static str, T)]) -> Option<&'static str> {
     choices.iter().find(|(_, choice)| choice == value).map(|(word, _)| *word)
 }

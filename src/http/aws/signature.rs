@@ -56,7 +56,8 @@ impl Claim {
         let signed_at = signed_at.filter(|_| stamp.split_once('T').is_some_and(|it| it.0 == day));
         let signed_at = signed_at.ok_or_else(|| incomplete("an X-Amz-Date on its own day"))?;
 
-        // Were the target unsigned, a captured request could be sent again as another action.
+        // If the target header were unsigned, a captured request could be replayed as another
+        // action.
         let signed_headers = part("SignedHeaders")?;
         for name in ["host", "x-amz-target"] {
             if headers.contains_key(name) && !signed_headers.split(';').any(|it| it == name) {

@@ -1,4 +1,4 @@
-//! Scaling, pausing and taking tidegate's hands off a group.
+//! Handling the forms that scale a group, pause it, or stop tidegate from managing it.
 
 use axum::{
     extract::State,

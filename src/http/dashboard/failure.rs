@@ -9,7 +9,7 @@ use crate::{domain::value::name::Name, http::Problem};
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub enum Failure {
-    /// Nobody is signed in. Afterwards they go on to this group, or to the list.
+    /// Nobody is signed in. After signing in, the visitor goes to this group, or to the list.
     SignedOut(Option<Name>),
     Problem(Problem),
 }

@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub async fn show(base: BaseUrl, headers: HeaderMap, query: Params) -> Response {
-    // A new one would spoil the forms in other tabs.
+    // Keep the cookie: a new one would invalidate the forms in other tabs.
     if let Some(cookie) = Cookie::read(&headers) {
         return page(&cookie, &query, None).into_response();
     }

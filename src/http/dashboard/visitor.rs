@@ -28,7 +28,7 @@ const COOKIE: &str = "tidegate_session";
 const PROOF_FIELD: &str = "csrf";
 const FORM_LIMIT: usize = 8 << 10;
 
-/// The secret in a browser's cookie. Until it signs in, that is one that stands for nobody.
+/// The secret in a browser's cookie. Before sign-in it identifies nobody.
 pub struct Cookie(pub Secret);
 
 impl Cookie {
@@ -52,7 +52,7 @@ impl Cookie {
         [(header::SET_COOKIE, format!("{COOKIE}={secret}; Path=/; HttpOnly; SameSite=Lax{secure}"))]
     }
 
-    /// What another site cannot know, and what does not give the cookie away.
+    /// The CSRF token. Another site cannot know it, and it does not reveal the cookie.
     fn proof(&self) -> Secret {
         Secret::new(hex::encode(Secret::new(format!("form:{}", self.0.expose())).hash().0))
     }
@@ -121,7 +121,7 @@ impl FromRequest<Context> for Posted {
     type Rejection = Failure;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self> {
-        // A sibling host can plant a cookie whose proof it knows, but the browser tells on it.
+        // A sibling host can plant a cookie whose proof it knows, but this header exposes it.
         let site = request.headers().get("sec-fetch-site");
         let ours = site.is_none_or(|site| site == "same-origin" || site == "none");
         let cookie = Cookie::read(request.headers()).filter(|_| ours);

@@ -13,7 +13,7 @@ use crate::domain::{
     views::overview::Condition,
 };
 
-/// A colour. It never stands alone: words always say the same.
+/// A colour. Text always gives the same information too.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
     Good,
@@ -138,7 +138,7 @@ pub fn when(time: Time, now: Time) -> Markup {
     }
 }
 
-/// A share from 0 to 1 as an SVG length. Styles in a page are not allowed, and attributes are.
+/// A share from 0 to 1 as an SVG length, for an attribute: pages may not use inline styles.
 pub fn percent(share: f64) -> String {
     format!("{:.2}%", share * 100.0)
 }

@@ -1,4 +1,5 @@
-//! Application Auto Scaling. A scalable target is a group whose notes say what it stands for.
+//! Application Auto Scaling. A scalable target is a group whose AWS metadata (its *notes*) names
+//! the AWS resource that it stands for.
 
 mod policies;
 mod tagging;
@@ -59,14 +60,14 @@ impl Selection {
         Ok(Self { namespace, resources, dimension: params.text("ScalableDimension")? })
     }
 
-    /// Their groups, if those can be told without looking at all.
+    /// Their groups, if those are known without scanning all groups.
     fn groups(&self) -> Option<Vec<Name>> {
         let dimension = self.dimension.as_ref().filter(|_| !self.resources.is_empty())?;
         let name = |resource: &String| AwsName::qualified(resource.clone(), &[dimension]).ok();
         Some(self.resources.iter().filter_map(name).map(|name| name.native).collect())
     }
 
-    /// The notes of a group, if it is one of them.
+    /// A group's target id and notes, if it is one of the selected targets.
     fn pick(&self, details: &GroupDetails) -> Option<(TargetId, GroupNotes)> {
         let notes: GroupNotes =
             details.aws_metadata.read(MetadataKey::Group(details.loaded.group().id));

@@ -91,7 +91,7 @@ fn policy(call: &Call<'_>, stored: &Stored<'_>) -> Doc {
     let created = stored.details.aws_metadata.created_at(MetadataKey::Policy(stored.policy.id));
     let doc = stored.describe(call).with("CreationTime", created);
     match &stored.policy.spec.rule {
-        // Only the native API can give a target one, and this service has no words for it.
+        // Only the REST API can give a target a simple policy, and this service cannot express it.
         Rule::Simple(_) => doc,
         Rule::Step(rule) => {
             doc.with(STEP, step::describe(stored, rule).with("Cooldown", stored.cooldown()))

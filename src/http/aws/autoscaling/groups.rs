@@ -22,7 +22,7 @@ use crate::{
     wire::aws::DEFAULT_COOLDOWN,
 };
 
-/// These say where and how AWS would run the members, which here is the driver's business.
+/// These say where and how AWS would run the members. Here the driver decides that.
 const DESCRIPTIVE: [&str; 16] = [
     "AvailabilityZoneDistribution",
     "AvailabilityZoneIds",
@@ -42,7 +42,7 @@ const DESCRIPTIVE: [&str; 16] = [
     "VPCZoneIdentifier",
 ];
 
-/// What would change scaling, with the value at which it does not, and the mend.
+/// Unsupported parameters that would change scaling, each with its harmless value and a hint.
 const REFUSED: [(&str, Option<&str>, &str); 7] = [
     ("DeletionProtection", Some("none"), "remove it"),
     ("DesiredCapacityType", Some("units"), "sizes count members"),
@@ -128,7 +128,7 @@ fn read_settings(params: &mut Params) -> Read<Settings> {
         .settings(&[&REFUSED.map(|(name, ..)| name)[..], &LAUNCH_SOURCES, &DESCRIPTIVE].concat()))
 }
 
-/// No two members are of one age, so the first policy leaves no tie for the others to break.
+/// No two members have the same age, so the first policy leaves no tie for the others to break.
 pub fn scale_in_order(policies: &[String]) -> Read<ScaleInOrder> {
     let orders = policies.iter().map(|policy| choose(policy, &TERMINATION_POLICIES));
     let orders: Vec<_> = at("TerminationPolicies", orders.collect::<Result<_, _>>())?;

@@ -87,7 +87,7 @@ pub(super) async fn members(
         }
         return Ok(members);
     }
-    // Terraform waits for instances, so a service that is only counted shows its count as names.
+    // Terraform waits for instances, so a group in count mode lists made-up ones.
     let (total, ready) = group.capacity().map_or((0, 0), |it| (it.total.get(), it.ready.get()));
     let member = |number| {
         let state = if number < ready { MemberState::Ready } else { MemberState::Starting };

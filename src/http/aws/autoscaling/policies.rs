@@ -40,7 +40,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     policy::put(call, &Put { subject, name, wanted, cooldown, default_cooldown: None }).await
 }
 
-/// Gives the policy's cooldown or warm-up.
+/// Also returns the policy's cooldown or warm-up.
 fn read_rule(
     params: &mut Params,
     kind: PolicyType,
@@ -63,7 +63,7 @@ fn read_rule(
             required(TARGET, params.part(TARGET, |part| target::read(part, scaled, wanted))?)?;
         }
     }
-    // These make no difference to the types that have not taken them by now.
+    // Accept and ignore these for the policy types that do not use them.
     params.text("MetricAggregationType")?;
     if kind == PolicyType::Target {
         params.text("AdjustmentType")?;

@@ -63,7 +63,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
     let pager = Pager::read(&mut params, "MaxRecords")?;
     params.finish()?;
 
-    // As on AWS, names take the place of the times.
+    // As on AWS, the time range is ignored if names are given.
     let in_range = |schedule: &Schedule| {
         let next = schedule.progress.next_run;
         !names.is_empty()

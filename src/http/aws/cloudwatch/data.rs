@@ -34,7 +34,7 @@ fn read(mut params: Params) -> Read<PushDraft> {
 }
 
 fn read_datum(namespace: &str, params: &mut Params) -> Read<DatapointDraft> {
-    // Units are not told apart, and every datapoint is kept to the second.
+    // The unit is ignored, and every datapoint is kept to the second.
     params.text("Unit")?;
     params.get::<i64>("StorageResolution")?;
     let series = metrics::read(namespace, params)?;

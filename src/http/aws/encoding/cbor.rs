@@ -25,7 +25,7 @@ pub fn decode(mut body: &[u8]) -> Result<Value, String> {
     read.ok_or_else(|| "the body is not one CBOR structure of text, numbers and times".to_owned())
 }
 
-/// Counts values by their heads. A tag is a branch too, as it is held in a box of its own.
+/// Counts values from their headers. A tag counts as a branch too, since it is boxed.
 fn measure(mut body: &[u8]) -> Result<(), String> {
     let (mut values, mut branches) = (0, 0);
     while let [head, rest @ ..] = body {

@@ -88,7 +88,7 @@ impl Encoding {
         Ok(Operation { action, params })
     }
 
-    /// `action` is one that was carried out, and so one of our own words.
+    /// `action` has been carried out, so it is a known name and not arbitrary input.
     pub fn reply(self, action: &str, doc: &Doc) -> Response {
         let id = request_id();
         let body = match self {
@@ -116,7 +116,7 @@ impl Encoding {
             Self::Cbor => cbor::encode(&flat),
         };
         let mut response = self.respond(status, &id, body);
-        // CloudWatch's clients keep to the codes of its Query days, and look for them here.
+        // CloudWatch's clients still use the Query protocol's error codes, and read this header.
         if let (Some(Service::CloudWatch), Ok(value)) = (service, format!("{code};{fault}").parse())
         {
             response.headers_mut().insert("x-amzn-query-error", value);

@@ -19,7 +19,7 @@ pub(super) fn read(params: &mut Params) -> Read<ActionValue> {
     Ok(params.choice(AGGREGATION, &TYPES)?.unwrap_or(ActionValue::Average))
 }
 
-/// What is in force. Over a single period all choices come to the same.
+/// The aggregation in force. Over a single period, all choices give the same value.
 pub(super) fn describe(Stored { details, policy, notes }: &Stored<'_>) -> Option<&'static str> {
     let firing =
         details.alarms.iter().filter(|it| it.fires(&details.loaded.group().name, &policy.name));

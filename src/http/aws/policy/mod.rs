@@ -26,7 +26,7 @@ pub(super) async fn put(call: &Call<'_>, command: &Put) -> Result<Doc> {
     Ok(structure! { "PolicyARN": arn, "Alarms": Doc::List(Vec::new()) })
 }
 
-/// A policy on its way out.
+/// A stored policy, with what is needed to describe it.
 pub struct Stored<'a> {
     pub details: &'a GroupDetails,
     pub policy: &'a Policy,
@@ -50,7 +50,7 @@ impl<'a> Stored<'a> {
         spell(&self.policy.spec.rule.kind(), &POLICY_TYPES).unwrap_or_default()
     }
 
-    /// Its cooldown, unless that is still the one that it got for naming none.
+    /// Its cooldown, unless that is still the default that it got because the call named none.
     pub fn cooldown(&self) -> Option<Seconds> {
         Some(self.policy.spec.cooldown).filter(|it| Some(*it) != self.notes.default_cooldown)
     }

@@ -1,4 +1,4 @@
-//! The forms that scale, pause and take hands off a group.
+//! The forms that scale a group, pause it, or stop tidegate from managing it.
 
 use maud::{Markup, html};
 
@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// `typed` is what a form that did not go through held.
+/// `typed` holds the fields of a form that was rejected.
 pub fn card(visitor: &Visitor, group: &Group, typed: Option<&Params>) -> Markup {
     let path = group_path(&group.name);
     let size = typed.and_then(|form| form.text("size"));

@@ -30,7 +30,7 @@ use crate::{
 /// A page of the card.
 pub struct History {
     pub decisions: Paged<Activity, ActivityCursor>,
-    /// Those of the time that the decisions span.
+    /// The edits made in the period that the decisions span.
     edits: Edits,
 }
 

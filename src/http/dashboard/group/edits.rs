@@ -1,4 +1,4 @@
-//! Edits, which stand among the decisions.
+//! Edits, which are listed among the decisions.
 
 use maud::{Markup, html};
 

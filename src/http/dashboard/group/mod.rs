@@ -39,7 +39,7 @@ use crate::{
 
 const REFRESH_SECONDS: u32 = 3;
 
-/// Why a form did not go through, and what it held.
+/// Why a form was rejected, and what it held.
 pub struct FailedForm {
     pub tone: Tone,
     pub message: String,
@@ -165,7 +165,7 @@ fn summary(view: &GroupView, policies: &[PolicyView]) -> Markup {
     }
 }
 
-/// What stands against a policy's change in one direction, its own cooldown aside.
+/// What blocks policies from scaling in one direction, apart from their own cooldowns.
 fn gate(
     GroupView { group, now, .. }: &GroupView,
     policies: &[PolicyView],

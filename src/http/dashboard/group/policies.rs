@@ -29,7 +29,7 @@ pub async fn card(context: &PageContext<'_>, policies: &[PolicyView]) -> Markup 
         let trial = if tried { Some(rehearse(context, view).await) } else { None };
         drawn.push(policy(context, view, trial.as_ref()));
     }
-    // The script keeps what is being typed, so it replaces the whole card only for a new shape.
+    // To keep what is being typed, the script replaces the whole card only when `shape` changes.
     let shape = policies
         .iter()
         .map(|it| format!("{}:{}:{}", it.policy.id, it.policy.revision, needs_threshold(it)));

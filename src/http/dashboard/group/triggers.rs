@@ -30,7 +30,7 @@ pub fn metric(metric: &Metric) -> Markup {
 
 pub async fn alarms(context: &PageContext<'_>) -> Result<Markup> {
     let mut alarms = context.app.alarms_on(context.caller, context.name()).await?;
-    // These stand beside the policy that they are about.
+    // These warnings are shown beside the policy that they are about.
     let about_policy = |warning: &Warning| {
         use WarningCode::{BoundsLookAbsolute, NoCooldown, UncoveredRange};
         matches!(warning.code, BoundsLookAbsolute | NoCooldown | UncoveredRange)
