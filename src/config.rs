@@ -93,20 +93,20 @@ pub enum LogFormat {
 impl Settings {
     /// Parsed here and not by clap, whose errors would quote the password.
     pub fn database(&self) -> anyhow::Result<Option<PgConnectOptions>> {
-        const MEND: &str = "the database URL must look like postgres://user:password@host/database";
+        const HINT: &str = "the database URL must look like postgres://user:password@host/database";
         let Some(url) = &self.database_url else { return Ok(None) };
         // An empty one is an error too: a missing secret must not start an empty private database.
         if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
-            bail!(MEND);
+            bail!(HINT);
         }
         // sqlx would log an unknown parameter's value, and go on without a misspelt `sslmode`.
-        let url: Url = url.parse().context(MEND)?;
+        let url: Url = url.parse().context(HINT)?;
         let known = |name: &str| URL_PARAMETERS.contains(&name) || name.starts_with("options[");
         if let Some((name, _)) = url.query_pairs().find(|(name, _)| !known(name)) {
             let choices = URL_PARAMETERS.join(", ");
             bail!("the database URL has the unknown parameter {name:?}; the choices are {choices}");
         }
-        url.as_str().parse().map(Some).context(MEND)
+        url.as_str().parse().map(Some).context(HINT)
     }
 }
 

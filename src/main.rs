@@ -1,6 +1,6 @@
 //! The `tidegate` binary.
 
-/// Requests are allocated on one thread and freed on another, which is slow in the C library's.
+/// Requests are allocated on one thread and freed on another, which libc's allocator does slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,4 @@
-//! Wires the parts together, and takes them apart again in order.
+//! Starts the parts of the server, and shuts them down in order.
 
 pub mod backup;
 mod telemetry;
@@ -130,7 +130,7 @@ async fn serve(
         tokio::join!(http::serve(listener, router, stop.clone()), reconciler.run(stop), watching);
 
     background.shutdown().await;
-    // Closing is a courtesy to Postgres, and not worth waiting for if that is gone.
+    // Closing cleanly is optional, so do not wait long if Postgres is gone.
     let closed = async {
         tokio::join!(
             stores.alarms.close(),
@@ -164,7 +164,7 @@ fn start_workers(
     metrics: PrometheusHandle,
 ) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
-    // Each worker takes what its round borrows along into its own task.
+    // Each worker's task owns the values that its rounds borrow.
     macro_rules! start {
         ($name:literal, $interval:expr, |$app:ident| $round:expr) => {{
             let ($app, interval) = (app.clone(), $interval);

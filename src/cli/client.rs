@@ -24,7 +24,7 @@ pub struct Client {
     token: Secret,
 }
 
-/// The server's own account of why it did nothing.
+/// The server's explanation of why it rejected a request.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.detail)]
 pub struct Rejected(pub wire::Problem);

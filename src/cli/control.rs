@@ -1,4 +1,4 @@
-//! An operator's hand on a group: scale, fire a policy, pause and resume.
+//! Manual control of a group: scale, fire a policy, pause and resume.
 
 use std::collections::BTreeSet;
 
@@ -81,13 +81,13 @@ pub struct Pausing {
 }
 
 fn amount(text: &str) -> Result<(AdjustmentType, i64), &'static str> {
-    const MEND: &str = "write a size such as 5, or a change with its sign, such as +2, -1 or +25%";
+    const HINT: &str = "write a size such as 5, or a change with its sign, such as +2, -1 or +25%";
     let (kind, digits) = match (text.starts_with(['+', '-']), text.strip_suffix('%')) {
         (true, Some(digits)) => (AdjustmentType::Percent, digits),
         (true, None) => (AdjustmentType::Change, text),
         (false, _) => (AdjustmentType::Exact, text),
     };
-    Ok((kind, digits.parse().map_err(|_| MEND)?))
+    Ok((kind, digits.parse().map_err(|_| HINT)?))
 }
 
 fn number(text: &str) -> Result<Number, &'static str> {

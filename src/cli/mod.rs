@@ -87,7 +87,7 @@ pub enum Exit {
 }
 
 pub async fn main() -> ExitCode {
-    // With nowhere left to write, the exit code still tells.
+    // Even if output cannot be written, the exit code reports the result.
     let exit = match Cli::try_parse() {
         Ok(cli) => Box::pin(run(cli)).await.unwrap_or_else(|error| {
             complain(&error);

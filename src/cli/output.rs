@@ -154,7 +154,7 @@ pub fn details(object: &Value) -> Vec<String> {
         for (index, item) in
             items.map_or(std::slice::from_ref(value), Vec::as_slice).iter().enumerate()
         {
-            // Warnings and explanations say all in their sentence.
+            // For a warning or an explanation, its sentence alone is enough.
             let sentence = items.and(item.get("message").or(item.get("text")));
             let name = if index == 0 { name.clone() } else { String::new() };
             rows.push(vec![name, cell(sentence.unwrap_or(item))]);

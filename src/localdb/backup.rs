@@ -50,7 +50,7 @@ pub async fn restore(data_dir: &Path, file: &Path) -> Result<(), Error> {
     };
     let restored = restored.await;
     let _claim = db.stop_keeping_claim().await;
-    // Left there, it would tie the next attempt to this version of Postgres.
+    // An empty cluster left behind would tie the next attempt to this version of Postgres.
     if restored.is_err() && is_new && is_empty {
         fs::remove_dir_all(&cluster).map_err(Error::io("remove", &cluster))?;
     }

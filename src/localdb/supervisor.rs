@@ -16,7 +16,7 @@ use super::{
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-/// A Postgres that stayed up this long has earned a quick restart.
+/// After a Postgres has stayed up this long, the restart delay is reset.
 const STABLE: Duration = Duration::from_mins(1);
 
 /// Starts Postgres, reports how that went, and keeps it running until `stop` resolves. Gives back
@@ -63,7 +63,7 @@ async fn keep_up(cluster: &Cluster, mut postgres: Tethered, mut stop: Receiver<(
             exit = postgres.exit() => exit,
             _ = &mut stop => break,
         };
-        // Had only the tether died, this is what stops the Postgres behind it.
+        // If only the tether died, this stops the Postgres that it started.
         drop(postgres);
         if since.elapsed() >= STABLE {
             pause = FIRST_PAUSE;

@@ -62,7 +62,7 @@ impl Tethered {
             status = self.child.wait() => status,
             () = self.log.relay() => self.child.wait().await,
         };
-        // Read its last words, without waiting for children that still hold the pipe.
+        // Read its last output, without waiting for children that still hold the pipe.
         timeout(Duration::from_millis(250), self.log.relay()).await.ok();
         Exit {
             success: status.as_ref().is_ok_and(std::process::ExitStatus::success),

@@ -20,13 +20,13 @@ impl Error {
         Self { message: excerpt(message.as_ref(), 400), retry_after: None }
     }
 
-    /// How long the other side has asked to be left alone.
+    /// How long the other side has asked us to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after
     }
 
-    /// Waits from a second to an hour are kept to, so that one wrong header cannot stop a driver
-    /// for days.
+    /// Limits the wait to between a second and an hour, so that one wrong header cannot stop a
+    /// driver for days.
     pub(crate) fn with_retry_after(self, wait: Option<Duration>) -> Self {
         let bounded = |wait: Duration| wait.clamp(Duration::from_secs(1), Duration::from_hours(1));
         Self { retry_after: wait.map(bounded), ..self }

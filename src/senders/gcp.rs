@@ -22,7 +22,7 @@ pub fn read(body: Json) -> Result<Notification, Faults> {
         "closed" => (AlertState::Resolved, ended_at),
         _ => return Err(Faults::one("incident.state", "must be \"open\" or \"closed\"")),
     };
-    // A reminder is real news, yet has the id, state and time of the notification it repeats.
+    // A reminder is not a duplicate, yet has the id, state and time of the notification it repeats.
     let key = (!renotify.is_true()).then(|| DeliveryKey::new(&["gcp", &id, &word]));
     Ok(event(&id, state, at.epoch_seconds(), key))
 }

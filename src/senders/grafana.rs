@@ -32,7 +32,7 @@ pub fn false_alarm(labels: Json, annotations: Json, sender: Format) -> Option<Al
     is_blind.then_some(AlertState::NoData)
 }
 
-/// The metric's value, and the mend if there is none. `annotated` is the `value` annotation.
+/// The metric's value, and a hint for when there is none. `annotated` is the `value` annotation.
 pub fn value(
     values: Json,
     annotations: Json,

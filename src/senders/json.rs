@@ -1,8 +1,8 @@
-//! A view of JSON that borrows from the body and forgives what it does not expect.
+//! A lenient view of JSON, which borrows from the body.
 //!
-//! Senders change a field's type between versions and between test and real notifications, and
-//! one odd field must not lose an alarm. So a field of the wrong type reads as absent, and each
-//! reader decides what it cannot do without. No tree is built, whatever the body holds.
+//! Senders change a field's type between versions and between test and real notifications, and one
+//! odd field must not lose an alarm. So a field of the wrong type reads as absent, and each reader
+//! decides what it cannot do without. No tree is built, whatever the body holds.
 
 use std::{borrow::Cow, fmt};
 

@@ -1,7 +1,10 @@
 //! Reads what monitoring systems post. Pure: text and headers in, a [`Notification`] out.
 //!
-//! Every reader leans the same way. An alert fires only if its sender plainly says so, and a
-//! number that cannot be read for certain is no number. A notification has at least one alert.
+//! A *sender* is such a system, a *notification* is one body from it, and an *alert* is what that
+//! says of one alarm. A notification has at least one alert.
+//!
+//! Every reader is cautious: an alert fires only if its sender plainly says so, and an ambiguous
+//! number counts as missing.
 
 mod alertmanager;
 mod aodh;
@@ -104,7 +107,7 @@ fn recognise(body: Json) -> Option<Format> {
     }
 }
 
-/// The mend for a body that is not understood. Such a body may be a "resolved", so it cannot fire.
+/// The hint for a body that is not understood. Such a body may be a "resolved", so it cannot fire.
 fn known_formats() -> String {
     let senders = Format::ALL.iter().filter(|format| !matches!(format, Format::Auto | Format::Any));
     let names: Vec<_> = senders.map(|format| format.as_str()).collect();
@@ -114,7 +117,7 @@ fn known_formats() -> String {
     )
 }
 
-/// A firing alert. `mend` is kept only if there is no value.
+/// A firing alert. `hint` is kept only if there is no value.
 fn firing(value: Option<Number>, threshold: Option<Number>, hint: &'static str) -> AlertState {
     AlertState::Firing(Reading {
         value,

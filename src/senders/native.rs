@@ -61,7 +61,8 @@ fn unknown_fields(body: Json) -> Faults {
             return;
         }
         let mut message = unknown_field(name, &FIELDS);
-        // It may be a slip of the hand or another system's body. Once is enough to say so.
+        // It may be a typo or another system's body. List the known formats on the first fault
+        // only.
         if faults.is_empty() {
             let stop = if message.ends_with('?') { "" } else { "." };
             message = format!("{message}{stop} {}", known_formats());

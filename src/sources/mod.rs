@@ -51,7 +51,7 @@ impl Source {
         tokio::time::timeout(self.timeout.into(), self.whole_or_part(query)).await.map_err(late)?
     }
 
-    /// A part of the load is worth knowing, since it may be enough to call for more members.
+    /// Partial data is still useful, since it may be enough to call for a scale-out.
     async fn whole_or_part(&self, query: &str) -> Result<Sample, Error> {
         let whole = self.ask(query, WHOLE).await?;
         let status = whole.status;

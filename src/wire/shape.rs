@@ -16,7 +16,8 @@ use crate::domain::input::{fault::Faults, field::Field, reader::Fields};
 
 /// A value that can be read from JSON.
 pub trait Input: Sized {
-    /// A longer list of these is not read. For large drafts, the domain's check comes too late.
+    /// A longer list of these is not read. Large drafts would use too much memory before the domain
+    /// checked the length.
     const LONGEST_LIST: usize = usize::MAX;
 
     fn read(value: &Value) -> Result<Self, Faults>;
@@ -41,7 +42,7 @@ pub trait Shape: Default {
 pub trait Visitor {
     fn optional<T: Input>(&mut self, name: &'static str, field: &mut Field<T>, about: &'static str);
 
-    /// Only tells the schema. It is the domain that insists.
+    /// Marks the field as required in the schema only. The domain enforces it.
     fn required<T: Input>(
         &mut self,
         name: &'static str,
@@ -127,7 +128,8 @@ impl<S: Shape> IntoParams for Params<S> {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
         let parameter = |field: Described| {
             let required = if field.required { Required::True } else { Required::False };
-            // The place first: until then it is the path, where utoipa makes everything required.
+            // Set the location first: it defaults to the path, where utoipa makes everything
+            // required.
             let parameter = ParameterBuilder::new().parameter_in(ParameterIn::Query);
             let parameter =
                 parameter.name(field.name).required(required).description(Some(field.about));

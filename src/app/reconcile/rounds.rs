@@ -26,7 +26,7 @@ use crate::{
 /// New leases on the groups of one driver.
 pub struct Claims {
     pub groups: Vec<Claim>,
-    /// How much of a pause remains, if the driver has asked any replica to stop calling it.
+    /// How much longer the driver must not be called, if it has asked any replica to wait.
     pub throttled_for: Option<Duration>,
 }
 

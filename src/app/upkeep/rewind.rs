@@ -129,7 +129,7 @@ impl App {
 
     /// Gives what is left of the part.
     async fn sweep_part(&self, sweep: &Sweep, part: &Part) -> store::Result<Vec<Part>> {
-        // Groups and alarms wait briefly for a lock. The other parts skip locked rows.
+        // Groups and alarms must not wait long for a lock. The other parts skip locked rows.
         let by_key = matches!(part, Part::Groups(_) | Part::Alarms(_));
         let kind = if by_key { Transaction::Decide } else { Transaction::Edit };
         let mut db = self.0.background.begin(kind).await?;

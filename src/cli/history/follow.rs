@@ -38,7 +38,8 @@ impl Seen {
         entries
     }
 
-    /// Where the next poll starts, by the server's clock. What is older can only return by growing.
+    /// Where the next poll starts, by the server's clock. An older entry returns only if a repeat
+    /// folds into it.
     fn advance(&mut self) -> Option<Time> {
         let start = self.0.values().map(|(_, at)| *at).max()?.checked_sub_signed(OVERLAP)?;
         self.0.retain(|_, (_, at)| *at >= start);
@@ -52,7 +53,7 @@ impl Seen {
 }
 
 pub async fn run(args: &Args, client: &Client) -> anyhow::Result<()> {
-    // What is there already is no news. The backlog is read after it, so nothing falls between.
+    // Mark existing entries as seen. The backlog is read afterwards, so no entry is missed.
     let mut seen = Seen::default();
     seen.updates(args.filter.newest(client, 1).await?);
     seen.poll(client, &args.filter).await?;

@@ -69,7 +69,7 @@ impl Filter {
             Some(group) => vec!["groups", group.as_str(), "activities"],
             None => vec!["activities"],
         };
-        // The API goes by an entry's last decision. One that began in time may end an hour later.
+        // The API filters by an entry's last decision, which may be an hour after its first.
         let folds = self.outcome != Some(Outcome::Applied);
         let slack = TimeDelta::hours(folds.into());
         let latest = until.and_then(|until| until.checked_add_signed(slack));

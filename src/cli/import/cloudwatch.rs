@@ -97,7 +97,7 @@ pub fn labels(from: &mut Properties<'_>, list: &str, key: &str) -> Result<Labels
     }
 }
 
-/// The cloud gathered these numbers unasked. Here an alarm that nobody feeds never fires.
+/// The cloud collected this metric by itself. Here it must be pushed, or the alarm never fires.
 pub fn remark_on_metric(from: &mut Properties<'_>, fields: &Value) {
     let Some(name) = fields.pointer("/metric/name") else { return };
     let labels = fields.pointer("/metric/labels").unwrap_or(&Value::Null);

@@ -22,7 +22,7 @@ use crate::{
 #[derive(Default)]
 pub struct Plan {
     pub driver: Option<Name>,
-    /// These three go by what a reference to the resource gives.
+    /// These three maps are keyed by what a reference to the resource resolves to.
     pub launches: BTreeMap<String, Launch>,
     groups: BTreeMap<String, Group>,
     policies: BTreeMap<String, Target>,
@@ -36,7 +36,7 @@ pub struct Group {
     fields: Value,
     policies: Vec<Value>,
     schedules: Vec<Value>,
-    /// What paces a step or target policy that names no warm-up of its own.
+    /// The warm-up of a step or target policy that names none of its own.
     #[serde(skip)]
     pub warm_up: Seconds,
 }
@@ -103,7 +103,7 @@ impl Plan {
     pub fn targets(&self, alarm: &mut Properties<'_>, list: &str) -> Result<Vec<Target>> {
         let mut targets = Vec::new();
         for action in alarm.each(list)? {
-            // Aodh is told to sign in by a prefix on the address.
+            // A prefix on the address tells Aodh to authenticate.
             let target = action.and_then(|id| {
                 let target = self.policies.get(id.trim_start_matches("trust+")).cloned();
                 target.ok_or_else(|| format!("{} is no imported policy", label(&id)))

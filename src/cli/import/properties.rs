@@ -118,7 +118,7 @@ impl<'a> Properties<'a> {
         Ok(parts)
     }
 
-    /// For what does not bear on scaling: a fault loses only the property.
+    /// For properties that do not affect scaling: a fault drops only the property.
     pub fn lenient<T: Default>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> T {
         read(self).unwrap_or_else(|why| {
             self.remark(format!("left out {why}"));

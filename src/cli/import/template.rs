@@ -80,7 +80,7 @@ impl<'a> Template<'a> {
         let value = match (self.given.get(name), field("Default")) {
             (Some(given), _) => Value::from(*given),
             (None, _) if is_secret => return Err(hint("is secret")),
-            // Its default is where to look, and not what is found there.
+            // Its default is the name of an SSM parameter, and not the value.
             (None, _) if kind.starts_with("AWS::SSM::") => return Err(hint("is kept in SSM")),
             (None, Some(default)) => default.clone(),
             (None, None) => return Err(hint("has no default")),

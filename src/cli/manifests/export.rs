@@ -93,7 +93,7 @@ async fn fetch<'a>(args: &'a Args, client: &Client) -> anyhow::Result<Export<'a>
         for policy in &policies {
             fireable.insert((name.clone(), wire::Policy::deserialize(policy)?.name));
         }
-        // A pause is the on-call's, and must not come back each time that the file is applied.
+        // A pause is temporary, and must not come back each time that the file is applied.
         let group =
             Definition::of(Kind::Group, &answer).without("paused").without("hands_off").brief();
         let group = group.with("policies", brief(Kind::Policy, &policies));
@@ -149,7 +149,7 @@ fn check(export: &Export<'_>, text: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// `-f` is what the other commands read, so a slip of the verb must not cost anyone their file.
+/// Never overwrites: other commands read `-f`, so a mistyped command could destroy a manifest.
 fn save(path: &Path, text: &str) -> anyhow::Result<()> {
     match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {

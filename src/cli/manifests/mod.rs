@@ -96,7 +96,7 @@ async fn apply(
 }
 
 impl Input {
-    /// Prints the result, and then holds it to `--strict`.
+    /// Prints the result, and then fails on a warning if `--strict` is set.
     fn finish(
         &self,
         json: &impl Serialize,
@@ -114,7 +114,7 @@ impl Input {
     }
 }
 
-/// Gives the faults that only the server could find their lines too.
+/// Adds line numbers to the faults that only the server could find.
 fn locate(error: anyhow::Error, source: &Source) -> anyhow::Error {
     let found = error.downcast_ref().map_or(&[][..], |Rejected(problem)| &problem.errors);
     let fault = |wire::FieldError { field, message }: &wire::FieldError| {

@@ -24,7 +24,7 @@ impl Fields {
 fn pair(text: &str) -> Result<(String, Value), String> {
     let (field, value) = text.split_once('=').ok_or("write FIELD=VALUE, such as cooldown=5m")?;
     let value = match value {
-        // More likely an unset shell variable than a wish to reset.
+        // More likely an unset shell variable than a deliberate reset.
         "" => return Err(format!("give a value, or reset the field with {field}=null")),
         "null" => Value::Null,
         _ if value.starts_with(['[', '{', '"']) => {

@@ -134,7 +134,7 @@ pub struct Item<C: Collection> {
     name: String,
 }
 
-/// Nothing that a URL would drop, such as "..", which would make it address the whole list.
+/// Refuses a key that a URL would drop, such as "..", since it would address the whole list.
 fn key(text: &str) -> Result<String, &'static str> {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric());
     is_plain.then(|| text.to_owned()).ok_or("must start with a letter or digit")

@@ -81,7 +81,7 @@ struct Run {
     plot: Option<Plot>,
 }
 
-/// What the manifests are rehearsed on.
+/// The inputs that the manifests are simulated on.
 struct Stage {
     trace: Trace,
     model: Model,
@@ -176,7 +176,7 @@ impl ModelArgs {
 }
 
 impl Stage {
-    /// Rehearses one manifest, and hands each decision to `tell` as it is made.
+    /// Simulates one manifest, and hands each decision to `tell` as it is made.
     fn play(
         &self,
         file: &Path,

@@ -1,5 +1,5 @@
-//! A rehearsal cut into a fixed number of columns, so that a chart's size has a bound and no
-//! spike is lost.
+//! A simulation cut into a fixed number of columns, so that a chart's size has a bound and no spike
+//! is lost.
 
 use chrono::TimeDelta;
 
@@ -49,7 +49,7 @@ impl Plot {
             extend(&mut column.ready, moment.capacity.ready.get().into());
         }
         if let Some(column) = self.columns.get_mut(first) {
-            // A target policy that is content asks for no change in every period.
+            // A target policy that is on target reports "no change" in every period. Skip those.
             let mut asked = moment.decisions.iter().filter(|it| it.reason != Reason::NoChange);
             column.refused |= asked.any(|it| it.outcome() == Outcome::Refused);
         }

@@ -22,7 +22,7 @@ pub async fn during(
     for alarm in alarms.iter().filter(|it| it.actions.iter().any(|action| action.group == *group)) {
         let path = ["alarms", alarm.name.as_str(), "transitions"];
         let changes = client.items_through(&path, |it: &Transition| it.at < period.start).await?;
-        for line in story(alarm, &changes, &period) {
+        for line in state_lines(alarm, &changes, &period) {
             findings.add(Topic::Alarm, format!("Alarm {} {line}", alarm.name));
         }
     }
@@ -30,7 +30,7 @@ pub async fn during(
 }
 
 /// `changes` run from new to old.
-fn story(alarm: &Alarm, changes: &[Transition], period: &Range<Time>) -> Vec<String> {
+fn state_lines(alarm: &Alarm, changes: &[Transition], period: &Range<Time>) -> Vec<String> {
     let mut lines = vec![opening(alarm, changes, period.start)];
     let within: Vec<_> = changes.iter().rev().filter(|it| period.contains(&it.at)).collect();
     let hidden = within.len().saturating_sub(MOST_CHANGES);

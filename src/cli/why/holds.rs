@@ -1,4 +1,4 @@
-//! What keeps a group from scaling now.
+//! What blocks a group from scaling now.
 
 use super::{Findings, Present, Topic};
 use crate::{

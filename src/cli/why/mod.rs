@@ -184,7 +184,7 @@ async fn open(
     let last_change = changes.newest(client, 1).await?.pop();
     let mut findings = Findings::default();
     if let Some(until) = until {
-        // Today's limits and pauses say nothing of last night's.
+        // The present limits and pauses may not have applied at `until`.
         past::size_at(&mut findings, group, until, last_change.as_ref());
         return Ok(findings);
     }

@@ -39,7 +39,7 @@ pub fn total(entries: &[&Activity]) -> i64 {
     entries.iter().fold(0, |sum, it| sum.saturating_add(it.count))
 }
 
-/// The history by what it tells of, each part from old to new.
+/// The history split by subject, each part from old to new.
 #[derive(Default)]
 struct Parts<'a> {
     changes: Vec<&'a Activity>,
@@ -70,7 +70,7 @@ pub fn is_of_incident(Activity { decision, .. }: &Activity) -> bool {
 
 pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut: bool) {
     let Parts { changes, mut incidents, others } = Parts::of(entries);
-    let story = if entries.is_empty() {
+    let summary = if entries.is_empty() {
         "the history has no decision. It has nothing of a sender with a wrong secret or \
          address, and nothing older than the server's --history-retention"
             .to_owned()
@@ -85,17 +85,17 @@ pub fn count(findings: &mut Findings, period: &str, entries: &[Activity], is_cut
         format!("the history has {made},{failed} and {unmade} that changed nothing")
     };
     let cut = if is_cut { " That counts only the newest entries; narrow the period." } else { "" };
-    findings.add(Topic::Period, format!("{period}, {story}.{cut}"));
+    findings.add(Topic::Period, format!("{period}, {summary}.{cut}"));
 }
 
 /// `entries` and `edits` run from old to new.
 pub fn sum_up(findings: &mut Findings, entries: &[Activity], edits: &[AuditEntry]) {
     let Parts { changes, incidents, others } = Parts::of(entries);
     // An edit has the time of the change that it causes, and stays before it.
-    let mut story = edit_lines(findings, edits);
-    story.extend(entry_lines(findings, Topic::Change, "earlier change", &changes));
-    story.sort_by_key(|(at, ..)| *at);
-    add_lines(findings, story);
+    let mut lines = edit_lines(findings, edits);
+    lines.extend(entry_lines(findings, Topic::Change, "earlier change", &changes));
+    lines.sort_by_key(|(at, ..)| *at);
+    add_lines(findings, lines);
     let failures = entry_lines(findings, Topic::Failure, "earlier row", &incidents);
     add_lines(findings, failures);
 

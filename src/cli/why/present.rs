@@ -167,7 +167,7 @@ impl Present<'_> {
             );
         }
         for wire::HeldAlarm { policy, expires_at, outlook, .. } in &self.held {
-            // If nothing refuses it, it has no changes left, which is among the holds.
+            // If it is not refused, it has no changes left, which `holds` reports.
             let waits = (outlook.outcome == Outcome::Refused).then_some(&outlook.message);
             let waits = waits.map(|why| format!(" It waits, since {why}")).unwrap_or_default();
             let text =

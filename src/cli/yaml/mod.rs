@@ -50,7 +50,7 @@ impl Document {
         strict.reject_unsupported_tags = tags == Tags::Refused;
         let json = serde_saphyr::from_str_with_options(text, strict)
             .map_err(|error| unreadable(name, text, &error))?;
-        // Lines are a courtesy, and no reason to refuse a file.
+        // Line numbers are optional, so failing to find them does not refuse the file.
         let outline = serde_saphyr::from_str_with_options(text, options()).unwrap_or_default();
         Ok(Self { json, source: Source { name: name.to_owned(), outline } })
     }
@@ -122,7 +122,7 @@ fn unreadable(name: &str, text: &str, error: &serde_saphyr::Error) -> anyhow::Er
     anyhow!("{name}:{line}: is not valid YAML or JSON: {message}{hint}")
 }
 
-/// The mend for the slips that comparisons, cron expressions and editors invite.
+/// A hint for common YAML mistakes with comparisons, cron expressions and editors.
 fn hint(line: &str) -> Option<&'static str> {
     if line.contains(": >") || line.contains(": *") {
         Some("a value that starts with > or * needs quotes, as in \">=\"")

@@ -22,9 +22,9 @@ pub async fn connect(options: &PgConnectOptions) -> sqlx::Result<PgConnection> {
     // sqlx numbers its statements from 1 on every connection, so a pooler that mixes sessions up
     // could run one in place of another.
     if found.try_get("is_shared")? {
-        const MEND: &str = "a pooler is sharing prepared statements between connections; \
+        const HINT: &str = "a pooler is sharing prepared statements between connections; \
             give PgBouncer pool_mode = session and its default server_reset_query";
-        return Err(sqlx::Error::Configuration(MEND.into()));
+        return Err(sqlx::Error::Configuration(HINT.into()));
     }
     // A pooled connection would stay on the standby after the address had moved to the primary.
     if found.try_get("is_standby")? {

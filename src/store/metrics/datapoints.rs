@@ -31,8 +31,8 @@ pub async fn register(
         return Ok(None);
     }
     // The lock lets one writer add series at a time, which keeps the count exact.
-    let turn = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate series'))");
-    turn.execute(db.connection()?).await?;
+    let lock = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('tidegate series'))");
+    lock.execute(db.connection()?).await?;
     sqlx::query(
         "INSERT INTO series (key, name, labels, seen_at) SELECT *, now() FROM unnest($1, $2, $3)
          ON CONFLICT (key) DO UPDATE SET seen_at = excluded.seen_at",

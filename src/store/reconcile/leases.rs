@@ -127,7 +127,7 @@ pub async fn throttle(db: &mut Session, group: GroupId, length: Duration) -> Res
     Ok(())
 }
 
-/// How much longer a driver must not be called. A pause that starts in the future is ignored: it
+/// How much longer a driver must not be called. A wait that starts in the future is ignored: it
 /// was stored before the clock was put back.
 pub async fn throttled_for(db: &mut Session, driver: &Name) -> Result<Option<Duration>> {
     let query = sqlx::query_scalar(

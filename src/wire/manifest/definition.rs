@@ -56,7 +56,7 @@ impl Definition {
         self
     }
 
-    /// Leaves out what goes without saying. The domain is asked, since it has the defaults.
+    /// Leaves out the fields that have their default values, which the domain supplies.
     pub fn brief(self) -> Self {
         match self.kind {
             Kind::Group => self.trim(|it| read::<GroupDraft>(it).ok()?.create(None).ok()),

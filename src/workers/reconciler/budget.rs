@@ -11,7 +11,7 @@ use tokio::{
 
 pub struct Budget {
     /// Spaces calls evenly, in the order in which they asked. `None` if there is no limit.
-    turns: Option<Mutex<Interval>>,
+    ticker: Option<Mutex<Interval>>,
     /// Held by the one routine call that may wait for the rate limit.
     routine: Mutex<()>,
     /// Until when the other side has asked not to be called.
@@ -25,21 +25,21 @@ pub struct RoutinePlace<'a> {
 
 impl Budget {
     pub fn new(calls_per_minute: Option<NonZeroU32>) -> Self {
-        let turns = calls_per_minute.map(|calls| {
-            let mut turns = interval(Duration::from_mins(1) / calls.get());
-            turns.set_missed_tick_behavior(MissedTickBehavior::Delay);
-            Mutex::new(turns)
+        let ticker = calls_per_minute.map(|calls| {
+            let mut ticker = interval(Duration::from_mins(1) / calls.get());
+            ticker.set_missed_tick_behavior(MissedTickBehavior::Delay);
+            Mutex::new(ticker)
         });
         let throttled_until = watch::Sender::new(Instant::now());
-        Self { turns, routine: Mutex::new(()), throttled_until }
+        Self { ticker, routine: Mutex::new(()), throttled_until }
     }
 
     /// Waits until the rate limit allows a call. While throttled, fails with the time that is left.
     pub async fn wait_for_turn(&self) -> Result<(), Duration> {
-        if let Some(turns) = &self.turns {
-            let mut turns = turns.lock().await;
+        if let Some(ticker) = &self.ticker {
+            let mut ticker = ticker.lock().await;
             if self.throttled_for().is_none() {
-                turns.tick().await;
+                ticker.tick().await;
             }
         }
         self.throttled_for().map_or(Ok(()), Err)
@@ -48,7 +48,7 @@ impl Budget {
     /// Only one routine call waits at a time. So however many groups there are, a change waits
     /// behind at most one routine call, and routine calls are never starved.
     pub fn routine_place(&self) -> Option<RoutinePlace<'_>> {
-        let held = self.turns.as_ref().map(|_| self.routine.try_lock()).transpose().ok()?;
+        let held = self.ticker.as_ref().map(|_| self.routine.try_lock()).transpose().ok()?;
         self.throttled_for().is_none().then_some(RoutinePlace { _held: held })
     }
 

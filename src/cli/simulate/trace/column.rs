@@ -1,4 +1,4 @@
-//! The cells of one column, and how they settle between them which convention they follow.
+//! The cells of one column, and inferring which convention they follow.
 
 use anyhow::{Error, Result, anyhow};
 
@@ -23,7 +23,7 @@ pub type Meanings<T> = [Option<T>; 2];
 
 /// Two ways to write the same thing, such as with the day or with the month first.
 pub struct Conventions {
-    /// What a cell should have been, and the mend.
+    /// What a cell should have been, with a hint for the user.
     pub expected: &'static str,
     /// The flag that picks each.
     pub flags: [&'static str; 2],

@@ -23,7 +23,7 @@ use crate::domain::{
 
 const MOST_MEBIBYTES: u64 = 128;
 
-/// Of series, or of columns. Each takes two bytes to write, and far more to offer as a choice.
+/// The most series or columns. Each takes two bytes in a file, and far more to list as a choice.
 const MOST_SERIES: usize = 10_000;
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -116,7 +116,7 @@ fn too_many_samples() -> anyhow::Error {
 /// A column or a series that could hold the values.
 struct Candidate {
     number: usize,
-    /// All that it answers to, the fullest first.
+    /// Every name by which `--column` can pick it, the fullest first.
     names: Vec<String>,
 }
 

@@ -68,7 +68,7 @@ pub fn read(column: &Column, options: &Options, separator: u8) -> Result<Vec<Tim
     written.into_iter().zip(column.cells()).map(place).collect()
 }
 
-/// In the hour that comes twice, the order of the rows tells which is meant.
+/// When clocks go back and an hour repeats, the order of the rows tells which is meant.
 fn instant(
     Written(shown, offset): Written,
     zone: Zone,
