@@ -10,6 +10,8 @@ CREATE TABLE audit (
     kind text NOT NULL,
     -- The resource's group, or those that an alarm acted on before or after the edit.
     groups text[] NOT NULL,
+    -- It shows an alarm without actions, which no confined token may read.
+    beyond_groups boolean NOT NULL DEFAULT false,
     name text NOT NULL,
     changes jsonb NOT NULL
 );

@@ -179,7 +179,7 @@ fn start_workers(
     start!("retention", retention::interval(keep), |app| retention::run_once(&app, keep));
     start!("evaluator", evaluator::INTERVAL, |app| evaluator::run_once(&app));
     start!("clock", clock::INTERVAL, |app| watcher.run_once(&app));
-    start!("metrics", telemetry::UPKEEP_INTERVAL, |app| telemetry::keep_up(&metrics));
+    start!("metrics", telemetry::UPKEEP_INTERVAL, |app| telemetry::run_upkeep(&metrics));
     for (name, source) in sources {
         let sampler = Sampler::new(name, source);
         start!("sampler", sampler::INTERVAL, |app| sampler.run_once(&app));
@@ -191,7 +191,7 @@ async fn migrate(database: &PgConnectOptions) -> store::Result<()> {
     let deadline = Instant::now() + DATABASE_PATIENCE;
     loop {
         match store::db::schema::migrate(database.clone()).await {
-            Err(error) if error.may_pass() && Instant::now() < deadline => {
+            Err(error) if error.is_transient() && Instant::now() < deadline => {
                 tracing::warn!("{error}; trying again");
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }

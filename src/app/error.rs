@@ -25,7 +25,7 @@ pub enum Error {
     Invalid(#[from] Faults),
     /// Only from the AWS API.
     #[error(transparent)]
-    Aws(aws::Objection),
+    Aws(aws::AwsRefusal),
     /// The request may or may not have taken effect.
     #[error("the database is unavailable; try again shortly")]
     Unavailable,
@@ -83,7 +83,7 @@ impl From<store::Error> for Error {
     fn from(error: store::Error) -> Self {
         match error {
             store::Error::Locked => Self::LOCKED,
-            store::Error::Replan => Self::Busy("the database is being upgraded"),
+            store::Error::StaleStatement => Self::Busy("the database is being upgraded"),
             store::Error::Unavailable(_) => {
                 tracing::warn!("{error}");
                 if error.is_too_slow() { Self::TooSlow } else { Self::Unavailable }

@@ -19,8 +19,6 @@ mod views;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use tokio::sync::Semaphore;
-
 pub use self::{
     auth::tokens::FirstToken,
     common::{announce::LogQuota, blocking::compute},
@@ -74,13 +72,13 @@ struct Inner {
     catalogue: Catalogue,
     describe: Describe,
     edit_queue: EditQueue,
-    plans: Semaphore,
+    plans: resources::manifests::PlanLimits,
     decider: Decider,
     tasks: Tasks,
     /// The admin token from the environment, which is stored nowhere.
     admin: Option<SecretHash>,
     tokens: Lookup<SecretHash, Token>,
-    hooks: Lookup<SecretHash, store::scaling::webhooks::Found>,
+    hooks: Lookup<SecretHash, store::scaling::webhooks::WebhookRow>,
     group_ids: Lookup<Name, GroupId>,
 }
 
@@ -100,7 +98,7 @@ impl App {
             catalogue,
             describe,
             edit_queue: EditQueue::default(),
-            plans: Semaphore::new(edit::PLANS_AT_ONCE),
+            plans: resources::manifests::PlanLimits::default(),
             decider: Decider::start(alarms.clone()),
             tasks: Tasks::default(),
             admin,

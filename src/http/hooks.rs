@@ -92,13 +92,17 @@ async fn receive(
     mut request: Request,
 ) -> Result<Json<wire::Decision>> {
     // Check the secret first, so that unknown callers cannot make us read bodies.
-    let hook = context.app.hook(secret).await.map_err(|it| Problem::from(it).asking_for_basic())?;
+    let hook = context
+        .app
+        .authenticate_webhook(secret)
+        .await
+        .map_err(|it| Problem::from(it).asking_for_basic())?;
     let headers = std::mem::take(request.headers_mut());
     let body = Body::read(request, ALARM_LIMIT, context).await;
     let read = |body| Ok((read(&body, &headers, &hook.webhook().spec)?, body));
     match body.and_then(read) {
         Ok((notification, _body)) => {
-            Ok(Json(context.app.notify(&hook, notification, key).await?.into()))
+            Ok(Json(context.app.decide_notification(&hook, notification, key).await?.into()))
         }
         Err(problem) => {
             if problem.is_callers_fault() {

@@ -47,7 +47,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
 }
 
 /// Folds samples into their histograms, where they would otherwise pile up between scrapes.
-pub fn keep_up(handle: &PrometheusHandle) -> Ready<app::Result<Round>> {
+pub fn run_upkeep(handle: &PrometheusHandle) -> Ready<app::Result<Round>> {
     handle.run_upkeep();
     ready(Ok(Round::Finished))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, Datelike, Timelike};
+use chrono::{DateTime, Datelike, TimeDelta, Timelike};
 use serde_json::Value;
 use utoipa::{
     PartialSchema, ToSchema,
@@ -132,16 +132,19 @@ input!(
     of_type(Type::String).format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))),
     |value| {
         let time = value.as_str().and_then(|text| DateTime::parse_from_rfc3339(text).ok());
-        let time = time.map(|time| time.to_utc()).filter(is_plausible);
+        let time = time.and_then(|time| without_leap_second(time.to_utc())).filter(is_plausible);
         Ok(time.ok_or("must be an RFC 3339 time, such as 2027-01-04T09:00:00Z")?)
     }
 );
 
 /// Whether a time can be stored, and written again as RFC 3339.
 pub(super) fn is_plausible(time: &Time) -> bool {
-    // Postgres moves a leap second into the next minute, which may lie in the year 10000.
-    let is_leap = time.nanosecond() >= 1_000_000_000;
-    (1..=if is_leap { 9998 } else { 9999 }).contains(&time.year())
+    (1..=9999).contains(&time.year())
+}
+
+/// Postgres has no leap seconds, so 23:59:60.5 becomes half a second after midnight.
+fn without_leap_second(time: Time) -> Option<Time> {
+    time.with_nanosecond(0)?.checked_add_signed(TimeDelta::nanoseconds(time.nanosecond().into()))
 }
 
 impl ToSchema for Seconds {}

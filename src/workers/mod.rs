@@ -41,10 +41,10 @@ pub async fn repeat<F>(
 {
     let task = tasks.add(worker, interval);
     loop {
-        let round = task.survive(async { timeout(ROUND_TIMEOUT, run_once()).await }).await;
+        let round = task.catch_panic(async { timeout(ROUND_TIMEOUT, run_once()).await }).await;
         match round {
             Some(Ok(Ok(round))) => {
-                task.ran();
+                task.record_run();
                 if round == Round::Finished {
                     sleep(interval).await;
                 }

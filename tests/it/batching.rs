@@ -44,14 +44,22 @@ impl Rig {
     }
 
     async fn hook(&self, group: &str) -> Hook {
-        self.app.hook(&self.secret(group).await).await.unwrap()
+        self.app.authenticate_webhook(&self.secret(group).await).await.unwrap()
     }
 
     /// Gives the size that the alarm led to.
     async fn alarm(&self, hook: &Hook, value: u32) -> app::Result<u32> {
         let body = json!({"value": value}).to_string();
         let alarm = senders::read(&body, &HeaderMap::new(), Format::Native, None).unwrap();
-        Ok(self.app.notify(hook, alarm, None).await?.decision.subject.unwrap().to.get())
+        Ok(self
+            .app
+            .decide_notification(hook, alarm, None)
+            .await?
+            .decision
+            .subject
+            .unwrap()
+            .to
+            .get())
     }
 
     /// Holds the locks of the groups whose names match, until it is dropped.
@@ -127,7 +135,7 @@ async fn a_corrupt_webhook_fails_alone() {
     rig.server.db.execute("UPDATE webhooks SET format = 'nonsense'").await;
     let secrets = [rig.secret("b").await, corrupt, Secret::new("unknown")];
 
-    let found = join_all(secrets.iter().map(|secret| rig.app.hook(secret))).await;
+    let found = join_all(secrets.iter().map(|secret| rig.app.authenticate_webhook(secret))).await;
 
     let expected = matches!(found[..], [Ok(_), Err(Error::Internal), Err(Error::Unauthenticated)]);
     assert!(expected, "{found:?}");

@@ -8,7 +8,7 @@ use crate::{
             secret::Secret,
             token::{Token, TokenDraft},
         },
-        edit::{EditError, Root, Scope, audit::ResourceKind},
+        edit::{EditError, LockKey, Scope, audit::ResourceKind},
         value::{
             id::TokenId,
             page::{PageDraft, Paged},
@@ -93,7 +93,7 @@ impl App {
 
     pub async fn delete_token(&self, caller: &Principal, id: TokenId) -> Result<()> {
         caller.may_everywhere(Permission::Administer)?;
-        self.edit(caller, Scope::locking([Root::Token(id)]), |it| it.delete_token(id))
+        self.edit(caller, Scope::locking([LockKey::Token(id)]), |it| it.delete_token(id))
             .await
             .map(drop)
     }

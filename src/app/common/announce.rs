@@ -4,16 +4,16 @@ use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use crate::domain::{
     scaling::{
-        activity::Entry,
+        activity::NewActivity,
         decision::{Outcome, Reason},
     },
     value::keyword::Keyword,
 };
 
-pub(in crate::app) fn announce<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
+pub(in crate::app) fn announce<'a>(entries: impl IntoIterator<Item = &'a NewActivity>) {
     static CHANGES: LogQuota = LogQuota::new();
     static TROUBLES: LogQuota = LogQuota::new();
-    for Entry { decision, count, actor, .. } in entries {
+    for NewActivity { decision, count, actor, .. } in entries {
         let (outcome, reason) = (decision.outcome().as_str(), decision.reason.as_str());
         metrics::counter!("tidegate_decisions_total", "outcome" => outcome, "reason" => reason)
             .increment(count.unsigned_abs());

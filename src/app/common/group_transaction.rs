@@ -9,7 +9,7 @@ use crate::{
     store::{
         Session, Transaction,
         scaling::{
-            groups::{self, Found},
+            groups::{self, GroupRow},
             stored_groups,
         },
     },
@@ -31,7 +31,7 @@ impl App {
 }
 
 impl GroupTransaction {
-    pub async fn new(mut db: Session, found: Found) -> Result<Self> {
+    pub async fn new(mut db: Session, found: GroupRow) -> Result<Self> {
         let opened = stored_groups::load(&mut db, vec![found])
             .await?
             .into_values()

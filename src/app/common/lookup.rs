@@ -37,7 +37,9 @@ where
         tokio::spawn(async move {
             // A panic drops the current batch, whose callers then get an error.
             let task = Task::on_demand("lookup");
-            while task.survive(Self::serve(&task, &store, fetch, &mut receiver)).await.is_none() {}
+            while task.catch_panic(Self::serve(&task, &store, fetch, &mut receiver)).await.is_none()
+            {
+            }
         });
         Self(sender)
     }
@@ -71,7 +73,7 @@ where
                 // The caller may have gone.
                 let _ = reply.send(answer);
             }
-            task.ran();
+            task.record_run();
         }
     }
 

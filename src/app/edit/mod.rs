@@ -18,7 +18,7 @@ use super::{
 use crate::{
     domain::{
         auth::access::{Permission, Principal, Via},
-        edit::{EditOutcome, Resources, Root, Scope, Workspace},
+        edit::{EditOutcome, LockKey, Resources, Scope, Workspace},
         scaling::loaded_group::LoadedGroup,
     },
     store::{
@@ -34,9 +34,6 @@ const PATIENCE: Duration = Duration::from_secs(4);
 /// An edit is run again when it needs a wider scope, or loses a race. Twice is already rare.
 const MOST_ATTEMPTS: usize = 20;
 
-/// Any viewer may ask for a plan, and a large one takes much memory and a whole processor.
-pub(super) const PLANS_AT_ONCE: usize = 2;
-
 impl App {
     /// Makes a change and commits it. Returns the result of `change` and the edit's outcome.
     /// `change` may be run more than once, each time on a fresh workspace.
@@ -49,7 +46,7 @@ impl App {
         // The workspace checks this too, but only those who may edit get to take a lock.
         caller.may(Permission::Operate)?;
         for root in &scope.locks {
-            if let Root::Group(name) = root {
+            if let LockKey::Group(name) = root {
                 caller.may_on(Permission::Operate, name)?;
             }
         }
@@ -84,7 +81,6 @@ impl App {
         scope: &Scope,
         change: impl Fn(&mut Workspace<'_>) -> Result<T, E> + Sync,
     ) -> Result<(T, EditOutcome)> {
-        let _place = self.0.plans.acquire().await.map_err(|_| Error::Internal)?;
         let mut db = self.store().begin(Transaction::Read).await?;
         db.expect_many(scope.reads.len()).await?;
         let (resources, groups) = edits::snapshot(&mut db, scope).await?;
@@ -127,7 +123,10 @@ impl<'a> Edit<'a> {
         scope: &Scope,
     ) -> store::Result<(Self, Resources)> {
         let places = timeout(PATIENCE, app.0.edit_queue.take(&scope.locks)).await;
-        let places = places.map_err(|_| store::Error::Locked)?;
+        let mut places = places.map_err(|_| store::Error::Locked)?;
+        if scope.extras.manifest.is_some() {
+            places.push(app.0.edit_queue.take_for_manifest().await);
+        }
         let mut db = app.store().begin(Transaction::Edit).await?;
         if scope.extras.manifest.is_some() {
             db.expect_many(scope.reads.len() + scope.locks.len()).await?;

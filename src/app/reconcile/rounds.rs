@@ -9,7 +9,7 @@ use crate::{
     domain::{
         reconcile::{
             driver::Launch,
-            plan::{self, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState},
+            plan::{self, CallResults, InFlight, Listing, Pace, Plan, Progress, ReconcileState},
         },
         value::name::Name,
     },
@@ -86,7 +86,7 @@ impl App {
         &self,
         lease: Lease,
         launch: &Launch,
-        observation: &Listing,
+        listing: &Listing,
         in_flight: &InFlight,
     ) -> Result<Planned> {
         let Some(mut it) = self.lock_leased(lease).await? else { return Ok(Planned::Over) };
@@ -94,13 +94,13 @@ impl App {
         if present != launch {
             return Ok(Planned::Outdated(present.clone()));
         }
-        let plan = plan::plan(&mut it.group.loaded, &mut it.state, observation, in_flight);
+        let plan = plan::plan(&mut it.group.loaded, &mut it.state, listing, in_flight);
         if plan.progress == Progress::Gone {
             groups::delete(&mut it.group.db, lease.group).await?;
             it.group.db.finish().await?;
             return Ok(Planned::Over);
         }
-        let settled_on = (plan.progress == Progress::Settled).then(|| observation.digest());
+        let settled_on = (plan.progress == Progress::Settled).then(|| listing.digest());
         Ok(Planned::Plan { plan, generation: it.commit(Step::Plan(settled_on)).await? })
     }
 
@@ -111,7 +111,7 @@ impl App {
     pub async fn conclude_round(
         &self,
         lease: Lease,
-        outcome: Result<Done, String>,
+        outcome: Result<CallResults, String>,
         poll_interval: Duration,
         throttled_for: Option<Duration>,
     ) -> Result<Option<Duration>> {

@@ -9,7 +9,7 @@ use crate::{
             Alarm, AlarmDraft, AlarmView, MOST_ACTIONS, PastTransition, SetStateDraft,
         },
         auth::access::{Forbidden, Grant, Permission, Principal},
-        edit::{EditError, Root, Saved, Scope, Workspace, Write, audit::ResourceKind},
+        edit::{EditError, LockKey, Saved, Scope, Workspace, Write, audit::ResourceKind},
         metric::{Chart, Measured},
         scaling::loaded_group::LoadedGroup,
         value::{
@@ -34,8 +34,8 @@ impl App {
     ) -> Result<Saved<AlarmView>> {
         let name = write.name().or(draft.name.given());
         let groups = draft.actions.items().iter().filter_map(|action| action.group.given());
-        let scope = Scope::locking(name.cloned().map(Root::Alarm))
-            .reading(groups.take(MOST_ACTIONS).cloned().map(Root::Group))
+        let scope = Scope::locking(name.cloned().map(LockKey::Alarm))
+            .reading(groups.take(MOST_ACTIONS).cloned().map(LockKey::Group))
             .creating_if(write.may_create(), ResourceKind::Alarm);
         let change = |it: &mut Workspace<'_>| it.write_alarm(write, draft.clone());
         let (saved, outcome) = self.edit(caller, scope, change).await?;

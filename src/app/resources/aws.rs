@@ -105,7 +105,9 @@ impl App {
         only: Option<&[Name]>,
         page: Page<Name>,
     ) -> Result<Paged<(Name, AwsMetadata), Name>> {
-        let found = aws_metadata::lone(&mut self.snapshot(caller).await?, only, &page).await?;
+        let found =
+            aws_metadata::launch_configurations(&mut self.snapshot(caller).await?, only, &page)
+                .await?;
         Ok(page.cut(found, |(name, _)| name.clone()))
     }
 

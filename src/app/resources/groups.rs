@@ -4,7 +4,7 @@ use crate::{
     app::{App, Error, Result},
     domain::{
         auth::access::{Grant, Permission, Principal},
-        edit::{Deleted, Root, Saved, Scope, Workspace, Write, audit::ResourceKind},
+        edit::{Deleted, LockKey, Saved, Scope, Workspace, Write, audit::ResourceKind},
         group::GroupDraft,
         reconcile::member::DisposalDraft,
         value::{
@@ -17,7 +17,7 @@ use crate::{
     store::{
         Session,
         reconcile::leases,
-        scaling::groups::{self, Found},
+        scaling::groups::{self, GroupRow},
     },
 };
 
@@ -29,19 +29,19 @@ impl App {
         draft: GroupDraft,
     ) -> Result<Saved<GroupView>> {
         let name = write.name().or(draft.name.given());
-        let scope = Scope::locking(name.cloned().map(Root::Group))
+        let scope = Scope::locking(name.cloned().map(LockKey::Group))
             .creating_if(write.may_create(), ResourceKind::Group);
         let change = |it: &mut Workspace<'_>| it.write_group(write, draft.clone());
         let ((saved, warnings), outcome) = self.edit(caller, scope, change).await?;
 
         let loaded = outcome.resources.group(&saved.value)?;
-        let found = Found { group: loaded.group().clone(), now: loaded.now() };
+        let found = GroupRow { group: loaded.group().clone(), now: loaded.now() };
         let mut view = self.group_view(found).await.map_err(Error::after_commit)?;
         view.warnings.extend(warnings);
         Ok(saved.map(|_| view))
     }
 
-    async fn group_view(&self, found: Found) -> Result<GroupView> {
+    async fn group_view(&self, found: GroupRow) -> Result<GroupView> {
         let mut db = self.store().session().await?;
         let view = self.group_views(&mut db, &[found]).await?.pop();
         db.finish().await?;
@@ -89,11 +89,11 @@ impl App {
     pub(in crate::app) async fn group_views(
         &self,
         db: &mut Session,
-        found: &[Found],
+        found: &[GroupRow],
     ) -> Result<Vec<GroupView>> {
         let driven = found.iter().filter(|it| it.group.has_driver()).map(|it| it.group.id);
         let due = leases::due_times(db, &driven.collect::<Vec<_>>()).await?;
-        let view = |Found { group, now }: &Found| {
+        let view = |GroupRow { group, now }: &GroupRow| {
             GroupView::running(group.clone(), *now, due.get(&group.id).copied(), &self.0.catalogue)
         };
         Ok(found.iter().map(view).collect())

@@ -1,13 +1,31 @@
 //! Planning and applying manifests.
 
+use tokio::sync::Semaphore;
+
 use crate::{
-    app::{App, Result, compute},
+    app::{App, Error, Result, compute},
     domain::{
         auth::access::{Permission, Principal, Via},
         edit::{Applied, Scope, Workspace},
         manifest::ApplyDraft,
     },
 };
+
+/// A large plan takes much memory and a whole processor.
+const PLANS_AT_ONCE: usize = 2;
+
+/// Dry runs have a limit of their own: any viewer may ask for one, and must not delay an apply.
+#[derive(Debug)]
+pub(in crate::app) struct PlanLimits {
+    dry_runs: Semaphore,
+    applies: Semaphore,
+}
+
+impl Default for PlanLimits {
+    fn default() -> Self {
+        Self { dry_runs: Semaphore::new(PLANS_AT_ONCE), applies: Semaphore::new(PLANS_AT_ONCE) }
+    }
+}
 
 impl App {
     /// Plans on a snapshot. Unless it is a dry run, it then locks what would change, and plans
@@ -20,7 +38,10 @@ impl App {
         let change = |workspace: &mut Workspace<'_>| workspace.apply(&apply);
 
         let mut scope = Scope::manifest(&apply);
+        let limit = if is_plan { &self.0.plans.dry_runs } else { &self.0.plans.applies };
+        let permit = limit.acquire().await.map_err(|_| Error::Internal)?;
         let (report, outcome) = self.plan(caller, &scope, change).await?;
+        drop(permit);
         if outcome.changes_nothing() {
             return Ok(Applied::new(report, outcome));
         }

@@ -23,12 +23,12 @@ use crate::{
             page::{PageDraft, Paged},
         },
     },
-    store::scaling::webhooks::{self, Found, Touch},
+    store::scaling::webhooks::{self, WebhookDelivery, WebhookRow},
 };
 
 /// Proof that a caller knows a webhook's secret.
 #[derive(Debug)]
-pub struct Hook(Found);
+pub struct Hook(WebhookRow);
 
 impl Hook {
     pub fn webhook(&self) -> &Webhook {
@@ -36,14 +36,15 @@ impl Hook {
     }
 
     /// What to record about a received body. `None` if the webhook's row is already up to date.
-    pub(in crate::app) fn touch(&self, error: Option<String>) -> Option<Touch> {
-        let Found { webhook, is_stale } = &self.0;
-        (*is_stale || webhook.last_error != error).then_some(Touch { webhook: webhook.id, error })
+    pub(in crate::app) fn touch(&self, error: Option<String>) -> Option<WebhookDelivery> {
+        let WebhookRow { webhook, is_stale } = &self.0;
+        (*is_stale || webhook.last_error != error)
+            .then_some(WebhookDelivery { webhook: webhook.id, error })
     }
 }
 
 impl App {
-    pub async fn hook(&self, secret: &Secret) -> Result<Hook> {
+    pub async fn authenticate_webhook(&self, secret: &Secret) -> Result<Hook> {
         self.0.hooks.find(secret.hash()).await?.map(Hook).ok_or(Error::Unauthenticated)
     }
 

@@ -14,7 +14,7 @@ use crate::{
         alerting::notification::{Alert, DeliveryKey, Notification},
         auth::access::{Grant, Permission},
         scaling::{
-            activity::{Actor, Entry},
+            activity::{Actor, NewActivity},
             decision::{Answer, Decision},
             loaded_group::unrouted,
             request::{AdjustDraft, ExecuteDraft, Request, RequestKind},
@@ -61,7 +61,7 @@ impl App {
 
     /// What firing a policy now would do. Unlike a dry run of `execute`, it reads a snapshot and
     /// takes no lock, so viewers may use it.
-    pub async fn rehearse(
+    pub async fn preview_policy(
         &self,
         caller: &Grant,
         group: &Name,
@@ -76,7 +76,7 @@ impl App {
     }
 
     /// Decides what was posted to a webhook.
-    pub async fn notify(
+    pub async fn decide_notification(
         &self,
         hook: &Hook,
         notification: Notification,
@@ -150,7 +150,7 @@ impl App {
         let decisions: Vec<_> =
             labels.iter().map(|(label, count)| unrouted(label.as_deref(), *count, now)).collect();
         let entries =
-            decisions.iter().map(|decision| Entry::new(decision.clone(), actor.clone(), 0));
+            decisions.iter().map(|decision| NewActivity::new(decision.clone(), actor.clone(), 0));
         let folded = entries.reduce(|mut first, later| {
             first.absorb(later);
             first
@@ -177,7 +177,7 @@ impl App {
         let faulty: Vec<_> = faulty.map(|(id, _)| *id).collect();
         if !faulty.is_empty() {
             let mut db = self.0.background.session().await?;
-            groups::put_off(&mut db, &faulty, AFTER_FAULT).await?;
+            groups::postpone(&mut db, &faulty, AFTER_FAULT).await?;
             db.finish().await?;
         }
         Ok(results.iter().filter(|(_, result)| result.is_ok()).count() + faulty.len())

@@ -26,7 +26,7 @@ use crate::{
             datapoints, transitions,
         },
         scaling::{
-            groups::{self, Found, IfLocked},
+            groups::{self, GroupRow, IfLocked},
             policy_states, stored_groups,
         },
         upkeep::installation,
@@ -82,7 +82,7 @@ impl App {
                     tracing::error!(alarms = ?seeds.alarms, groups = ?seeds.groups, "{error}");
                     let mut db = store.begin(Transaction::Decide).await?;
                     alarms::set_aside(&mut db, &seeds.alarms, AFTER_FAULT).await?;
-                    policy_states::put_off(&mut db, &seeds.groups, AFTER_FAULT).await?;
+                    policy_states::postpone(&mut db, &seeds.groups, AFTER_FAULT).await?;
                     db.finish().await?;
                     return Ok(true);
                 }
@@ -174,14 +174,14 @@ impl Batch {
             .collect();
 
         let concerned =
-            effects.iter().flat_map(|it| &it.updates).map(|updates| &updates.action.group);
+            effects.iter().flat_map(|it| &it.updates).map(|update| &update.action.group);
         let (locked, busy) = self.lock(concerned.chain(tracked).collect()).await?;
 
-        let (mut done, mut put_off, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut done, mut postpone, mut changes) = (Vec::new(), Vec::new(), Vec::new());
         let mut updates: BTreeMap<Name, Vec<AlarmUpdate>> = BTreeMap::new();
         for (alarm, effects) in alarms.iter().zip(effects) {
-            if effects.updates.iter().any(|updates| busy.contains(&updates.action.group)) {
-                put_off.push(alarm.id);
+            if effects.updates.iter().any(|update| busy.contains(&update.action.group)) {
+                postpone.push(alarm.id);
                 continue;
             }
             done.push(alarm);
@@ -192,7 +192,7 @@ impl Batch {
         }
         let loaded_groups = self.decide(locked, &updates).await?;
         alarms::update_statuses(&mut self.db, &done).await?;
-        alarms::put_off(&mut self.db, &put_off, AFTER_LOCK).await?;
+        alarms::postpone(&mut self.db, &postpone, AFTER_LOCK).await?;
         transitions::record(&mut self.db, &changes).await?;
         self.db.finish().await?;
 
@@ -206,7 +206,7 @@ impl Batch {
     async fn lock(
         &mut self,
         names: BTreeSet<&Name>,
-    ) -> store::Result<(Vec<Found>, BTreeSet<Name>)> {
+    ) -> store::Result<(Vec<GroupRow>, BTreeSet<Name>)> {
         if names.is_empty() {
             return Ok(Default::default());
         }
@@ -227,7 +227,7 @@ impl Batch {
 
     async fn decide(
         &mut self,
-        locked: Vec<Found>,
+        locked: Vec<GroupRow>,
         updates: &BTreeMap<Name, Vec<AlarmUpdate>>,
     ) -> store::Result<Vec<LoadedGroup>> {
         let mut loaded_groups: Vec<_> = stored_groups::load(&mut self.db, locked)

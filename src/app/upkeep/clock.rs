@@ -10,7 +10,7 @@ use crate::{
         Time,
         clock::{Anomaly, Rewind, Step},
     },
-    store::upkeep::clock::{self, Found},
+    store::upkeep::clock::{self, ClockRow},
 };
 
 /// One reading of the database's clock.
@@ -34,7 +34,7 @@ impl App {
     pub async fn read_clock(&self, last: Option<ClockReading>) -> Result<ClockReading> {
         let mut db = self.0.background.session().await?;
         let asked_at = Instant::now();
-        let Found { clock: before, revision, now } = clock::read(&mut db).await?;
+        let ClockRow { clock: before, revision, now } = clock::read(&mut db).await?;
         let mut after = before;
         let anomaly = after.observe(now, last.and_then(ClockReading::expected));
         // Of the replicas that see a step, one records and reports it.
@@ -50,7 +50,7 @@ impl App {
     /// Records that a rewind is done. If another replica writes first, the rewind stays pending.
     pub async fn finish_rewind(&self, rewind: Rewind) -> Result<()> {
         let mut db = self.0.background.session().await?;
-        let Found { mut clock, revision, .. } = clock::read(&mut db).await?;
+        let ClockRow { mut clock, revision, .. } = clock::read(&mut db).await?;
         let is_pending = clock.rewind.take_if(|pending| *pending == rewind).is_some();
         let is_written = is_pending && clock::update(&mut db, revision, &clock).await?;
         db.finish().await?;

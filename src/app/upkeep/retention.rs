@@ -11,7 +11,7 @@ impl App {
     /// on groups and policies, so nothing here can end one.
     pub async fn prune(&self, keep: Retention) -> Result<bool> {
         let mut db = self.0.background.session().await?;
-        let clock::Found { clock, now, .. } = clock::read(&mut db).await?;
+        let clock::ClockRow { clock, now, .. } = clock::read(&mut db).await?;
         let mut more = false;
         if clock.allows_pruning(now) {
             more |= retention::prune(&mut db, keep, now).await?;

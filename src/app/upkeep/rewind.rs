@@ -167,7 +167,7 @@ async fn rewind_groups(
     }
     let changes: Vec<_> = loaded_groups.iter_mut().map(LoadedGroup::finish).collect();
     stored_groups::save(&mut db, &changes, &[]).await?;
-    rewind::fleets(&mut db, &done, sweep.lease).await?;
+    rewind::cap_next_rounds(&mut db, &done, sweep.lease).await?;
     db.finish().await?;
     announce(loaded_groups.iter().flat_map(LoadedGroup::entries));
     Ok(skipped(ids, &done, Part::Groups))

@@ -59,7 +59,7 @@ impl Task {
     }
 
     /// Runs `work`. If that panics it is logged and counted, and the caller is to start afresh.
-    pub async fn survive<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    pub async fn catch_panic<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let panic = match AssertUnwindSafe(work).catch_unwind().await {
             Ok(result) => return Some(result),
             Err(panic) => panic,
@@ -76,7 +76,7 @@ impl Task {
     }
 
     /// Reports a run that came to its end.
-    pub fn ran(&self) {
+    pub fn record_run(&self) {
         *lock(&self.ran_at) = Instant::now();
         self.last_run.set(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
     }
@@ -84,7 +84,7 @@ impl Task {
     /// Reports a run that ended with an error. The task itself is sound, so that counts as a run.
     pub fn failed(&self) {
         self.errors.increment(1);
-        self.ran();
+        self.record_run();
     }
 }
 

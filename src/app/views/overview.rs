@@ -18,7 +18,7 @@ use crate::{
         Transaction,
         metrics::alarms,
         scaling::{
-            groups::{self, Found},
+            groups::{self, GroupRow},
             stored_groups,
         },
         views::{overview, size_changes},
@@ -60,7 +60,7 @@ impl App {
         caller.may_on(Permission::Read, name)?;
         let mut db = self.store().begin(Transaction::Read).await?;
         let found = groups::find(&mut db, name).await?;
-        let Found { group, now } = found.ok_or_else(|| Error::no_group(name))?;
+        let GroupRow { group, now } = found.ok_or_else(|| Error::no_group(name))?;
         let since = Timeline::reaches_back_to(&group, span, now);
         let desired = size_changes::of_desired(&mut db, group.id, since).await?;
         let ready = size_changes::of_ready(&mut db, group.id, since).await?;

@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let Some(manifest) = manifest else {
         bail!(
             "{} has no AWS::AutoScaling::AutoScalingGroup or OS::Heat::AutoScalingGroup that can \
-             be imported; mend what is listed above, or import the nested template that has one",
+             be imported; fix what is listed above, or import the nested template that has one",
             document.source.name
         );
     };

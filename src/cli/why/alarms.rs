@@ -59,7 +59,11 @@ fn opening(alarm: &Alarm, changes: &[Transition], start: Time) -> String {
 }
 
 /// The alarms that would scale a group, but have lacked data from before `until` to this moment.
-pub async fn starved(client: &Client, findings: &mut Findings, until: Time) -> anyhow::Result<()> {
+pub async fn lacking_data(
+    client: &Client,
+    findings: &mut Findings,
+    until: Time,
+) -> anyhow::Result<()> {
     for alarm in client.items::<Alarm>(&["alarms"]).await? {
         let Alarm { name, state, state_since, state_reason, actions, .. } = &alarm;
         let is_starved = *state == AlarmState::InsufficientData && *state_since < until;

@@ -159,7 +159,7 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
         Some(group)
     } else {
         survey::by_group(&mut findings, &entries);
-        alarms::starved(client, &mut findings, end).await?;
+        alarms::lacking_data(client, &mut findings, end).await?;
         None
     };
     let ignored = Filter { outcome: Some(Outcome::Ignored), ..recent };

@@ -7,21 +7,21 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Command, Objection, Refusal, Result, at,
+    AwsRefusal, Command, Refusal, Result, at,
     metadata::MetadataKey,
     notes::{AlarmNotes, PolicyNotes},
     tags::TagEdit,
 };
 use crate::domain::{
     alerting::alarm::{Action, ActionValue, AlarmDraft},
-    edit::{Resources, Root, Scope, Workspace, Write, audit::ResourceKind},
+    edit::{LockKey, Resources, Scope, Workspace, Write, audit::ResourceKind},
     input::field::Field,
     value::{id::Precondition, labels::Labels, name::Name},
 };
 
 pub const AGGREGATION: &str = "MetricAggregationType";
 
-pub const UNKNOWN_ARN: Objection = Objection::UnknownArn("an alarm");
+pub const UNKNOWN_ARN: AwsRefusal = AwsRefusal::UnknownArn("an alarm");
 
 pub struct Put {
     pub name: Name,
@@ -38,7 +38,7 @@ impl Command for Put {
     type Output = ();
 
     fn scope(&self) -> Scope {
-        let groups = self.actions.iter().map(|action| Root::Group(action.group.clone()));
+        let groups = self.actions.iter().map(|action| LockKey::Group(action.group.clone()));
         Scope::alarm(&self.name).reading(groups).creating(ResourceKind::Alarm)
     }
 
@@ -54,7 +54,7 @@ impl Command for Put {
         };
         workspace.write_alarm(&Write::put(name), draft)?;
         let key = MetadataKey::Alarm(workspace.resources().alarm(name)?.id);
-        workspace.attach(Root::Alarm(name.clone()), key, &self.notes);
+        workspace.attach(LockKey::Alarm(name.clone()), key, &self.notes);
         Ok(())
     }
 }
@@ -75,7 +75,7 @@ impl Command for EditEach {
     type Output = ();
 
     fn scope(&self) -> Scope {
-        Scope::locking(self.names.iter().cloned().map(Root::Alarm))
+        Scope::locking(self.names.iter().cloned().map(LockKey::Alarm))
     }
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {

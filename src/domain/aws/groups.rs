@@ -1,7 +1,7 @@
 //! Creating, updating, resizing, tagging and deleting Auto Scaling groups.
 
 use super::{
-    Command, Objection, Refusal, Result, Subject, launch,
+    AwsRefusal, Command, Refusal, Result, Subject, launch,
     name::AwsName,
     notes::{GroupNotes, Settings},
     policies, processes,
@@ -9,7 +9,7 @@ use super::{
     tags::{self, Tag, Tags},
 };
 use crate::domain::{
-    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
+    edit::{LockKey, Scope, Workspace, Write, audit::ResourceKind},
     group::{GroupDraft, limits::Limits},
     input::field::Field,
     reconcile::member::Disposal,
@@ -36,7 +36,7 @@ impl GroupParameters {
     fn scope(&self, group: &AwsName) -> Scope {
         let launch = self.launch_configuration.iter();
         Scope::group(&group.native)
-            .reading(launch.map(|it| Root::LaunchConfiguration(it.native.clone())))
+            .reading(launch.map(|it| LockKey::LaunchConfiguration(it.native.clone())))
     }
 
     fn note(&self, notes: &mut GroupNotes) {
@@ -80,7 +80,7 @@ impl Command for Create {
             GroupDraft { name: Field::Given(name.native.clone()), ..parameters.draft.clone() };
         tags::write(all, None, &mut draft)?;
         if workspace.resources().groups.contains_key(&name.native) {
-            return Err(Objection::AlreadyExists(format!("the group {}", name.native)).into());
+            return Err(AwsRefusal::AlreadyExists(format!("the group {}", name.native)).into());
         }
         launch::expect(workspace.resources(), parameters.launch_configuration.as_ref())?;
         save(workspace, &Write::Create, draft, &notes).map(drop)

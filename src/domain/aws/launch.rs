@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::{
-    Command, Objection, Refusal, Result,
+    AwsRefusal, Command, Refusal, Result,
     name::AwsName,
     notes::{LaunchNotes, Settings},
 };
-use crate::domain::edit::{Resources, Root, Scope, Workspace};
+use crate::domain::edit::{LockKey, Resources, Scope, Workspace};
 
 pub const NAME: &str = "LaunchConfigurationName";
 
@@ -20,13 +20,15 @@ impl Command for Create {
     type Output = ();
 
     fn scope(&self) -> Scope {
-        Scope::locking([Root::LaunchConfiguration(self.name.native.clone())])
+        Scope::locking([LockKey::LaunchConfiguration(self.name.native.clone())])
     }
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
         let AwsName { text, native } = &self.name;
         if workspace.resources().launch_configurations.contains_key(native) {
-            return Err(Objection::AlreadyExists(format!("the launch configuration {text}")).into());
+            return Err(
+                AwsRefusal::AlreadyExists(format!("the launch configuration {text}")).into()
+            );
         }
         let notes = LaunchNotes { name: text.clone(), settings: self.settings.clone() };
         workspace.set_launch_configuration(native, Some(&notes));
@@ -40,7 +42,7 @@ impl Command for Delete {
     type Output = ();
 
     fn scope(&self) -> Scope {
-        let mut scope = Scope::locking([Root::LaunchConfiguration(self.0.native.clone())]);
+        let mut scope = Scope::locking([LockKey::LaunchConfiguration(self.0.native.clone())]);
         scope.extras.aws_search = Some(json!({"settings": {NAME: self.0.text}}));
         scope
     }

@@ -39,12 +39,12 @@ pub trait Command: Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
     Native(edit::EditError),
-    Aws(Objection),
+    Aws(AwsRefusal),
 }
 
 /// A refusal for which AWS has a code of its own.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Objection {
+pub enum AwsRefusal {
     /// Terraform takes the words "not found" to mean "already gone", so nothing else uses them.
     #[error("{0} not found: {1}")]
     NotFound(&'static str, String),
@@ -58,7 +58,7 @@ pub enum Objection {
 
 impl Refusal {
     fn not_found(what: &'static str, name: &str) -> Self {
-        Objection::NotFound(what, excerpt(name, 256)).into()
+        AwsRefusal::NotFound(what, excerpt(name, 256)).into()
     }
 
     fn invalid(parameter: &str, message: impl Display) -> Self {
@@ -76,8 +76,8 @@ impl From<edit::EditError> for Refusal {
     }
 }
 
-impl From<Objection> for Refusal {
-    fn from(objection: Objection) -> Self {
+impl From<AwsRefusal> for Refusal {
+    fn from(objection: AwsRefusal) -> Self {
         Self::Aws(objection)
     }
 }
@@ -85,7 +85,7 @@ impl From<Objection> for Refusal {
 /// Faults of parameters, which already have AWS's names.
 impl From<Faults> for Refusal {
     fn from(faults: Faults) -> Self {
-        Objection::Invalid(faults).into()
+        AwsRefusal::Invalid(faults).into()
     }
 }
 

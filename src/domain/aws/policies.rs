@@ -7,7 +7,7 @@ use super::{
     notes::{GroupNotes, PolicyNotes},
 };
 use crate::domain::{
-    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
+    edit::{LockKey, Scope, Workspace, Write, audit::ResourceKind},
     group::{Group, cooldown::CooldownDraft},
     input::field::Field,
     policy::{PolicyDraft, PolicyType},
@@ -17,12 +17,12 @@ use crate::domain::{
 
 /// A policy that is about to be written.
 #[derive(Debug, Clone, Default)]
-pub struct Wanted {
+pub struct PolicyInput {
     pub draft: PolicyDraft,
     pub notes: PolicyNotes,
 }
 
-impl Wanted {
+impl PolicyInput {
     /// Gives the policy a cooldown of its own, in place of the group's.
     fn pace(&mut self, written: Option<Seconds>, default: Seconds) {
         self.draft.cooldown = Field::Given(CooldownDraft::Length(written.unwrap_or(default)));
@@ -33,7 +33,7 @@ impl Wanted {
     fn save(self, workspace: &mut Workspace<'_>, group: &Name, write: &Write) -> Result<()> {
         let name = workspace.write_policy(group, write, self.draft)?.0.value;
         let id = workspace.resources().policy(group, &name)?.id;
-        workspace.attach(Root::Group(group.clone()), MetadataKey::Policy(id), &self.notes);
+        workspace.attach(LockKey::Group(group.clone()), MetadataKey::Policy(id), &self.notes);
         Ok(())
     }
 }
@@ -41,7 +41,7 @@ impl Wanted {
 pub struct Put {
     pub subject: Subject,
     pub name: AwsName,
-    pub wanted: Wanted,
+    pub wanted: PolicyInput,
     /// Its cooldown or warm-up, if the call names one.
     pub cooldown: Option<Seconds>,
     /// The cooldown if the call names none. By default it is the group's warm-up.
@@ -132,7 +132,7 @@ pub(super) fn follow_default_warmup(
         let notes: PolicyNotes =
             workspace.resources().aws_metadata.read(MetadataKey::Policy(policy.id));
         if notes.default_cooldown == Some(policy.spec.cooldown) && policy.spec.cooldown != warmup {
-            let mut wanted = Wanted { draft: PolicyDraft::default(), notes };
+            let mut wanted = PolicyInput { draft: PolicyDraft::default(), notes };
             wanted.pace(None, warmup);
             wanted.save(workspace, &group.name, &Write::patch(&policy.name))?;
         }

@@ -2,7 +2,7 @@
 
 use super::{Command, Refusal, Result, Subject, metadata::MetadataKey, notes::ScheduleNotes};
 use crate::domain::{
-    edit::{Root, Scope, Workspace, Write, audit::ResourceKind},
+    edit::{LockKey, Scope, Workspace, Write, audit::ResourceKind},
     schedule::{Progress, ScheduleDraft},
     value::{id::Precondition, name::Name},
 };
@@ -31,7 +31,7 @@ impl Command for Put {
             return Err(Refusal::invalid("StartTime", hint));
         }
         let key = MetadataKey::Schedule(schedule.version.id);
-        workspace.attach(Root::Group(group), key, &self.notes);
+        workspace.attach(LockKey::Group(group), key, &self.notes);
         Ok(())
     }
 }

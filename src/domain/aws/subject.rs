@@ -7,7 +7,7 @@ use super::{
     notes::{GroupNotes, TargetId},
 };
 use crate::domain::{
-    edit::{Resources, Root, Scope, Workspace, Write},
+    edit::{LockKey, Resources, Scope, Workspace, Write},
     group::{Group, GroupDraft},
     input::fault::Faults,
     value::name::Name,
@@ -77,6 +77,6 @@ pub(super) fn save(
 ) -> Result<Group> {
     let name = workspace.write_group(write, draft)?.0.value;
     let group = workspace.resources().group(&name)?.group().clone();
-    workspace.attach(Root::Group(name), MetadataKey::Group(group.id), notes);
+    workspace.attach(LockKey::Group(name), MetadataKey::Group(group.id), notes);
     Ok(group)
 }

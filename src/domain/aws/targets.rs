@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Command, Objection, Refusal, Result, Subject, TargetAddress,
+    AwsRefusal, Command, Refusal, Result, Subject, TargetAddress,
     notes::GroupNotes,
     required,
     subject::{save, with_notes},
@@ -20,7 +20,7 @@ use crate::domain::{
 /// Stored but without effect, since this service's scheduled actions are not supported.
 pub const SCHEDULED: &str = "ScheduledScalingSuspended";
 
-pub const UNKNOWN_ARN: Objection = Objection::UnknownArn("a scalable target");
+pub const UNKNOWN_ARN: AwsRefusal = AwsRefusal::UnknownArn("a scalable target");
 
 /// Creates the target, or changes what the call names.
 pub struct Register {

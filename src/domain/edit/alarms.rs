@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    EditError, Root, Saved, Workspace, Write,
+    EditError, LockKey, Saved, Workspace, Write,
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
     error::Result,
     write::expect,
@@ -42,8 +42,8 @@ impl Workspace<'_> {
     pub fn delete_alarm(&mut self, name: &Name, precondition: &Precondition) -> Result<()> {
         let alarm = self.alarm(name)?;
         expect(precondition, Some(alarm.version()))?;
-        self.update_groups(alarm.ceasing());
-        self.touch(Root::Alarm(name.clone()));
+        self.update_groups(alarm.stop_updates());
+        self.touch(LockKey::Alarm(name.clone()));
         self.resources.alarms.remove(name);
         Ok(())
     }
@@ -77,7 +77,7 @@ impl Workspace<'_> {
         if self.resources.alarms.contains_key(name) {
             return Err(EditError::taken(&format!("the alarm {name} exists")));
         }
-        self.touch(Root::Alarm(name.clone()));
+        self.touch(LockKey::Alarm(name.clone()));
         let alarm = Alarm {
             id: AlarmId(self.new_id(ResourceKind::Alarm)),
             name: name.clone(),
@@ -110,7 +110,7 @@ impl Workspace<'_> {
     }
 
     fn alarm_mut(&mut self, name: &Name) -> Result<&mut Alarm> {
-        self.touch(Root::Alarm(name.clone()));
+        self.touch(LockKey::Alarm(name.clone()));
         self.resources.alarms.get_mut(name).ok_or_else(|| EditError::no_alarm(name))
     }
 

@@ -55,6 +55,8 @@ pub struct AuditEntry<K = ResourceKind> {
     pub kind: K,
     /// The groups that it concerns, which decide who may read it.
     pub groups: BTreeSet<Name>,
+    /// It shows an alarm without actions, which no confined token may read.
+    pub beyond_groups: bool,
     pub name: String,
     pub changes: Vec<FieldChange>,
 }
@@ -84,7 +86,14 @@ pub struct Fields(Vec<(String, Value)>);
 
 impl AuditEntry {
     pub fn new(action: AuditAction, kind: ResourceKind, name: &impl ToString) -> Self {
-        Self { action, kind, groups: BTreeSet::new(), name: name.to_string(), changes: Vec::new() }
+        Self {
+            action,
+            kind,
+            groups: BTreeSet::new(),
+            beyond_groups: false,
+            name: name.to_string(),
+            changes: Vec::new(),
+        }
     }
 
     pub fn of<'a>(self, groups: impl IntoIterator<Item = &'a Name>) -> Self {
@@ -161,15 +170,24 @@ impl FieldChange {
         for value in [&mut self.from, &mut self.to] {
             let secrets = match self.field.as_str() {
                 "aws.settings.UserData" => vec![value],
-                "launch" => match value.get_mut("env") {
-                    Some(Value::Object(variables)) => variables.values_mut().collect(),
-                    other => Vec::from_iter(other),
-                },
+                "launch" => secrets_of_launch(value),
                 _ => Vec::new(),
             };
             secrets.into_iter().filter(|it| !it.is_null()).for_each(|it| *it = HIDDEN.into());
         }
     }
+}
+
+fn secrets_of_launch(launch: &mut Value) -> Vec<&mut Value> {
+    let mut secrets = Vec::new();
+    for (key, value) in launch.as_object_mut().into_iter().flatten() {
+        match (key.as_str(), value) {
+            ("env", Value::Object(variables)) => secrets.extend(variables.values_mut()),
+            ("env" | "user_data", value) => secrets.push(value),
+            _ => {}
+        }
+    }
+    secrets
 }
 
 /// An entry in words, such as `edited the group web: max_size from 10 to 4`. Values are written
@@ -180,17 +198,30 @@ pub fn sentence<'a>(
     name: &str,
     changes: impl IntoIterator<Item = (&'a str, &'a Value, &'a Value)>,
 ) -> String {
-    let short = |value: &Value| excerpt(&value.to_string(), 80);
     let told = changes.into_iter().filter(|_| action == AuditAction::Edited);
-    let told: Vec<_> = told
-        .map(|(field, from, to)| match (from, to) {
-            (Value::Null, _) => format!("{field} = {} (was not set)", short(to)),
-            (_, Value::Null) => format!("{field} removed (was {})", short(from)),
-            _ => format!("{field} from {} to {}", short(from), short(to)),
-        })
-        .collect();
+    let told: Vec<_> = told.map(|(field, from, to)| clause(field, from, to)).collect();
     let colon = if told.is_empty() { "" } else { ": " };
     format!("{action} the {} {name}{colon}{}", kind.to_string().replace('_', " "), told.join(", "))
+}
+
+/// Of an object it names only the keys that differ, which cutting it short could hide.
+fn clause(field: &str, from: &Value, to: &Value) -> String {
+    let short = |value: &Value| excerpt(&value.to_string(), 80);
+    match (from, to) {
+        // Both are hidden.
+        _ if from == to => format!("{field} changed"),
+        (Value::Null, _) => format!("{field} = {} (was not set)", short(to)),
+        (_, Value::Null) => format!("{field} removed (was {})", short(from)),
+        (Value::Object(old), Value::Object(new)) => {
+            let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+            let clauses = keys.into_iter().filter_map(|key| {
+                let [from, to] = [old, new].map(|it| it.get(key).unwrap_or(&Value::Null));
+                (from != to).then(|| clause(&format!("{field}.{}", excerpt(key, 80)), from, to))
+            });
+            clauses.collect::<Vec<_>>().join(", ")
+        }
+        _ => format!("{field} from {} to {}", short(from), short(to)),
+    }
 }
 
 fn is_empty(value: &Value) -> bool {

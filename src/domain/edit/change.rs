@@ -163,6 +163,7 @@ impl Change {
             action,
             kind,
             groups: self.groups(),
+            beyond_groups: self.alarms().any(|alarm| alarm.spec.actions.is_empty()),
             name,
             changes,
         })
@@ -170,12 +171,14 @@ impl Change {
 
     /// Its own group, or for an alarm those that it acted on before or acts on now.
     fn groups(&self) -> BTreeSet<Name> {
-        let mut groups = BTreeSet::from_iter(self.key.group.clone());
-        for record in self.before.iter().chain(&self.after) {
-            if let Resource::Alarm(alarm) = &record.resource {
-                groups.extend(alarm.spec.groups().into_iter().cloned());
-            }
-        }
-        groups
+        let acted_on = self.alarms().flat_map(|alarm| alarm.spec.groups());
+        self.key.group.iter().chain(acted_on).cloned().collect()
+    }
+
+    fn alarms(&self) -> impl Iterator<Item = &Alarm> {
+        self.before.iter().chain(&self.after).filter_map(|record| match &record.resource {
+            Resource::Alarm(alarm) => Some(&**alarm),
+            _ => None,
+        })
     }
 }

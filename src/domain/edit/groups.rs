@@ -1,8 +1,8 @@
 //! Defining and deleting groups.
 
 use super::{
-    EditError, NewDriver, Root, Saved, Workspace, Write,
-    audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
+    Change, EditError, LockKey, NewDriver, Saved, Workspace, Write,
+    audit::ResourceKind,
     error::Result,
     write::{Written, expect},
 };
@@ -62,7 +62,7 @@ impl Workspace<'_> {
         let (member_facts, is_going) =
             (self.resources.member_facts(group.id), group.status.phase == Phase::Deleting);
         // Members that have vanished may still be in a load balancer.
-        let unfinished = member_facts.has_members || member_facts.owes_a_reload;
+        let unfinished = member_facts.has_members || member_facts.needs_reload;
         match disposal.or(is_going.then_some(Disposal::Delete)) {
             None if member_facts.has_members => Err(EditError::Conflict(format!(
                 "{name} has real members; add ?members=delete to delete them too, or \
@@ -75,16 +75,16 @@ impl Workspace<'_> {
                 )))
             }
             None | Some(Disposal::Delete) if unfinished => {
-                self.group_mut(name)?.start_deleting();
                 if !is_going {
-                    let state = FieldChange::new("state", "active", "deleting");
-                    let entry = AuditEntry::new(AuditAction::Deleted, ResourceKind::Group, name);
-                    self.effects.audit.push(entry.of([name]).with([state]));
+                    let records = self.resources.records(&LockKey::Group(name.clone()));
+                    let deleted = |(key, it)| Change { key, before: Some(it), after: None };
+                    self.effects.deleted_later.extend(records.into_iter().rev().map(deleted));
                 }
+                self.group_mut(name)?.start_deleting();
                 Ok(Deleted::AfterItsMembers)
             }
             _ => {
-                self.touch(Root::Group(name.clone()));
+                self.touch(LockKey::Group(name.clone()));
                 self.resources.groups.remove(name);
                 Ok(Deleted::Now)
             }
@@ -111,7 +111,7 @@ impl Workspace<'_> {
         if self.resources.groups.contains_key(name) {
             return Err(EditError::taken(&format!("the group {name} exists")));
         }
-        self.touch(Root::Group(name.clone()));
+        self.touch(LockKey::Group(name.clone()));
         let group = Group {
             id: GroupId(self.new_id(ResourceKind::Group)),
             name: name.clone(),
@@ -138,7 +138,7 @@ impl Workspace<'_> {
             )));
         }
         let is_same = checked.spec == group.spec && checked.desired.is_none();
-        if is_same && !self.is_touched(&Root::Group(name.clone())) {
+        if is_same && !self.is_touched(&LockKey::Group(name.clone())) {
             return Ok(());
         }
         let stored = group.spec.provisioning.clone();

@@ -169,7 +169,7 @@ impl Workspace<'_> {
         let obstacle = if member_facts.has_members {
             "has real members, so it is not pruned; scale it to 0 first, or delete it by hand and \
              say what becomes of them"
-        } else if member_facts.owes_a_reload {
+        } else if member_facts.needs_reload {
             "may still have addresses in a load balancer, so it is not pruned; wait until its \
              load balancers have taken the empty list, or delete it by hand"
         } else {

@@ -1,7 +1,7 @@
 //! Protecting a member, and dropping a held alarm.
 
 use super::{
-    EditError, Root, Workspace,
+    EditError, LockKey, Workspace,
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
     error::Result,
 };
@@ -26,7 +26,7 @@ impl Workspace<'_> {
         if member.protected && member.leaving.is_some() {
             return Err(EditError::Conflict(format!("{} is already on its way out", view.name)));
         }
-        self.touch(Root::Group(name.clone()));
+        self.touch(LockKey::Group(name.clone()));
         self.resources.members.insert(id, member);
         Ok(view)
     }

@@ -33,7 +33,7 @@ pub use self::{
     manifest::{Applied, Needs, Report},
     outcome::{EditOutcome, NewDriver, SideEffects},
     resources::{MemberFacts, Resources},
-    scope::{Extras, Root, Scope},
+    scope::{Extras, LockKey, Scope},
     workspace::Workspace,
     write::{Saved, Write},
 };

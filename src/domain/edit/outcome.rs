@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Change, Describe, EditError, Resources, Root, Scope,
+    Change, Describe, EditError, LockKey, Resources, Scope,
     audit::{AuditEntry, ResourceKind},
 };
 use crate::domain::{
@@ -24,7 +24,7 @@ pub struct EditOutcome {
     /// The decisions that the edit caused.
     pub decisions: Vec<Decision>,
     pub effects: SideEffects,
-    pub(super) touched: BTreeSet<Root>,
+    pub(super) touched: BTreeSet<LockKey>,
     pub(super) ids_used: BTreeMap<ResourceKind, usize>,
 }
 
@@ -38,6 +38,8 @@ pub struct SideEffects {
     /// The digest of each new token's or webhook's secret, by its id.
     pub secrets: BTreeMap<(ResourceKind, i64), SecretHash>,
     pub(super) audit: Vec<AuditEntry>,
+    /// What the reconciler will delete once a group's members are gone. It is audited now.
+    pub(super) deleted_later: Vec<Change>,
     /// Nothing is to be saved after all.
     pub is_discarded: bool,
 }
@@ -57,7 +59,7 @@ impl EditOutcome {
     /// The locks and the ids that are needed to save it.
     pub fn needs(&self) -> Scope {
         // A new token needs no lock: nobody else can know its id, which differs on each attempt.
-        let is_new = |root: &Root| matches!(root, Root::Token(id) if self.effects.secrets.contains_key(&(ResourceKind::Token, id.0)));
+        let is_new = |root: &LockKey| matches!(root, LockKey::Token(id) if self.effects.secrets.contains_key(&(ResourceKind::Token, id.0)));
         let locks = self.touched.iter().filter(|root| !is_new(root)).cloned();
         Scope { new_ids: self.ids_used.clone(), ..Scope::locking(locks) }
     }
@@ -65,20 +67,21 @@ impl EditOutcome {
     /// The groups that it has touched, and that are still there.
     pub fn groups(&self) -> impl Iterator<Item = &LoadedGroup> {
         self.touched.iter().filter_map(|root| match root {
-            Root::Group(name) => self.resources.groups.get(name),
+            LockKey::Group(name) => self.resources.groups.get(name),
             _ => None,
         })
     }
 
     /// Finishes the groups that it has touched, and gives their changes for the store to save.
     pub fn finish_groups(&mut self) -> Vec<Changes<'_>> {
-        let is_touched = |name: &Name| self.touched.contains(&Root::Group(name.clone()));
+        let is_touched = |name: &Name| self.touched.contains(&LockKey::Group(name.clone()));
         let groups = self.resources.groups.iter_mut();
         groups.filter(|(name, _)| is_touched(name)).map(|(_, loaded)| loaded.finish()).collect()
     }
 
     pub fn audit(&self, describe: Describe) -> Vec<AuditEntry> {
-        let derived = self.changes.iter().filter_map(|change| change.audit(describe));
+        let changes = self.changes.iter().chain(&self.effects.deleted_later);
+        let derived = changes.filter_map(|change| change.audit(describe));
         derived.chain(self.effects.audit.iter().cloned()).collect()
     }
 
@@ -96,7 +99,7 @@ impl EditOutcome {
     ) -> Result<(), EditError> {
         let lets_go = |name: &Name| {
             let is_deleted = !self.resources.groups.contains_key(name)
-                && self.touched.contains(&Root::Group(name.clone()));
+                && self.touched.contains(&LockKey::Group(name.clone()));
             is_deleted || self.effects.new_drivers.contains_key(name)
         };
         holders.retain(|_, holder| !lets_go(holder));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{EditError, Key, Record, Resource, Root, audit::ResourceKind, error::Result};
+use super::{EditError, Key, LockKey, Record, Resource, audit::ResourceKind, error::Result};
 use crate::domain::{
     Time,
     alerting::{alarm::Alarm, webhook::Webhook},
@@ -43,7 +43,7 @@ pub struct Resources {
 pub struct MemberFacts {
     pub has_members: bool,
     /// A load balancer may still hold addresses that the group no longer has.
-    pub owes_a_reload: bool,
+    pub needs_reload: bool,
 }
 
 impl Resources {
@@ -78,18 +78,18 @@ impl Resources {
     }
 
     /// A copy of all that one lock covers.
-    pub(super) fn records(&self, root: &Root) -> BTreeMap<Key, Record> {
+    pub(super) fn records(&self, root: &LockKey) -> BTreeMap<Key, Record> {
         let records = match root {
-            Root::Group(name) => self.groups.get(name).map(|it| self.records_of_group(it)),
-            Root::Alarm(name) => self.alarms.get(name).map(|alarm| {
+            LockKey::Group(name) => self.groups.get(name).map(|it| self.records_of_group(it)),
+            LockKey::Alarm(name) => self.alarms.get(name).map(|alarm| {
                 let (address, key) = (Address::Alarm(name.clone()), MetadataKey::Alarm(alarm.id));
                 vec![self.owned(&address, key, Resource::Alarm(alarm.clone().into()))]
             }),
-            Root::Token(id) => self.tokens.get(id).map(|token| {
+            LockKey::Token(id) => self.tokens.get(id).map(|token| {
                 let key = Key::new(ResourceKind::Token, None, &token.grant.name);
                 vec![(key, Resource::Token(token.clone()).into())]
             }),
-            Root::LaunchConfiguration(name) => {
+            LockKey::LaunchConfiguration(name) => {
                 self.launch_configurations.get(name).map(|metadata| {
                     let key = Key::new(ResourceKind::LaunchConfiguration, None, name);
                     let aws = Some(metadata.document.clone());

@@ -13,14 +13,14 @@ use crate::domain::{
 /// Something that is locked as a whole. A group's lock covers all that belongs to the group.
 /// Locks are taken in the order of these variants.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Root {
+pub enum LockKey {
     Alarm(Name),
     Group(Name),
     Token(TokenId),
     LaunchConfiguration(Name),
 }
 
-impl From<&Address> for Root {
+impl From<&Address> for LockKey {
     fn from(address: &Address) -> Self {
         match address {
             Address::Group(name, _) => Self::Group(name.clone()),
@@ -34,9 +34,9 @@ impl From<&Address> for Root {
 /// retry.
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
-    pub locks: BTreeSet<Root>,
+    pub locks: BTreeSet<LockKey>,
     /// Loaded without a lock, as are the groups that any loaded alarm acts on.
-    pub reads: BTreeSet<Root>,
+    pub reads: BTreeSet<LockKey>,
     /// How many resources of each kind it may create.
     pub new_ids: BTreeMap<ResourceKind, usize>,
     pub extras: Extras,
@@ -64,19 +64,19 @@ pub struct ManifestExtras {
 }
 
 impl Scope {
-    pub fn locking(roots: impl IntoIterator<Item = Root>) -> Self {
+    pub fn locking(roots: impl IntoIterator<Item = LockKey>) -> Self {
         Self { locks: roots.into_iter().collect(), ..Self::default() }
     }
 
     pub fn group(name: &Name) -> Self {
-        Self::locking([Root::Group(name.clone())])
+        Self::locking([LockKey::Group(name.clone())])
     }
 
     pub fn alarm(name: &Name) -> Self {
-        Self::locking([Root::Alarm(name.clone())])
+        Self::locking([LockKey::Alarm(name.clone())])
     }
 
-    pub fn reading(mut self, roots: impl IntoIterator<Item = Root>) -> Self {
+    pub fn reading(mut self, roots: impl IntoIterator<Item = LockKey>) -> Self {
         self.reads.extend(roots);
         self
     }

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    Change, EditError, EditOutcome, Key, Record, Resources, Root, SideEffects, audit::ResourceKind,
-    error::Result,
+    Change, EditError, EditOutcome, Key, LockKey, Record, Resources, SideEffects,
+    audit::ResourceKind, error::Result,
 };
 use crate::domain::{
     auth::access::{Permission, Principal},
@@ -27,7 +27,7 @@ pub struct Workspace<'a> {
     /// The first group whose change only an admin may make.
     pub(super) needs_admin: Option<Name>,
     /// What was there when each root was first touched.
-    before: BTreeMap<Root, Before>,
+    before: BTreeMap<LockKey, Before>,
     ids_used: BTreeMap<ResourceKind, usize>,
     made_up_id: i64,
 }
@@ -59,7 +59,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Keeps AWS metadata beside a resource, which is part of `root`.
-    pub fn attach(&mut self, root: Root, key: MetadataKey, document: &impl Serialize) {
+    pub fn attach(&mut self, root: LockKey, key: MetadataKey, document: &impl Serialize) {
         let document = json!(document);
         let stored = self.resources.aws_metadata.0.get(&key);
         if stored.is_none_or(|stored| stored.document != document) {
@@ -71,7 +71,7 @@ impl<'a> Workspace<'a> {
 
     /// Writes a launch configuration, or with `None` deletes it.
     pub fn set_launch_configuration(&mut self, name: &Name, document: Option<&impl Serialize>) {
-        self.touch(Root::LaunchConfiguration(name.clone()));
+        self.touch(LockKey::LaunchConfiguration(name.clone()));
         let Resources { launch_configurations: all, now, .. } = &mut self.resources;
         match document {
             Some(it) => {
@@ -86,7 +86,7 @@ impl<'a> Workspace<'a> {
     pub fn finish(mut self) -> EditOutcome {
         let (mut changes, mut decisions, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (root, Before { records: mut before, decisions: earlier }) in self.before {
-            if let Root::Group(name) = &root
+            if let LockKey::Group(name) = &root
                 && let Some(loaded) = self.resources.groups.get_mut(name)
             {
                 loaded.follow_edits();
@@ -117,19 +117,22 @@ impl<'a> Workspace<'a> {
 
     /// Call it only to make a change: the group will have to be locked.
     pub(super) fn group_mut(&mut self, name: &Name) -> Result<&mut LoadedGroup> {
-        self.touch(Root::Group(name.clone()));
+        self.touch(LockKey::Group(name.clone()));
         self.resources.groups.get_mut(name).ok_or_else(|| EditError::no_group(name))
     }
 
-    pub(super) fn is_touched(&self, root: &Root) -> bool {
+    pub(super) fn is_touched(&self, root: &LockKey) -> bool {
         self.before.contains_key(root)
     }
 
     /// Call it before anything under `root` is changed.
-    pub(super) fn touch(&mut self, root: Root) {
+    pub(super) fn touch(&mut self, root: LockKey) {
         self.before.entry(root).or_insert_with_key(|root| {
-            let loaded =
-                if let Root::Group(name) = root { self.resources.groups.get(name) } else { None };
+            let loaded = if let LockKey::Group(name) = root {
+                self.resources.groups.get(name)
+            } else {
+                None
+            };
             let decisions = loaded.map_or(0, |loaded| loaded.entries().len());
             Before { records: self.resources.records(root), decisions }
         });

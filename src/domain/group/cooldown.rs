@@ -32,7 +32,7 @@ pub struct LastChange {
 
 /// A cooldown that has not passed yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Cooling {
+pub struct ActiveCooldown {
     pub since: Stamp,
     pub length: Seconds,
     /// The earliest that it can end.

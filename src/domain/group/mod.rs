@@ -13,7 +13,7 @@ mod trouble;
 use std::collections::BTreeSet;
 
 use self::{
-    cooldown::{Cooldowns, Cooling, LastChange, Stamp},
+    cooldown::{ActiveCooldown, Cooldowns, LastChange, Stamp},
     limits::{Direction, Limits, OnLimit},
 };
 pub use self::{
@@ -67,7 +67,7 @@ pub struct ScalingState {
     pub last_change: Option<LastChange>,
     pub last_scale_out: Option<Stamp>,
     /// Set while the last change is a policy's scale-out.
-    pub run: Option<Run>,
+    pub run: Option<ScaleOutStreak>,
     /// The oldest scale-out whose members are not all ready yet.
     pub growth: Option<Growth>,
     pub overlay: Overlay,
@@ -77,7 +77,7 @@ pub struct ScalingState {
 
 /// Scale-outs in a row by one policy, all but the first of them top-ups.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Run {
+pub struct ScaleOutStreak {
     pub policy: PolicyId,
     /// The size before the first.
     pub from: Size,
@@ -93,7 +93,7 @@ impl Group {
     }
 
     /// Whether a change of size has to settle before its cooldowns count.
-    pub fn is_driven(&self) -> bool {
+    pub fn is_enforced(&self) -> bool {
         self.has_driver() && !self.spec.provisioning.hands_off
     }
 
@@ -109,7 +109,7 @@ impl Group {
     }
 
     /// The group's own cooldown, if it holds back a change in `direction`.
-    pub fn cooling(&self, direction: Direction, now: Time) -> Option<Cooling> {
+    pub fn cooling(&self, direction: Direction, now: Time) -> Option<ActiveCooldown> {
         let cooldowns = self.spec.cooldowns;
         // A recent scale-in must not hold back a spike.
         let since = if direction == Direction::Out && cooldowns.scale_out.is_some() {
@@ -127,14 +127,19 @@ impl Group {
         length: Seconds,
         direction: Direction,
         now: Time,
-    ) -> Option<Cooling> {
+    ) -> Option<ActiveCooldown> {
         // A scale-out never waits for old members to go.
         let waits = !(direction == Direction::Out && since.direction == Direction::In);
         let patience = if waits { self.spec.provisioning.settle_timeout } else { Seconds::ZERO };
         let latest_start = since.at + patience;
         let until = since.settled_at.unwrap_or(now).min(latest_start) + length;
         let pending = since.settled_at.is_none() && now < latest_start;
-        (!length.is_zero() && now < until).then_some(Cooling { since, length, until, pending })
+        (!length.is_zero() && now < until).then_some(ActiveCooldown {
+            since,
+            length,
+            until,
+            pending,
+        })
     }
 
     /// A scale-out that has not settled within `settle_timeout`.

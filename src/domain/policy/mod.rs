@@ -21,7 +21,7 @@ use super::{
     alerting::notification::Reading,
     group::{
         Group,
-        cooldown::{Cooling, LastChange},
+        cooldown::{ActiveCooldown, LastChange},
         limits::Direction,
     },
     scaling::adjustment::{Adjustment, Method},
@@ -91,7 +91,12 @@ impl Policy {
     }
 
     /// The policy's own cooldown, if it holds back a change in `direction`.
-    pub fn cooling(&self, group: &Group, direction: Direction, now: Time) -> Option<Cooling> {
+    pub fn cooling(
+        &self,
+        group: &Group,
+        direction: Direction,
+        now: Time,
+    ) -> Option<ActiveCooldown> {
         group.cooling_after(self.last_change.as_ref()?.stamp, self.spec.cooldown, direction, now)
     }
 }

@@ -104,8 +104,7 @@ impl PolicyState {
         self.firing.remove(&alarm);
         self.answered_through.remove(&alarm);
         self.tracking.forget_alarm(alarm);
-        self.pending
-            .take_if(|it| it.alarm.as_ref().is_some_and(|firing_alarm| firing_alarm.id == alarm));
+        self.pending.take_if(|it| it.alarm.as_ref().is_some_and(|firing| firing.id == alarm));
     }
 
     /// Notes a change of size. A reading from the old size must not be applied to the new one.
@@ -116,7 +115,7 @@ impl PolicyState {
     }
 
     /// Whether the size has already changed on the data that an alarm is firing on now.
-    pub fn has_answered(&self, alarm: AlarmId, firing: Firing) -> bool {
+    pub fn has_acted_on(&self, alarm: AlarmId, firing: Firing) -> bool {
         self.answered_through.get(&alarm).is_some_and(|end| firing.has_nothing_after(*end))
     }
 

@@ -36,7 +36,7 @@ impl PolicySpec {
     }
 
     /// Warns if no cooldown holds the policy back when an alarm repeats.
-    pub fn unpaced(&self, group: &Group) -> Option<Warning> {
+    pub fn cooldown_warning(&self, group: &Group) -> Option<Warning> {
         let adjustments: Vec<Adjustment> = match &self.rule {
             Rule::Simple(adjustment) => vec![*adjustment],
             Rule::Step(rule) => rule.steps.iter().map(|step| step.adjustment).collect(),
@@ -58,7 +58,7 @@ impl PolicySpec {
     }
 
     /// Warns if an alarm that made a change is dropped before it could make another.
-    pub fn too_briefly_held(&self) -> Option<Warning> {
+    pub fn sustain_warning(&self) -> Option<Warning> {
         let (length, cooldown) = (self.sustain?.length, self.cooldown);
         (length <= cooldown).then(|| Warning {
             code: WarningCode::SustainTooShort,

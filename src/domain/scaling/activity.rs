@@ -57,7 +57,7 @@ impl fmt::Display for Actor {
 
 /// One decision, or several that were folded together.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry<R = Reason> {
+pub struct NewActivity<R = Reason> {
     /// The latest of them.
     pub decision: Decision<R>,
     pub actor: Actor,
@@ -71,7 +71,7 @@ pub struct Entry<R = Reason> {
     pub max_value: Option<Number>,
 }
 
-impl Entry {
+impl NewActivity {
     pub fn new(decision: Decision, actor: Actor, changes: i64) -> Self {
         let (first_at, value) = (decision.at, decision.value);
         let (min_value, max_value) = (value, value);
@@ -118,7 +118,7 @@ impl Entry {
 pub struct Activity {
     pub id: ActivityId,
     pub outcome: Outcome,
-    pub entry: Entry<Extensible<Reason>>,
+    pub entry: NewActivity<Extensible<Reason>>,
 }
 
 /// A place in the history, which runs newest first.

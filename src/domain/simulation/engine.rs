@@ -153,7 +153,7 @@ impl<'a> Simulation<'a> {
     /// Does the work of the store and of the reconciler after a transaction.
     fn commit(&mut self, now: Time) {
         self.members.follow(self.loaded.group().state.desired, now);
-        self.loaded.observe(self.members.capacity(), self.members.has_shrunk());
+        self.loaded.record_capacity(self.members.capacity(), self.members.has_shrunk());
         self.decisions.extend(self.loaded.take_entries().map(|entry| entry.decision));
     }
 

@@ -14,7 +14,7 @@ pub use self::{
     engine::Simulation,
     scenario::{Scenario, Threshold},
     summary::Summary,
-    trace::{Sample, Trace, Unfit},
+    trace::{Sample, Trace, TraceError},
 };
 use super::{
     Time,

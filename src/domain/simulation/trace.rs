@@ -22,7 +22,7 @@ pub struct Trace {
 
 /// Why samples are not a valid trace. It refers to them by their index as given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unfit {
+pub enum TraceError {
     NoValues,
     TooMany,
     OutOfRange(usize),
@@ -42,27 +42,27 @@ impl Trace {
     pub const MOST_DAYS: i64 = 400;
 
     /// Takes samples in any order. A repeated one counts once.
-    pub fn new(given: Vec<Sample>) -> Result<Self, Unfit> {
+    pub fn new(given: Vec<Sample>) -> Result<Self, TraceError> {
         if given.len() > Self::MOST_SAMPLES {
-            return Err(Unfit::TooMany);
+            return Err(TraceError::TooMany);
         }
         if let Some(index) = given.iter().position(|it| !(1970..2200).contains(&it.at.year())) {
-            return Err(Unfit::OutOfRange(index));
+            return Err(TraceError::OutOfRange(index));
         }
         let mut placed: Vec<_> = given.into_iter().enumerate().collect();
         // Of samples with one time, those with a value come first, and so are kept.
         placed.sort_by_key(|(_, sample)| (sample.at, sample.value.is_none()));
         for [(first, one), (second, other)] in placed.array_windows() {
             if one.at == other.at && other.value.is_some() && one.value != other.value {
-                return Err(Unfit::Clash { first: *first, second: *second });
+                return Err(TraceError::Clash { first: *first, second: *second });
             }
         }
         let (&(first, Sample { at: start, .. }), &(last, Sample { at: latest, .. })) =
             (placed.first().zip(placed.last()))
                 .filter(|_| placed.iter().any(|(_, sample)| sample.value.is_some()))
-                .ok_or(Unfit::NoValues)?;
+                .ok_or(TraceError::NoValues)?;
         if latest - start > TimeDelta::days(Self::MOST_DAYS) {
-            return Err(Unfit::TooLong { first, last });
+            return Err(TraceError::TooLong { first, last });
         }
 
         let mut samples: Vec<_> = placed.into_iter().map(|(_, sample)| sample).collect();

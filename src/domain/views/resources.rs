@@ -3,7 +3,7 @@
 use crate::domain::{
     Time,
     alerting::alarm::Alarm,
-    group::{Group, cooldown::Cooling, limits::Direction},
+    group::{Group, cooldown::ActiveCooldown, limits::Direction},
     input::warning::{Warning, WarningCode},
     policy::{Policy, steps::Explanation},
     reconcile::driver::Catalogue,
@@ -33,8 +33,8 @@ pub struct PolicyView {
 /// What blocks a policy now, and what it blocks.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Restraints {
-    pub cooling_out: Option<Cooling>,
-    pub cooling_in: Option<Cooling>,
+    pub cooling_out: Option<ActiveCooldown>,
+    pub cooling_in: Option<ActiveCooldown>,
     pub blocks_scale_in_until: Option<Time>,
 }
 
@@ -120,8 +120,8 @@ impl PolicyView {
             }));
         }
         let repeats = group.has_driver() || !alarms.is_empty();
-        warnings.extend(policy.spec.unpaced(group).filter(|_| repeats));
-        warnings.extend(policy.spec.too_briefly_held());
+        warnings.extend(policy.spec.cooldown_warning(group).filter(|_| repeats));
+        warnings.extend(policy.spec.sustain_warning());
         warnings.extend(policy.spec.never_wakes(group));
         warnings.extend(flapping);
         Self {

@@ -8,7 +8,7 @@ use super::Service;
 use crate::{
     app,
     domain::{
-        aws::Objection,
+        aws::AwsRefusal,
         input::fault::{Faults, excerpt},
     },
     http::Problem,
@@ -109,13 +109,13 @@ impl From<Faults> for Error {
     }
 }
 
-impl From<Objection> for Error {
-    fn from(objection: Objection) -> Self {
+impl From<AwsRefusal> for Error {
+    fn from(objection: AwsRefusal) -> Self {
         let code = match objection {
-            Objection::NotFound(..) => Code::NotFound,
-            Objection::UnknownArn(_) => Code::UnknownArn,
-            Objection::AlreadyExists(_) => Code::AlreadyExists,
-            Objection::Invalid(_) => Code::Validation,
+            AwsRefusal::NotFound(..) => Code::NotFound,
+            AwsRefusal::UnknownArn(_) => Code::UnknownArn,
+            AwsRefusal::AlreadyExists(_) => Code::AlreadyExists,
+            AwsRefusal::Invalid(_) => Code::Validation,
         };
         code.because(objection.to_string())
     }

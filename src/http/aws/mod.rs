@@ -34,7 +34,7 @@ use self::{
     encoding::{Encoding, Operation},
     error::{Code, Error, Result},
     params::Params,
-    signature::Claim,
+    signature::UnverifiedSignature,
 };
 use super::{
     Context,
@@ -98,7 +98,7 @@ pub fn routes() -> Router<Context> {
 
 async fn serve(State(context): State<Context>, request: Request) -> Response {
     let encoding = Encoding::of(request.headers());
-    let claim = Claim::read(request.headers());
+    let claim = UnverifiedSignature::read(request.headers());
     let service = claim.as_ref().ok().and_then(|claim| Service::signed_as(&claim.service));
     match answer(&context, encoding, claim, request).await {
         Ok((action, doc)) => encoding.reply(&action, &doc),
@@ -109,7 +109,7 @@ async fn serve(State(context): State<Context>, request: Request) -> Response {
 async fn answer(
     context: &Context,
     encoding: Encoding,
-    claim: Result<Claim>,
+    claim: Result<UnverifiedSignature>,
     request: Request,
 ) -> Result<(String, Doc)> {
     if context.aws_keys.is_empty() {

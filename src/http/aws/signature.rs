@@ -20,7 +20,7 @@ const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
 /// What a request says of its signature, none of it checked yet.
-pub struct Claim {
+pub struct UnverifiedSignature {
     key_id: String,
     day: String,
     pub region: String,
@@ -31,7 +31,7 @@ pub struct Claim {
     signature: Vec<u8>,
 }
 
-impl Claim {
+impl UnverifiedSignature {
     pub fn read(headers: &HeaderMap) -> Result<Self> {
         let authorization = header(headers, "authorization").ok_or_else(|| {
             Code::MissingSignature.because("sign the request with Signature Version 4")
@@ -155,7 +155,7 @@ mod tests {
     use axum::http::HeaderMap;
     use proptest::prelude::*;
 
-    use super::{AccessKey, Claim};
+    use super::{AccessKey, UnverifiedSignature};
 
     proptest! {
         #![proptest_config(crate::domain::seeded())]
@@ -172,7 +172,7 @@ mod tests {
             headers.insert("authorization", authorization.parse().unwrap());
             headers.insert("x-amz-date", stamp.parse().unwrap());
             let keys = [AccessKey::new("id", "secret").unwrap()];
-            let checked = Claim::read(&headers).and_then(|claim| {
+            let checked = UnverifiedSignature::read(&headers).and_then(|claim| {
                 claim.verify(claim.admit(&keys, claim.signed_at)?, &path, &headers, b"")
             });
             prop_assert!(checked.is_err());

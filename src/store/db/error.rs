@@ -17,7 +17,7 @@ pub enum Error {
     /// A later release has altered a table under a prepared statement, or a pooler has lost the
     /// statement. The next attempt prepares it again.
     #[error("a prepared statement is out of date")]
-    Replan,
+    StaleStatement,
     /// Postgres refused the statement, or a row is corrupt. Trying again will not help.
     #[error("the database refused a statement: {0}")]
     Refused(sqlx::Error),
@@ -32,14 +32,14 @@ pub enum Error {
 
 impl Error {
     /// Whether waiting may help. It does not fix a certificate or a setting.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
             Self::Unavailable(sqlx::Error::Tls(_) | sqlx::Error::Configuration(_))
             | Self::Refused(_)
             | Self::Migration(_)
             | Self::TooNew => false,
             Self::Unavailable(sqlx::Error::Io(error)) => error.kind() != ErrorKind::InvalidData,
-            Self::Unavailable(_) | Self::Locked | Self::Replan => true,
+            Self::Unavailable(_) | Self::Locked | Self::StaleStatement => true,
         }
     }
 
@@ -74,8 +74,8 @@ impl From<sqlx::Error> for Error {
         let postgres = error.as_database_error().and_then(|it| it.try_downcast_ref());
         let routine = postgres.and_then(PgDatabaseError::routine);
         match (&error, code.as_deref()) {
-            (_, Some("0A000")) if routine == Some("RevalidateCachedQuery") => Self::Replan,
-            (_, Some("26000")) => Self::Replan,
+            (_, Some("0A000")) if routine == Some("RevalidateCachedQuery") => Self::StaleStatement,
+            (_, Some("26000")) => Self::StaleStatement,
             (_, Some("55P03")) => Self::Locked,
             (_, Some(code)) if PASSING.iter().any(|class| code.starts_with(class)) => {
                 Self::Unavailable(error)

@@ -111,9 +111,9 @@ impl Store {
                 session.pooled()?.is_prepared = true;
                 Ok((session, rows))
             }
-            Err(Error::Replan) => {
+            Err(Error::StaleStatement) => {
                 session.pooled()?.is_prepared = false;
-                Err(Error::Replan)
+                Err(Error::StaleStatement)
             }
             Err(error) => Err(error),
         }

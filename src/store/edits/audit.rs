@@ -31,10 +31,11 @@ pub async fn record(
     entries: Vec<AuditEntry>,
 ) -> Result<()> {
     let actor = by.actor();
-    let row = |AuditEntry { action, kind, groups, name, changes }: AuditEntry| {
+    let row = |AuditEntry { action, kind, groups, beyond_groups, name, changes }: AuditEntry| {
         json!({
             "at": at, "actor": actor.0, "token_id": by.token_id, "via": by.via,
-            "action": action, "kind": kind, "groups": groups, "name": name, "changes": changes,
+            "action": action, "kind": kind, "groups": groups, "beyond_groups": beyond_groups,
+            "name": name, "changes": changes,
         })
     };
     rows::insert(db, "audit", entries.into_iter().map(row).collect()).await
@@ -46,6 +47,7 @@ pub async fn list(db: &mut Session, reach: Reach<'_>, query: &AuditQuery) -> Res
     let mut sql = QueryBuilder::new("SELECT * FROM audit WHERE true");
     if let Some(only) = reach.only {
         sql.push(" AND groups && ").push_bind(only).push(" AND groups <@ ").push_bind(only);
+        sql.push(" AND NOT beyond_groups");
     }
     if !reach.tokens {
         sql.push(" AND kind <> 'token'");
@@ -82,6 +84,7 @@ impl FromRow<'_, PgRow> for AuditRow {
                 action: AuditAction::parse(row.try_get("action")?).map_err(corrupt_row)?,
                 kind: Extensible::read(row.try_get("kind")?),
                 groups: row.try_get::<Vec<Name>, _>("groups")?.into_iter().collect(),
+                beyond_groups: row.try_get("beyond_groups")?,
                 name: row.try_get("name")?,
                 changes: row.try_get::<Json<_>, _>("changes")?.0,
             },

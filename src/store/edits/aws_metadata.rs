@@ -64,7 +64,7 @@ pub(in crate::store) async fn put(
 }
 
 /// A page of the metadata that belongs to no resource, by name: of those in `only`, or of all.
-pub async fn lone(
+pub async fn launch_configurations(
     db: &mut Session,
     only: Option<&[Name]>,
     page: &Page<Name>,

@@ -26,7 +26,7 @@ pub async fn facts(db: &mut Session, groups: &[GroupId]) -> Result<BTreeMap<Grou
     );
     let found = query.bind(groups).fetch_all(db.connection()?).await?.into_iter();
     Ok(found
-        .map(|(id, has_members, owes_a_reload)| (id, MemberFacts { has_members, owes_a_reload }))
+        .map(|(id, has_members, needs_reload)| (id, MemberFacts { has_members, needs_reload }))
         .collect())
 }
 

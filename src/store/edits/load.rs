@@ -7,7 +7,7 @@ use crate::{
     domain::{
         alerting::alarm::Alarm,
         aws::metadata::MetadataKey,
-        edit::{Extras, Resources, Root, Scope, audit::ResourceKind},
+        edit::{Extras, LockKey, Resources, Scope, audit::ResourceKind},
         value::{id::TokenId, name::Name, page::Page},
     },
     store::{
@@ -16,7 +16,7 @@ use crate::{
         metrics::alarms,
         reconcile::members,
         scaling::{
-            groups::{self, Found},
+            groups::{self, GroupRow},
             stored_groups::{self, Groups},
             webhooks,
         },
@@ -87,14 +87,14 @@ async fn read(
     db: &mut Session,
     scope: &Scope,
     mut alarms: Vec<Alarm>,
-    mut groups: Vec<Found>,
+    mut groups: Vec<GroupRow>,
 ) -> Result<(Resources, Groups)> {
     let (mut resources, extras) = (Resources::default(), &scope.extras);
     let mut roots = &scope.locks | &scope.reads;
     if let Some(manifest) = &extras.manifest {
         if manifest.owner.is_some() {
             roots.extend(
-                owners::find(db, manifest.owner.as_ref(), &[]).await?.keys().map(Root::from),
+                owners::find(db, manifest.owner.as_ref(), &[]).await?.keys().map(LockKey::from),
             );
         }
         let names = Names::of(&roots);
@@ -106,9 +106,9 @@ async fn read(
     alarms.extend(alarms::named(db, &Names::of(roots.difference(&scope.locks)).alarms).await?);
     if extras.acting_alarms {
         let acting = alarms::acting_on_any(db, &all.groups).await?.into_iter();
-        alarms.extend(acting.filter(|alarm| !roots.contains(&Root::Alarm(alarm.name.clone()))));
+        alarms.extend(acting.filter(|alarm| !roots.contains(&LockKey::Alarm(alarm.name.clone()))));
     }
-    roots.extend(alarms.iter().flat_map(|it| it.spec.groups()).cloned().map(Root::Group));
+    roots.extend(alarms.iter().flat_map(|it| it.spec.groups()).cloned().map(LockKey::Group));
     resources.alarms = alarms.into_iter().map(|alarm| (alarm.name.clone(), alarm)).collect();
 
     groups.extend(groups::named(db, &Names::of(roots.difference(&scope.locks)).groups).await?);
@@ -159,7 +159,8 @@ async fn read_aws(
     resources.aws_metadata = aws_metadata::of(db, keys.collect()).await?;
     if !launch_configurations.is_empty() {
         let page = Page { limit: launch_configurations.len(), after: None };
-        let found = aws_metadata::lone(db, Some(launch_configurations), &page).await?;
+        let found =
+            aws_metadata::launch_configurations(db, Some(launch_configurations), &page).await?;
         resources.launch_configurations.extend(found);
     }
     if let Some(part) = &extras.aws_search {
@@ -178,14 +179,14 @@ struct Names {
 }
 
 impl Names {
-    fn of<'a>(roots: impl IntoIterator<Item = &'a Root>) -> Self {
+    fn of<'a>(roots: impl IntoIterator<Item = &'a LockKey>) -> Self {
         let mut names = Self::default();
         for root in roots.into_iter().cloned() {
             match root {
-                Root::Alarm(name) => names.alarms.push(name),
-                Root::Group(name) => names.groups.push(name),
-                Root::Token(id) => names.tokens.push(id),
-                Root::LaunchConfiguration(name) => names.launch_configurations.push(name),
+                LockKey::Alarm(name) => names.alarms.push(name),
+                LockKey::Group(name) => names.groups.push(name),
+                LockKey::Token(id) => names.tokens.push(id),
+                LockKey::LaunchConfiguration(name) => names.launch_configurations.push(name),
             }
         }
         names

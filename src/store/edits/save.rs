@@ -131,7 +131,7 @@ async fn write_owners(db: &mut Session, changes: &[Change]) -> Result<()> {
 }
 
 async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> {
-    let (mut keyed, mut lone) = (Vec::new(), Vec::new());
+    let (mut keyed, mut launch_configurations) = (Vec::new(), Vec::new());
     for change in changes {
         let Some((document, after)) = change.new_value(|it| &it.aws).zip(change.after.as_ref())
         else {
@@ -144,12 +144,14 @@ async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> 
                 keyed.push((MetadataKey::Schedule(it.version.id), document))
             }
             Resource::Alarm(it) => keyed.push((MetadataKey::Alarm(it.id), document)),
-            Resource::LaunchConfiguration => lone.push((change.key.name.as_str(), document)),
+            Resource::LaunchConfiguration => {
+                launch_configurations.push((change.key.name.as_str(), document))
+            }
             Resource::Webhook(..) | Resource::Member(..) | Resource::Token(_) => {}
         }
     }
     aws_metadata::put(db, &keyed).await?;
-    aws_metadata::put_lone(db, &lone).await
+    aws_metadata::put_lone(db, &launch_configurations).await
 }
 
 async fn write_effects(db: &mut Session, outcome: &EditOutcome) -> Result<()> {

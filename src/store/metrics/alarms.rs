@@ -120,7 +120,7 @@ pub async fn claim_these(db: &mut Session, ids: &[AlarmId], now: Time) -> Result
 }
 
 /// Leaves alarms due, but lets others go first for a while.
-pub async fn put_off(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Result<()> {
+pub async fn postpone(db: &mut Session, ids: &[AlarmId], delay: Duration) -> Result<()> {
     if ids.is_empty() {
         return Ok(());
     }

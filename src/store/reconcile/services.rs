@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A group, and the identity under which its service was last noted.
-pub struct Noted {
+pub struct ServiceIdentity {
     pub id: GroupId,
     pub group: Name,
     pub driver: Name,
@@ -19,13 +19,13 @@ pub struct Noted {
     pub identity: Option<String>,
 }
 
-pub async fn of_drivers(db: &mut Session, drivers: &[&Name]) -> Result<Vec<Noted>> {
+pub async fn of_drivers(db: &mut Session, drivers: &[&Name]) -> Result<Vec<ServiceIdentity>> {
     let query = sqlx::query(
         "SELECT id, name, fleets.driver, launch, service FROM fleets JOIN groups ON id = group_id
          WHERE fleets.driver = ANY($1) ORDER BY id",
     );
     let query = query.bind(drivers).try_map(|row: PgRow| {
-        Ok(Noted {
+        Ok(ServiceIdentity {
             id: row.try_get("id")?,
             group: row.try_get("name")?,
             driver: row.try_get("driver")?,
@@ -37,7 +37,7 @@ pub async fn of_drivers(db: &mut Session, drivers: &[&Name]) -> Result<Vec<Noted
 }
 
 /// Frees an identity, unless the group has been given another since it was read.
-pub async fn free(db: &mut Session, noted: &Noted) -> Result<()> {
+pub async fn free(db: &mut Session, noted: &ServiceIdentity) -> Result<()> {
     let query =
         sqlx::query("UPDATE fleets SET service = NULL WHERE group_id = $1 AND service = $2");
     query.bind(noted.id).bind(&noted.identity).execute(db.connection()?).await?;
@@ -45,7 +45,11 @@ pub async fn free(db: &mut Session, noted: &Noted) -> Result<()> {
 }
 
 /// Notes an identity for a group that has none. Gives the other group that has it, if one does.
-pub async fn take(db: &mut Session, noted: &Noted, identity: &str) -> Result<Option<Name>> {
+pub async fn take(
+    db: &mut Session,
+    noted: &ServiceIdentity,
+    identity: &str,
+) -> Result<Option<Name>> {
     let query = sqlx::query_scalar(
         "WITH rival AS (
              SELECT name FROM fleets JOIN groups ON id = group_id WHERE service = $2 AND id <> $1

@@ -7,7 +7,7 @@ use sqlx::{FromRow, QueryBuilder, Row, postgres::PgRow};
 use crate::{
     domain::{
         scaling::{
-            activity::{Activity, ActivityQuery, Actor, Entry},
+            activity::{Activity, ActivityQuery, Actor, NewActivity},
             decision::{Decision, Outcome, Reason, Subject},
         },
         value::{
@@ -42,7 +42,7 @@ const FOLD: &str = "
 
 /// Writes entries in order, folding each into an earlier one that is like it, and gives their ids.
 /// No two of `rows` may be alike.
-pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<ActivityId>> {
+pub async fn record(db: &mut Session, rows: &[(GroupId, &NewActivity)]) -> Result<Vec<ActivityId>> {
     insert_after(db, Writes::default(), rows).await
 }
 
@@ -50,7 +50,7 @@ pub async fn record(db: &mut Session, rows: &[(GroupId, &Entry)]) -> Result<Vec<
 pub(in crate::store) async fn insert_after(
     db: &mut Session,
     mut writes: Writes,
-    rows: &[(GroupId, &Entry)],
+    rows: &[(GroupId, &NewActivity)],
 ) -> Result<Vec<ActivityId>> {
     if rows.is_empty() {
         if !writes.is_empty() {
@@ -101,7 +101,7 @@ pub(in crate::store) async fn insert_after(
     let ids: HashMap<_, _> = (written.iter())
         .map(|(group, changes, story, reason, id)| ((*group, *changes, &**story, *reason), *id))
         .collect();
-    let id = |(group, entry): &(GroupId, &Entry)| {
+    let id = |(group, entry): &(GroupId, &NewActivity)| {
         let fold_key = entry.fold_key();
         let key = (*group, entry.changes, &*fold_key, entry.decision.reason);
         ids.get(&key).copied().ok_or_else(|| corrupt_row("an activity was not written").into())
@@ -166,7 +166,7 @@ impl FromRow<'_, PgRow> for Activity {
             at: row.try_get("last_at")?,
             retry_at: row.try_get("retry_at")?,
         };
-        let entry = Entry {
+        let entry = NewActivity {
             decision,
             actor: Actor(row.try_get::<&str, _>("actor")?.into()),
             member: row.try_get("member_name")?,

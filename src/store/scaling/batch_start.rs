@@ -6,8 +6,8 @@
 use sqlx::{FromRow, postgres::PgRow};
 
 use super::{
-    groups::{self, Found, IfLocked},
-    policies::{self, Owned},
+    groups::{self, GroupRow, IfLocked},
+    policies::{self, GroupPolicy},
 };
 use crate::{
     domain::value::id::GroupId,
@@ -16,9 +16,9 @@ use crate::{
 
 pub struct BatchStart {
     pub db: Session,
-    pub locked: Vec<Found>,
+    pub locked: Vec<GroupRow>,
     /// Read after the lock is taken, so they include what its last holder committed.
-    pub policies: Vec<Owned>,
+    pub policies: Vec<GroupPolicy>,
 }
 
 impl BatchStart {

@@ -9,7 +9,7 @@ use crate::{
     domain::{
         Time,
         group::{
-            Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Repair, Run,
+            Capacity, Group, GroupSpec, GroupStatus, Growth, Provisioning, Repair, ScaleOutStreak,
             ScalingState,
             cooldown::{Cooldowns, Stamp},
             limits::{Direction, Limits},
@@ -36,7 +36,7 @@ macro_rules! select {
 
 /// A group, and the database's time when it was read.
 #[derive(Debug)]
-pub struct Found {
+pub struct GroupRow {
     pub group: Group,
     pub now: Time,
 }
@@ -55,27 +55,27 @@ pub(in crate::store) fn lock_sql(if_locked: IfLocked) -> &'static str {
     }
 }
 
-pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<Found>> {
+pub async fn lock(db: &mut Session, ids: &[GroupId], if_locked: IfLocked) -> Result<Vec<GroupRow>> {
     Ok(sqlx::query_as(lock_sql(if_locked)).bind(ids).fetch_all(db.connection()?).await?)
 }
 
 /// Locks those of the groups that exist, in the same order as every other transaction.
-pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+pub async fn lock_named(db: &mut Session, names: &[Name]) -> Result<Vec<GroupRow>> {
     by_names(db, select!("WHERE name = ANY($1) ORDER BY id FOR NO KEY UPDATE"), names).await
 }
 
-pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<Found>> {
+pub async fn named(db: &mut Session, names: &[Name]) -> Result<Vec<GroupRow>> {
     by_names(db, select!("WHERE name = ANY($1)"), names).await
 }
 
-async fn by_names(db: &mut Session, sql: &'static str, names: &[Name]) -> Result<Vec<Found>> {
+async fn by_names(db: &mut Session, sql: &'static str, names: &[Name]) -> Result<Vec<GroupRow>> {
     if names.is_empty() {
         return Ok(Vec::new());
     }
     Ok(sqlx::query_as(sql).bind(names).fetch_all(db.connection()?).await?)
 }
 
-pub async fn find(db: &mut Session, name: &Name) -> Result<Option<Found>> {
+pub async fn find(db: &mut Session, name: &Name) -> Result<Option<GroupRow>> {
     let query = sqlx::query_as(select!("WHERE name = $1"));
     Ok(query.bind(name).fetch_optional(db.connection()?).await?)
 }
@@ -85,7 +85,7 @@ pub async fn list(
     db: &mut Session,
     only: Option<&[Name]>,
     page: &Page<Name>,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<GroupRow>> {
     let sql = match only {
         Some(_) => select!("WHERE name > $1 AND name = ANY($3) ORDER BY name LIMIT $2"),
         None => select!("WHERE name > $1 ORDER BY name LIMIT $2"),
@@ -113,7 +113,7 @@ pub async fn due(db: &mut Session, most: u32) -> Result<Vec<GroupId>> {
 }
 
 /// Makes due groups not due for a while. Whoever next saves one works out its true due time.
-pub async fn put_off(db: &mut Session, ids: &[GroupId], delay: Duration) -> Result<()> {
+pub async fn postpone(db: &mut Session, ids: &[GroupId], delay: Duration) -> Result<()> {
     let query = sqlx::query(
         "UPDATE groups SET due_at = now() + make_interval(secs => $2)
          WHERE id = ANY(ARRAY(SELECT id FROM groups WHERE id = ANY($1) AND due_at <= now()
@@ -239,7 +239,7 @@ pub async fn delete(db: &mut Session, id: GroupId) -> Result<()> {
     Ok(())
 }
 
-impl FromRow<'_, PgRow> for Found {
+impl FromRow<'_, PgRow> for GroupRow {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let group = Group {
             id: row.try_get("id")?,
@@ -301,7 +301,7 @@ fn state(row: &PgRow) -> sqlx::Result<ScalingState> {
         changes: row.try_get("changes")?,
         last_change: last_change(row)?,
         last_scale_out: scaled_out_at.map(|at| Stamp { at, direction: Direction::Out, settled_at }),
-        run: run.map(|(policy, from)| Run { policy, from }),
+        run: run.map(|(policy, from)| ScaleOutStreak { policy, from }),
         growth: growth.map(|(since, to)| Growth { since, from, to, unready }),
         overlay: row.try_get::<Option<Json<_>>, _>("overlay")?.unwrap_or_default().0,
         due_at: row.try_get("due_at")?,

@@ -21,7 +21,7 @@ pub(in crate::store) const OF_GROUPS: &str = "SELECT * FROM policies WHERE group
 
 /// A policy, and the group that it belongs to.
 #[derive(FromRow)]
-pub struct Owned {
+pub struct GroupPolicy {
     pub group_id: GroupId,
     #[sqlx(flatten)]
     pub policy: Policy,
@@ -30,7 +30,7 @@ pub struct Owned {
 pub(in crate::store) async fn of_groups(
     db: &mut Session,
     groups: &[GroupId],
-) -> Result<Vec<Owned>> {
+) -> Result<Vec<GroupPolicy>> {
     Ok(sqlx::query_as(OF_GROUPS).bind(groups).fetch_all(db.connection()?).await?)
 }
 

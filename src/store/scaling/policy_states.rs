@@ -37,7 +37,7 @@ pub async fn claim_groups(db: &mut Session, now: Time, most: u32) -> Result<Vec<
 }
 
 /// Lets other groups' target policies go first for a while.
-pub async fn put_off(db: &mut Session, groups: &[Name], delay: Duration) -> Result<()> {
+pub async fn postpone(db: &mut Session, groups: &[Name], delay: Duration) -> Result<()> {
     let query = sqlx::query(
         "UPDATE policies SET due_at = now() + make_interval(secs => $2)
          WHERE due_at <= now() AND group_id IN (SELECT id FROM groups WHERE name = ANY($1))",

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{
     activities,
-    groups::{self, Found},
+    groups::{self, GroupRow},
     known_alarms,
-    policies::{self, Owned},
+    policies::{self, GroupPolicy},
     policy_states, receipts, schedules,
-    webhooks::{self, Touch},
+    webhooks::{self, WebhookDelivery},
 };
 use crate::{
     domain::{
@@ -25,7 +25,7 @@ pub type Groups = BTreeMap<GroupId, StoredGroup>;
 
 /// Adds to `groups` all that an edit or a reader can need. To write, lock them first: these are
 /// later statements, and so see what the last holder of the lock committed.
-pub async fn load(db: &mut Session, groups: Vec<Found>) -> Result<Groups> {
+pub async fn load(db: &mut Session, groups: Vec<GroupRow>) -> Result<Groups> {
     if groups.is_empty() {
         return Ok(Groups::new());
     }
@@ -39,8 +39,8 @@ pub async fn load(db: &mut Session, groups: Vec<Found>) -> Result<Groups> {
 /// Adds to `groups` and their `policies` only what `requests` can need.
 pub async fn load_for_requests(
     db: &mut Session,
-    groups: Vec<Found>,
-    policies: Vec<Owned>,
+    groups: Vec<GroupRow>,
+    policies: Vec<GroupPolicy>,
     requests: &[(GroupId, &Request)],
 ) -> Result<Groups> {
     let mut groups = join(groups, policies);
@@ -57,11 +57,11 @@ pub async fn load_for_requests(
 }
 
 /// Every group gets the latest of their read times, which is after the last lock was taken.
-fn join(groups: Vec<Found>, policies: Vec<Owned>) -> Groups {
+fn join(groups: Vec<GroupRow>, policies: Vec<GroupPolicy>) -> Groups {
     let now = groups.iter().map(|found| found.now).max().unwrap_or_default();
-    let stored = |Found { group, .. }| (group.id, StoredGroup::new(group, [], now));
+    let stored = |GroupRow { group, .. }| (group.id, StoredGroup::new(group, [], now));
     let mut groups: Groups = groups.into_iter().map(stored).collect();
-    for Owned { group_id, policy } in policies {
+    for GroupPolicy { group_id, policy } in policies {
         if let Some(stored) = groups.get_mut(&group_id) {
             stored.policies.insert(policy.id, policy);
         }
@@ -118,7 +118,7 @@ async fn load_schedules(
 pub async fn save(
     db: &mut Session,
     changes: &[Changes<'_>],
-    touches: &[&Touch],
+    touches: &[&WebhookDelivery],
 ) -> Result<Vec<Vec<ActivityId>>> {
     let groups_where = |test: fn(&Changes<'_>) -> bool| -> Vec<_> {
         changes.iter().filter(|it| test(it)).map(|it| it.group).collect()

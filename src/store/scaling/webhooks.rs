@@ -22,7 +22,7 @@ use crate::{
 
 /// A webhook that was found by its secret.
 #[derive(Debug, Clone)]
-pub struct Found {
+pub struct WebhookRow {
     pub webhook: Webhook,
     /// `last_received_at` is out of date. It is kept to the minute, so that a storm does not
     /// rewrite the row for every alarm.
@@ -31,7 +31,7 @@ pub struct Found {
 
 /// A note that a webhook received a body.
 #[derive(Debug)]
-pub struct Touch {
+pub struct WebhookDelivery {
     pub webhook: WebhookId,
     /// Why the body was rejected.
     pub error: Option<String>,
@@ -40,14 +40,15 @@ pub struct Touch {
 pub async fn by_secret(
     db: &mut Session,
     hashes: &[SecretHash],
-) -> Result<Vec<(SecretHash, Found)>> {
+) -> Result<Vec<(SecretHash, WebhookRow)>> {
     let query = sqlx::query(
         "SELECT found.*, coalesce(last_received_at < now() - interval '1 minute', true) AS is_stale
          FROM unnest((SELECT $1::bytea[])) AS wanted (hash),
          LATERAL (SELECT * FROM webhooks WHERE secret_hash = wanted.hash LIMIT 1) AS found",
     );
     let query = query.bind(hashes).try_map(|row: PgRow| {
-        let found = Found { webhook: Webhook::from_row(&row)?, is_stale: row.try_get("is_stale")? };
+        let found =
+            WebhookRow { webhook: Webhook::from_row(&row)?, is_stale: row.try_get("is_stale")? };
         Ok((row.try_get("secret_hash")?, found))
     });
     Ok(query.fetch_all(db.connection()?).await?)
@@ -55,7 +56,7 @@ pub async fn by_secret(
 
 /// Notes that webhooks received a body, each with why it was rejected if it was. A note is not
 /// worth waiting for, so a locked row is passed over.
-pub(in crate::store) fn touch(writes: &mut Writes, touches: &[&Touch]) {
+pub(in crate::store) fn touch(writes: &mut Writes, touches: &[&WebhookDelivery]) {
     if touches.is_empty() {
         return;
     }

@@ -12,13 +12,13 @@ use crate::{
 
 /// The stored record of the clock, and the present time.
 #[derive(Debug, Clone, Copy)]
-pub struct Found {
+pub struct ClockRow {
     pub clock: Clock,
     pub revision: i64,
     pub now: Time,
 }
 
-pub async fn read(db: &mut Session) -> Result<Found> {
+pub async fn read(db: &mut Session) -> Result<ClockRow> {
     let query = sqlx::query_as("SELECT *, clock_timestamp() AS now FROM clock");
     Ok(query.fetch_one(db.connection()?).await?)
 }
@@ -46,7 +46,7 @@ pub async fn update(db: &mut Session, revision: i64, clock: &Clock) -> Result<bo
     Ok(query.execute(db.connection()?).await?.rows_affected() > 0)
 }
 
-impl FromRow<'_, PgRow> for Found {
+impl FromRow<'_, PgRow> for ClockRow {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let step = |from: &str, to: &str| -> sqlx::Result<_> {
             let ends = Option::zip(row.try_get(from)?, row.try_get(to)?);

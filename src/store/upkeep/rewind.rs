@@ -112,7 +112,7 @@ pub async fn load_future_alarms(
 }
 
 /// Caps each lease at its normal length, and makes groups without one due for the reconciler.
-pub async fn fleets(db: &mut Session, groups: &[GroupId], lease: Duration) -> Result<()> {
+pub async fn cap_next_rounds(db: &mut Session, groups: &[GroupId], lease: Duration) -> Result<()> {
     let query = sqlx::query(
         "UPDATE fleets
          SET due_at = least(

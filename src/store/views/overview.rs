@@ -12,7 +12,7 @@ use crate::{
         value::{keyword::Keyword, name::Name},
         views::overview::{Condition, OverviewQuery, Search},
     },
-    store::{Result, Session, scaling::groups::Found},
+    store::{Result, Session, scaling::groups::GroupRow},
 };
 
 /// Each group with the place of its `Group::condition` in `Condition::ALL`.
@@ -75,7 +75,7 @@ pub async fn list(
     only: Option<&[Name]>,
     query: &OverviewQuery,
     most: i64,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<GroupRow>> {
     let start = "SELECT groups.*, clock_timestamp() AS now FROM (SELECT *";
     let mut sql = ranked(start, only, query.search.as_ref());
     sql.push(" WHERE true");

@@ -19,7 +19,7 @@ pub struct Budget {
 }
 
 /// A routine call's permission to wait for the rate limit.
-pub struct RoutinePlace<'a> {
+pub struct RoutinePermit<'a> {
     _held: Option<MutexGuard<'a, ()>>,
 }
 
@@ -35,7 +35,7 @@ impl Budget {
     }
 
     /// Waits until the rate limit allows a call. While throttled, fails with the time that is left.
-    pub async fn wait_for_turn(&self) -> Result<(), Duration> {
+    pub async fn acquire(&self) -> Result<(), Duration> {
         if let Some(ticker) = &self.ticker {
             let mut ticker = ticker.lock().await;
             if self.throttled_for().is_none() {
@@ -47,9 +47,9 @@ impl Budget {
 
     /// Only one routine call waits at a time. So however many groups there are, a change waits
     /// behind at most one routine call, and routine calls are never starved.
-    pub fn routine_place(&self) -> Option<RoutinePlace<'_>> {
+    pub fn routine_place(&self) -> Option<RoutinePermit<'_>> {
         let held = self.ticker.as_ref().map(|_| self.routine.try_lock()).transpose().ok()?;
-        self.throttled_for().is_none().then_some(RoutinePlace { _held: held })
+        self.throttled_for().is_none().then_some(RoutinePermit { _held: held })
     }
 
     pub fn throttle(&self, length: Duration) {

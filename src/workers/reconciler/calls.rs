@@ -5,7 +5,7 @@ use std::time::Duration;
 use chrono::{SecondsFormat, Utc};
 use futures_util::future::join_all;
 
-use super::{backend::Backend, budget::Budget, lease::HeldLease};
+use super::{budget::Budget, context::DriverContext, lease::HeldLease};
 use crate::{
     app::{Claim, LogQuota},
     domain::{
@@ -19,8 +19,8 @@ use crate::{
 };
 
 /// Makes the calls of one round.
-pub struct Caller<'a> {
-    pub backend: &'a Backend,
+pub struct DriverClient<'a> {
+    pub context: &'a DriverContext,
     pub claim: &'a Claim,
     pub lease: &'a HeldLease,
     pub launch: Launch,
@@ -33,11 +33,11 @@ pub struct Performed {
     pub result: Option<Result<(), String>>,
 }
 
-impl Caller<'_> {
+impl DriverClient<'_> {
     pub async fn observe(&self) -> Result<Listing, String> {
-        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+        let (DriverContext { name, budget, driver, .. }, call) = (self.context, self.call());
         let observed = async {
-            self.wait_for_turn(budget).await?;
+            self.acquire(budget).await?;
             Ok(match driver {
                 Driver::Members(it) => {
                     Listing::Members(self.make(name, budget, "list", it.list(&call)).await?)
@@ -53,9 +53,9 @@ impl Caller<'_> {
 
     /// Makes no call if the group changed while the call waited for the rate limit.
     pub async fn perform(&self, action: &Action) -> Performed {
-        let Backend { name, budget, .. } = self.backend;
+        let DriverContext { name, budget, .. } = self.context;
         let changes = self.lease.changes();
-        let (was_sent, result) = match self.wait_for_turn(budget).await {
+        let (was_sent, result) = match self.acquire(budget).await {
             _ if self.lease.changes() != changes => (false, None),
             Err(why) => (false, Some(Err(why))),
             Ok(()) => (true, Some(self.send(action).await)),
@@ -65,7 +65,7 @@ impl Caller<'_> {
     }
 
     async fn send(&self, action: &Action) -> Result<(), String> {
-        let (Backend { name, budget, driver, .. }, call) = (self.backend, self.call());
+        let (DriverContext { name, budget, driver, .. }, call) = (self.context, self.call());
         match (driver, action) {
             (Driver::Members(it), Action::Create { name: member, .. }) => {
                 self.make(name, budget, "create", it.create(&call, member)).await
@@ -83,22 +83,22 @@ impl Caller<'_> {
     pub async fn reload(&self, reload: &Reload) -> Result<(), String> {
         let current = reload.current.iter().map(|name| self.tell(name, &reload.members));
         // A detached load balancer that is no longer in the config cannot be told, and need not be.
-        let detached = reload.detached.iter().filter(|it| self.backend.balancers.contains_key(*it));
+        let detached = reload.detached.iter().filter(|it| self.context.balancers.contains_key(*it));
         let told = join_all(current.chain(detached.map(|name| self.tell(name, &[])))).await;
         told.into_iter().collect()
     }
 
     async fn tell(&self, name: &Name, members: &[ObservedMember]) -> Result<(), String> {
         let told = async {
-            let it = self.backend.balancers.get(name).ok_or("it is not in the server's config")?;
-            self.wait_for_turn(&it.budget).await?;
+            let it = self.context.balancers.get(name).ok_or("it is not in the server's config")?;
+            self.acquire(&it.budget).await?;
             self.make(name, &it.budget, "reload", it.target.reload(&self.call(), members)).await
         };
         told.await.map_err(|why| format!("load balancer {name} could not be reloaded: {why}"))
     }
 
-    async fn wait_for_turn(&self, budget: &Budget) -> Result<(), String> {
-        budget.wait_for_turn().await.map_err(describe_pause)
+    async fn acquire(&self, budget: &Budget) -> Result<(), String> {
+        budget.acquire().await.map_err(describe_pause)
     }
 
     /// Makes one call, if the lease still holds, and counts it.
@@ -131,7 +131,7 @@ impl Caller<'_> {
 
     fn call(&self) -> Call<'_> {
         Call {
-            installation: &self.backend.installation,
+            installation: &self.context.installation,
             group_id: self.claim.lease.group.0,
             group: &self.claim.name,
             launch: &self.launch,

@@ -13,7 +13,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{backend::Backend, lease, round};
+use super::{context::DriverContext, lease, round};
 use crate::{
     app::{self, Claims, Lease, Task},
     workers::AFTER_FAULT,
@@ -27,7 +27,7 @@ const MOST_LEASES: usize = 512;
 const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Dispatcher {
-    backend: Arc<Backend>,
+    context: Arc<DriverContext>,
     task: Task,
     /// Each gives the time until its group is next due.
     rounds: JoinSet<Duration>,
@@ -36,16 +36,16 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(backend: Arc<Backend>) -> Self {
-        let task = backend.app.tasks().add("reconciler", TICK);
-        Self { backend, task, rounds: JoinSet::new(), held: HashMap::new(), ended: Vec::new() }
+    pub fn new(context: Arc<DriverContext>) -> Self {
+        let task = context.app.tasks().add("reconciler", TICK);
+        Self { context, task, rounds: JoinSet::new(), held: HashMap::new(), ended: Vec::new() }
     }
 
     /// Works until `stop`, and then gives its leases back so that another replica need not wait.
     pub async fn run(mut self, nudged: watch::Receiver<()>, stop: &CancellationToken) {
         let task = self.task.clone();
         stop.run_until_cancelled(async {
-            while task.survive(self.work(nudged.clone())).await.is_none() {
+            while task.catch_panic(self.work(nudged.clone())).await.is_none() {
                 sleep(AFTER_FAULT).await;
             }
         })
@@ -70,7 +70,7 @@ impl Dispatcher {
                 self.task.failed();
                 sleep(AFTER_FAULT).await;
             } else {
-                self.task.ran();
+                self.task.record_run();
             }
             let mut tick = std::pin::pin!(sleep(TICK));
             loop {
@@ -102,18 +102,18 @@ impl Dispatcher {
         let room = MOST_LEASES.saturating_sub(self.rounds.len());
         let Claims { groups, throttled_for } = self.exchange_leases(room).await?;
         if let Some(length) = throttled_for {
-            self.backend.budget.throttle(length);
+            self.context.budget.throttle(length);
         }
         for claim in groups {
             let lease = claim.lease;
-            let task = self.rounds.spawn(round::run(self.backend.clone(), claim, asked_at));
+            let task = self.rounds.spawn(round::run(self.context.clone(), claim, asked_at));
             self.held.insert(task.id(), lease);
         }
         Ok(())
     }
 
     async fn exchange_leases(&mut self, most: usize) -> app::Result<Claims> {
-        let Backend { app, name, .. } = &*self.backend;
+        let DriverContext { app, name, .. } = &*self.context;
         app.exchange_leases(&mut self.ended, name, most, lease::LENGTH).await
     }
 

@@ -47,7 +47,7 @@ impl HeldLease {
     }
 
     /// Notes that a round has begun, which will know of every change so far.
-    pub fn catch_up(&self) {
+    pub fn mark_planned(&self) {
         self.changes.send_modify(|changes| changes.planned = changes.seen);
     }
 

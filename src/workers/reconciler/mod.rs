@@ -4,9 +4,9 @@
 //! slow or broken delays no other. A replica works on a group only while it holds that group's
 //! `lease`. The rules are in [`crate::domain::reconcile::plan`].
 
-mod backend;
 mod budget;
 mod calls;
+mod context;
 mod dispatcher;
 mod lease;
 mod round;
@@ -23,8 +23,8 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::lease::LENGTH as LEASE;
 use self::{
-    backend::{Backend, Balancer, SHARED_CALLS},
     budget::Budget,
+    context::{Balancer, DriverContext, SHARED_CALLS},
     dispatcher::Dispatcher,
 };
 use super::AFTER_FAULT;
@@ -37,7 +37,7 @@ use crate::{
 pub struct Reconciler {
     app: App,
     /// The drivers that this replica can reach.
-    backends: Vec<Arc<Backend>>,
+    contexts: Vec<Arc<DriverContext>>,
 }
 
 impl Reconciler {
@@ -48,12 +48,12 @@ impl Reconciler {
         };
         let balancers = drivers.catalogue().load_balancers.keys().filter_map(balancer);
         let balancers = Arc::new(balancers.collect::<BTreeMap<_, _>>());
-        let backend = |(name, entry): (&Name, &DriverEntry)| {
+        let context = |(name, entry): (&Name, &DriverEntry)| {
             if entry.replica.is_some() && entry.replica.as_ref() != replica {
                 tracing::info!(driver = %name, "leaving this driver's groups to the replica that it names");
                 return None;
             }
-            Some(Arc::new(Backend {
+            Some(Arc::new(DriverContext {
                 app: app.clone(),
                 installation: installation.into(),
                 name: name.clone(),
@@ -64,31 +64,31 @@ impl Reconciler {
                 balancers: balancers.clone(),
             }))
         };
-        let backends = drivers.catalogue().drivers.iter().filter_map(backend).collect();
-        Self { app, backends }
+        let contexts = drivers.catalogue().drivers.iter().filter_map(context).collect();
+        Self { app, contexts }
     }
 
     /// Works until `stop`.
     pub async fn run(&self, stop: CancellationToken) {
-        if self.backends.is_empty() {
+        if self.contexts.is_empty() {
             return;
         }
         let nudged = watch::Sender::new(());
         let dispatch =
-            |it: &Arc<Backend>| Dispatcher::new(it.clone()).run(nudged.subscribe(), &stop);
+            |it: &Arc<DriverContext>| Dispatcher::new(it.clone()).run(nudged.subscribe(), &stop);
         let listening = stop.run_until_cancelled(listen(&self.app, &nudged));
-        tokio::join!(join_all(self.backends.iter().map(dispatch)), Box::pin(listening));
+        tokio::join!(join_all(self.contexts.iter().map(dispatch)), Box::pin(listening));
     }
 }
 
 async fn listen(app: &App, nudged: &watch::Sender<()>) {
     let task = Task::on_demand("nudges");
     loop {
-        task.survive(async {
+        task.catch_panic(async {
             let Ok(mut listener) = app.nudges().await else { return };
             while listener.next().await.is_ok() {
                 nudged.send_replace(());
-                task.ran();
+                task.record_run();
             }
         })
         .await;

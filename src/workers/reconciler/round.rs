@@ -7,10 +7,10 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{backend::Backend, calls::Caller, lease::HeldLease, running::Running};
+use super::{calls::DriverClient, context::DriverContext, lease::HeldLease, running::Running};
 use crate::{
     app::{self, Claim, Planned},
-    domain::reconcile::plan::{Done, Plan, Progress},
+    domain::reconcile::plan::{CallResults, Plan, Progress},
 };
 
 /// How long to wait after a database error. Driver errors do not use this.
@@ -20,15 +20,16 @@ const RETRY: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Gives the time until the group's next round.
-pub async fn run(backend: Arc<Backend>, claim: Claim, asked_at: Instant) -> Duration {
+pub async fn run(context: Arc<DriverContext>, claim: Claim, asked_at: Instant) -> Duration {
     let lease = HeldLease::new(asked_at);
     let (launch, generation) = (claim.launch.clone(), claim.lease.generation);
-    let caller = Caller { backend: &backend, claim: &claim, lease: &lease, launch, generation };
-    let rounds = Rounds { caller: Arc::new(caller), running: Running::default(), withheld: false };
+    let client =
+        DriverClient { context: &context, claim: &claim, lease: &lease, launch, generation };
+    let rounds = Rounds { client: Arc::new(client), running: Running::default(), withheld: false };
     tokio::select! {
         // Check the lease first, so that after a freeze no call in flight goes any further.
         biased;
-        () = lease.keep(&backend.app, claim.lease) => {
+        () = lease.keep(&context.app, claim.lease) => {
             tracing::warn!(group = %claim.name, "lost the lease on a group, and stopped work on it");
             Duration::ZERO
         }
@@ -38,7 +39,7 @@ pub async fn run(backend: Arc<Backend>, claim: Claim, asked_at: Instant) -> Dura
 
 struct Rounds<'a> {
     /// With the launch and the generation of the latest plan.
-    caller: Arc<Caller<'a>>,
+    client: Arc<DriverClient<'a>>,
     running: Running<'a>,
     /// The latest plan left out a call that is backing off.
     withheld: bool,
@@ -56,39 +57,38 @@ impl Rounds<'_> {
             }
         }
         // Jitter keeps the groups of a throttled driver from all returning at once.
-        let throttled = self.caller.backend.budget.throttled_for();
+        let throttled = self.client.context.budget.throttled_for();
         let throttled = throttled.map(|left| left.mul_f64(rand::random_range(1.0..1.1)));
         wait.max(throttled).unwrap_or_default()
     }
 
     /// Gives the time until the next round, or `None` if the lease or the group is gone.
     async fn round(&mut self) -> app::Result<Option<Duration>> {
-        let caller = self.caller.clone();
-        let Caller { backend, claim, .. } = *caller;
-        caller.lease.catch_up();
+        let client = self.client.clone();
+        let DriverClient { context, claim, .. } = *client;
+        client.lease.mark_planned();
         let settled_on = claim.settled_on.filter(|_| self.running.is_idle());
-        let place = settled_on.map(|_| backend.budget.routine_place());
+        let place = settled_on.map(|_| context.budget.routine_place());
         if matches!(place, Some(None)) {
-            return Ok(Some(backend.poll_interval.mul_f64(rand::random_range(0.1..1.0))));
+            return Ok(Some(context.poll_interval.mul_f64(rand::random_range(0.1..1.0))));
         }
-        let observed = self.running.beside(caller.observe()).await;
+        let observed = self.running.poll_during(client.observe()).await;
         drop(place);
-        let observation = match observed {
-            Ok(observation) => observation,
+        let listing = match observed {
+            Ok(listing) => listing,
             // A failed listing says nothing about the members, so nothing is planned from it.
             Err(error) => return self.store(Err(error)).await,
         };
-        if settled_on == Some(observation.digest()) {
-            return Ok(Some(backend.poll_interval));
+        if settled_on == Some(listing.digest()) {
+            return Ok(Some(context.poll_interval));
         }
 
         let in_flight = self.running.in_flight();
-        let planning =
-            backend.app.plan_round(claim.lease, &caller.launch, &observation, &in_flight);
-        let (plan, generation) = match self.running.beside(planning).await? {
+        let planning = context.app.plan_round(claim.lease, &client.launch, &listing, &in_flight);
+        let (plan, generation) = match self.running.poll_during(planning).await? {
             Planned::Plan { plan, generation } => (plan, generation),
             Planned::Outdated(launch) => {
-                self.caller = Arc::new(Caller { launch, ..*caller });
+                self.client = Arc::new(DriverClient { launch, ..*client });
                 return Ok(Some(Duration::ZERO));
             }
             Planned::Over => return Ok(None),
@@ -96,13 +96,14 @@ impl Rounds<'_> {
         let Plan { reload, actions, blocked, withheld, progress } = plan;
         if progress == Progress::Settled {
             // Jitter keeps groups that were created together from all polling at once.
-            return Ok(Some(backend.poll_interval.mul_f64(rand::random_range(0.5..1.0))));
+            return Ok(Some(context.poll_interval.mul_f64(rand::random_range(0.5..1.0))));
         }
 
-        self.caller = Arc::new(Caller { launch: caller.launch.clone(), generation, ..*caller });
+        self.client =
+            Arc::new(DriverClient { launch: client.launch.clone(), generation, ..*client });
         self.withheld = withheld;
         let has_calls = reload.is_some() || !actions.is_empty();
-        self.running.start(self.caller.clone(), reload, actions);
+        self.running.start(self.client.clone(), reload, actions);
         if has_calls {
             self.wait_for_calls(PATIENCE).await;
         }
@@ -113,7 +114,7 @@ impl Rounds<'_> {
     async fn wait_for_calls(&mut self, length: Duration) {
         tokio::select! {
             biased;
-            () = self.caller.lease.outdated() => self.running.drop_waiting(),
+            () = self.client.lease.outdated() => self.running.drop_waiting(),
             () = self.running.finish() => {}
             () = sleep(length.max(PATIENCE)) => {}
         }
@@ -121,14 +122,18 @@ impl Rounds<'_> {
 
     async fn conclude(&mut self, blocked: Option<String>) -> app::Result<Option<Duration>> {
         let done = self.running.take_done();
-        self.store(Ok(Done { blocked, withheld: self.withheld || done.withheld, ..done })).await
+        self.store(Ok(CallResults { blocked, withheld: self.withheld || done.withheld, ..done }))
+            .await
     }
 
-    async fn store(&mut self, outcome: Result<Done, String>) -> app::Result<Option<Duration>> {
-        let Caller { backend, claim, .. } = *self.caller;
-        let (poll, throttled_for) = (backend.poll_interval, backend.budget.throttled_for());
+    async fn store(
+        &mut self,
+        outcome: Result<CallResults, String>,
+    ) -> app::Result<Option<Duration>> {
+        let DriverClient { context, claim, .. } = *self.client;
+        let (poll, throttled_for) = (context.poll_interval, context.budget.throttled_for());
         self.running
-            .beside(backend.app.conclude_round(claim.lease, outcome, poll, throttled_for))
+            .poll_during(context.app.conclude_round(claim.lease, outcome, poll, throttled_for))
             .await
     }
 }

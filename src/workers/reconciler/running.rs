@@ -7,8 +7,8 @@ use std::{collections::VecDeque, pin::pin, sync::Arc};
 
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 
-use super::calls::{Caller, Performed};
-use crate::domain::reconcile::plan::{Action, Done, InFlight, Reload};
+use super::calls::{DriverClient, Performed};
+use crate::domain::reconcile::plan::{Action, CallResults, InFlight, Reload};
 
 /// How many creates one group has in flight, and apart from those how many deletes.
 const MOST_IN_FLIGHT: usize = 16;
@@ -25,23 +25,28 @@ pub struct Running<'a> {
     started: Vec<Action>,
     is_reloading: bool,
     /// The latest plan's actions that have not been started, and who is to make them.
-    waiting: Option<(Arc<Caller<'a>>, VecDeque<Action>)>,
-    done: Done,
+    waiting: Option<(Arc<DriverClient<'a>>, VecDeque<Action>)>,
+    done: CallResults,
 }
 
 impl<'a> Running<'a> {
     /// Takes on a plan's calls. The reload and the actions do not wait for each other, so a broken
     /// load balancer holds up no scale-out.
-    pub fn start(&mut self, caller: Arc<Caller<'a>>, reload: Option<Reload>, actions: Vec<Action>) {
+    pub fn start(
+        &mut self,
+        client: Arc<DriverClient<'a>>,
+        reload: Option<Reload>,
+        actions: Vec<Action>,
+    ) {
         if let Some(reload) = reload {
-            let caller = caller.clone();
+            let client = client.clone();
             self.is_reloading = true;
             self.calls.push(Box::pin(async move {
-                let result = caller.reload(&reload).await;
+                let result = client.reload(&reload).await;
                 Ended::Reload(reload, result)
             }));
         }
-        self.waiting = Some((caller, actions.into()));
+        self.waiting = Some((client, actions.into()));
         self.start_waiting();
     }
 
@@ -60,7 +65,7 @@ impl<'a> Running<'a> {
     }
 
     /// Does other work while the calls in flight go on. It starts no more.
-    pub async fn beside<T>(&mut self, work: impl Future<Output = T>) -> T {
+    pub async fn poll_during<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
         loop {
             tokio::select! {
@@ -72,7 +77,7 @@ impl<'a> Running<'a> {
 
     /// Whether no call is in flight, and none has ended since [`Self::take_done`].
     pub fn is_idle(&self) -> bool {
-        let Done { actions, skipped, reload, .. } = &self.done;
+        let CallResults { actions, skipped, reload, .. } = &self.done;
         self.calls.is_empty() && actions.is_empty() && skipped.is_empty() && reload.is_none()
     }
 
@@ -89,8 +94,8 @@ impl<'a> Running<'a> {
         in_flight
     }
 
-    pub fn take_done(&mut self) -> Done {
-        Done { withheld: !self.calls.is_empty(), ..std::mem::take(&mut self.done) }
+    pub fn take_done(&mut self) -> CallResults {
+        CallResults { withheld: !self.calls.is_empty(), ..std::mem::take(&mut self.done) }
     }
 
     /// Starts what there is room for. It stops once so many calls have failed that the backend is
@@ -100,12 +105,12 @@ impl<'a> Running<'a> {
         if failures >= MOST_IN_FLIGHT {
             self.drop_waiting();
         }
-        let Some((caller, waiting)) = &mut self.waiting else { return };
+        let Some((client, waiting)) = &mut self.waiting else { return };
         for action in std::mem::take(waiting) {
             let is_alike = |it: &&Action| is_delete(it) == is_delete(&action);
             let spare = match self.started.iter().filter(is_alike).count() {
                 0 => Some(None),
-                ..MOST_IN_FLIGHT => caller.backend.spare_calls.try_acquire().ok().map(Some),
+                ..MOST_IN_FLIGHT => client.context.spare_calls.try_acquire().ok().map(Some),
                 _ => None,
             };
             let Some(spare) = spare else {
@@ -113,9 +118,9 @@ impl<'a> Running<'a> {
                 continue;
             };
             self.started.push(action.clone());
-            let caller = caller.clone();
+            let client = client.clone();
             let call = async move {
-                let (result, _spare) = (caller.perform(&action).await, spare);
+                let (result, _spare) = (client.perform(&action).await, spare);
                 Ended::Action(action, result)
             };
             self.calls.push(call.boxed());

@@ -46,6 +46,12 @@ async fn rows_are_filtered_paged_and_kept_within_reach() {
     let confined = app.as_token(json!({"name": "team", "role": "admin", "groups": ["web"]})).await;
     assert_eq!(names(&confined, "").await, json!(["one", "web-up", "web"]));
     confined.get("/v1/audit?group=db").await.problem(403);
+
+    // An alarm without actions is out of its reach, and so is the edit that made it so.
+    let alarm = json!({"metric": {"name": "revenue"}, "comparison": ">", "threshold": 1});
+    ci.put("/v1/alarms/one", alarm).await.ok();
+    assert_eq!(names(&app, "group=web").await, json!(["one", "both", "one", "web-up", "web"]));
+    assert_eq!(names(&confined, "").await, json!(["one", "web-up", "web"]));
 }
 
 #[tokio::test]

@@ -1,6 +1,10 @@
 //! What a row says, and what leaves none.
 
 use serde_json::{Value, json};
+use tidegate::domain::{
+    edit::audit::{AuditAction, sentence},
+    value::extensible::Extensible,
+};
 
 use super::Trail;
 use crate::{
@@ -71,6 +75,7 @@ async fn a_group_whose_members_go_first_is_recorded_once_when_that_is_asked_for(
     let provider = Provider::start().await;
     let app = TestApp::start_with(|launch| launch.config(&provider.config(""))).await;
     app.group("web", json!({"min_size": 1, "max_size": 1, "driver": "fleet"})).await;
+    app.put(&format!("{WEB}/policies/up"), add(1)).await.ok();
     reaches(&app, "web", 1).await;
     let mut trail = Trail::from_now(&app).await;
 
@@ -79,7 +84,13 @@ async fn a_group_whose_members_go_first_is_recorded_once_when_that_is_asked_for(
     }
     assert_eq!(app.delete(&format!("{WEB}?members=delete")).await.status, 202);
     eventually_eq(404, async || app.get(WEB).await.status).await;
-    assert_eq!(trail.headlines().await, ["edited member web-0", "deleted group web"]);
+    assert_eq!(
+        trail.headlines().await,
+        ["edited member web-0", "deleted policy up", "deleted group web"]
+    );
+    let (rows, limit) =
+        (app.all("/v1/audit").await, json!({"field": "max_size", "from": 1, "to": null}));
+    assert!(rows[0]["changes"].as_array().unwrap().contains(&limit), "{}", rows[0]);
 }
 
 #[tokio::test]
@@ -87,8 +98,8 @@ async fn no_row_holds_a_secret() {
     let config = "drivers.idle = { kind = 'command', command = ['false'], replica = 'absent' }";
     let app = TestApp::start_with(|launch| launch.config(config)).await;
     for password in ["hunter2", "hunter3"] {
-        let launch = json!({"driver": "idle", "launch": {"env": {"PASSWORD": password}}});
-        app.group("web", with(empty_group(), launch)).await;
+        let launch = json!({"env": {"PASSWORD": password}, "user_data": password});
+        app.group("web", with(empty_group(), json!({"driver": "idle", "launch": launch}))).await;
     }
     let hook = app.policy("web", "up", add(1)).await;
     let viewer = app.as_token(json!({"name": "eyes", "role": "viewer"})).await;
@@ -100,6 +111,24 @@ async fn no_row_holds_a_secret() {
     for secret in ["hunter", &hook.token, viewer.token(), "secret_hash"] {
         assert!(!stored.contains(secret), "{secret}");
     }
+}
+
+#[test]
+fn a_sentence_names_the_keys_that_differ_however_long_the_rest_is() {
+    let labels = |tier| json!({"about": "x".repeat(100), "tier": tier});
+    let (from, to, hidden) = (labels("a"), labels("b"), json!({"env": {"A": "(hidden)"}}));
+    let changes = [("labels", &from, &to), ("launch", &hidden, &hidden)];
+    assert_eq!(
+        sentence(AuditAction::Edited, &Extensible::read("group"), "web", changes),
+        r#"edited the group web: labels.tier from "a" to "b", launch changed"#
+    );
+}
+
+#[tokio::test]
+async fn a_leap_second_is_stored() {
+    let app = TestApp::start().await;
+    let token = json!({"name": "ci", "role": "viewer", "expires_at": "2130-06-30T23:59:60.5Z"});
+    assert_eq!(app.post("/v1/tokens", token).await.ok()["expires_at"], "2130-07-01T00:00:00.500Z");
 }
 
 #[tokio::test]

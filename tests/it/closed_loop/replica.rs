@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rand::RngExt;
 use tidegate::domain::reconcile::plan::{
-    self, Action, Done, InFlight, Listing, Pace, Progress, Reload,
+    self, Action, CallResults, InFlight, Listing, Pace, Progress, Reload,
 };
 
 use super::{Millis, world::World};
@@ -37,12 +37,12 @@ impl World {
     fn observe_and_act(&mut self) -> Duration {
         let poll_interval = Duration::from_millis(POLL_INTERVAL.unsigned_abs());
         let pace = Pace { poll_interval, jitter: self.rng.random() };
-        let Some(observation) = self.observe() else {
+        let Some(listing) = self.observe() else {
             let wait = self.transact(|it, state| plan::fail(it, state, "no list".into(), pace));
-            self.conclude(Done::default(), pace);
+            self.conclude(CallResults::default(), pace);
             return wait;
         };
-        if self.settled_on == Some(observation.digest()) {
+        if self.settled_on == Some(listing.digest()) {
             return poll_interval;
         }
         let mut in_flight = InFlight::default();
@@ -52,13 +52,13 @@ impl World {
                 Call::Reload(..) => in_flight.reload = true,
             }
         }
-        let plan = self.transact(|it, state| plan::plan(it, state, &observation, &in_flight));
-        self.settled_on = (plan.progress == Progress::Settled).then(|| observation.digest());
+        let plan = self.transact(|it, state| plan::plan(it, state, &listing, &in_flight));
+        self.settled_on = (plan.progress == Progress::Settled).then(|| listing.digest());
         if self.settled_on.is_some() {
             return poll_interval;
         }
 
-        let is_held = matches!(&observation, Listing::Count(it) if it.hold.is_some());
+        let is_held = matches!(&listing, Listing::Count(it) if it.hold.is_some());
         let has_calls = plan.reload.is_some() || !plan.actions.is_empty();
         assert!(!(has_calls && is_held), "a platform's rollout was disturbed");
         assert!(!(has_calls && self.group.spec.provisioning.hands_off), "hands_off was ignored");
@@ -71,8 +71,12 @@ impl World {
             let ends_at = self.now + if is_slow { self.rng.random_range(0..20_000) } else { 0 };
             self.flights.push(Flight { call, ends_at });
         }
-        let done =
-            Done { skipped, blocked: plan.blocked, withheld: plan.withheld, ..Done::default() };
+        let done = CallResults {
+            skipped,
+            blocked: plan.blocked,
+            withheld: plan.withheld,
+            ..CallResults::default()
+        };
         self.conclude(done, pace).unwrap_or(poll_interval)
     }
 
@@ -92,7 +96,7 @@ impl World {
     }
 
     /// Lets the calls that are due take effect, and stores how they went.
-    fn conclude(&mut self, mut done: Done, pace: Pace) -> Option<Duration> {
+    fn conclude(&mut self, mut done: CallResults, pace: Pace) -> Option<Duration> {
         let now = self.now;
         let ended: Vec<_> = self.flights.extract_if(.., |it| it.ends_at <= now).collect();
         if ended.is_empty() && now < self.provider.listing_fails_until {

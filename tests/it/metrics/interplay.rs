@@ -181,7 +181,7 @@ fn a_firing_that_just_misses_a_cooldown_acts_once_when_that_ends() {
         watch(&mut world, &json!({}));
         world.run(20, |_| [("cpu", 90.0)]);
         if stops {
-            world.loaded.evaluate(&world.alarms.remove(0).ceasing(), &[]);
+            world.loaded.evaluate(&world.alarms.remove(0).stop_updates(), &[]);
         }
         world.run(29, |_| [("cpu", 90.0)]);
         let changes = world.decisions.iter().filter(|it| it.reason == Reason::Adjusted);

@@ -171,7 +171,8 @@ impl World {
     fn observe(&mut self) -> Size {
         let started = self.members.iter().filter(|it| **it <= self.second).count();
         let ready = Size::saturating(started * self.ready_percent / 100);
-        self.loaded.observe(Capacity { total: Size::saturating(self.members.len()), ready }, true);
+        self.loaded
+            .record_capacity(Capacity { total: Size::saturating(self.members.len()), ready }, true);
         ready
     }
 

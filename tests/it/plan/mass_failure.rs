@@ -5,7 +5,7 @@ use tidegate::domain::{
     group::TroubleCode,
     reconcile::driver::ObservedState::{Failed, Ready, Starting},
     scaling::decision::Reason::{
-        Adjusted, MassFailure, MassFailureEnded, MemberFailed, MembersFailing,
+        Adjusted, MassFailure, MassFailureEnded, MemberFailed, MembersFailing, TrialReady,
     },
 };
 
@@ -179,4 +179,39 @@ fn new_members_that_are_ready_only_for_a_while_pass_one_trial_and_no_more() {
     let lost = world.take_calls_of("delete").len() - trials;
     assert!(lost < 20, "{lost} were replaced, and not only the first ten");
     assert_eq!(world.trouble(), Some(TroubleCode::MassFailure));
+}
+
+#[test]
+fn one_listing_in_which_all_have_failed_does_not_cost_a_successor() {
+    let mut world = four(json!({"drain": 60}));
+    world.born_as = Starting;
+    world.set_state("web-0", Failed);
+    world.run(15);
+    assert_eq!(world.take_calls_of("create"), ["create web-4"]);
+
+    let truth = world.members.clone();
+    world.set_all(Failed);
+    world.round();
+    world.members = truth;
+    world.run(5);
+    assert_eq!(world.take_calls_of("web-4"), [""; 0]);
+}
+
+#[test]
+fn one_listing_does_not_undo_a_trial_that_has_passed() {
+    let mut world = four(json!({"drain": 60}));
+    world.born_as = Starting;
+    world.set_all(Failed);
+    world.run(15);
+    world.set_state("web-4", Ready);
+    world.run(20);
+    assert_eq!(world.rows(TrialReady).len(), 1);
+
+    for state in [Starting, Failed] {
+        world.set_state("web-4", state);
+        world.round();
+        world.set_state("web-4", Ready);
+        world.run(5);
+    }
+    assert_eq!((world.rows(MassFailure).len(), world.take_calls_of("delete")), (1, vec![]));
 }

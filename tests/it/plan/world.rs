@@ -11,7 +11,8 @@ use tidegate::{
         reconcile::{
             driver::{ObservedCount, ObservedMember, ObservedState},
             plan::{
-                self, Action, Done, InFlight, Listing, Pace, Plan, Progress, ReconcileState, Reload,
+                self, Action, CallResults, InFlight, Listing, Pace, Plan, Progress, ReconcileState,
+                Reload,
             },
         },
         scaling::{
@@ -201,8 +202,8 @@ impl World {
 
     pub fn plan(&mut self) -> Plan {
         let members = || Listing::Members(self.members.values().cloned().collect());
-        let observation = self.service.clone().map_or_else(members, Listing::Count);
-        self.transact(|loaded, state| plan::plan(loaded, state, &observation, &InFlight::default()))
+        let listing = self.service.clone().map_or_else(members, Listing::Count);
+        self.transact(|loaded, state| plan::plan(loaded, state, &listing, &InFlight::default()))
     }
 
     /// Gives the wait until the next round, or `None` if there is nothing left to do.
@@ -215,7 +216,7 @@ impl World {
         if progress != Progress::UnderWay {
             return None;
         }
-        let mut done = Done { blocked, withheld, ..Done::default() };
+        let mut done = CallResults { blocked, withheld, ..CallResults::default() };
         // The actions go first, which is the worse order for a member that is still listed.
         for action in actions {
             let Some(result) = self.take(&action) else { return LEASE };

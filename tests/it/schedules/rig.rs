@@ -7,7 +7,7 @@ use tidegate::{
         group::{Group, GroupDraft, GroupStatus, ScalingState},
         input::fault::Faults,
         scaling::{
-            activity::{Actor, Entry},
+            activity::{Actor, NewActivity},
             adjustment::Adjustment,
             decision::Decision,
             loaded_group::LoadedGroup,
@@ -128,13 +128,13 @@ impl Rig {
         subjects.filter(|it| it.from != it.to).map(|it| it.to.get()).collect()
     }
 
-    pub fn last(&self) -> &Entry {
+    pub fn last(&self) -> &NewActivity {
         self.0.entries().last().unwrap()
     }
 
     /// The latest entry's actor, reason and message.
     pub fn told(&self) -> String {
-        let Entry { actor, decision, .. } = self.last();
+        let NewActivity { actor, decision, .. } = self.last();
         format!("{actor} {}: {}", decision.reason, decision.message)
     }
 }

@@ -53,7 +53,7 @@ async fn a_task_is_stalled_if_it_only_panics_and_not_if_it_fails_or_rests() {
     assert_eq!(tasks.stalled(added + LONG_AFTER), Some("quick"));
 
     let just_overdue = Instant::now() + Duration::from_mins(2) + Duration::from_nanos(1);
-    assert_eq!(task.survive(async { panic!("a bug") }).await, None::<()>);
+    assert_eq!(task.catch_panic(async { panic!("a bug") }).await, None::<()>);
     assert_eq!(tasks.stalled(just_overdue), Some("quick"));
     task.failed();
     assert_eq!(tasks.stalled(just_overdue), None);
@@ -77,8 +77,8 @@ async fn a_corrupt_group_that_is_due_is_put_off_and_goes_on_once_it_is_mended() 
     let app = TestApp::start().await;
     app.group("web", empty_group()).await;
     app.db.execute("UPDATE groups SET on_limit = 'nonsense', due_at = now()").await;
-    let put_off = "SELECT count(*) FROM groups WHERE due_at > now()";
-    eventually_eq(1, async || app.db.count(put_off).await).await;
+    let postpone = "SELECT count(*) FROM groups WHERE due_at > now()";
+    eventually_eq(1, async || app.db.count(postpone).await).await;
 
     app.db.execute("UPDATE groups SET on_limit = 'clamp'").await;
     eventually_eq(0, async || app.db.count("SELECT count(due_at) FROM groups").await).await;

@@ -46,7 +46,7 @@ enum Failure {
     Unavailable,
     Locked,
     /// A prepared statement was stale. The next attempt prepares it again.
-    Replan,
+    StaleStatement,
     /// One request may be at fault.
     Request(String),
     /// A group's rows are corrupt, so every request to it would fail.
@@ -57,7 +57,7 @@ impl From<store::Error> for Failure {
     fn from(error: store::Error) -> Self {
         match error {
             store::Error::Locked => Self::Locked,
-            store::Error::Replan => Self::Replan,
+            store::Error::StaleStatement => Self::StaleStatement,
             store::Error::Unavailable(_) => {
                 tracing::warn!("{error}");
                 Self::Unavailable
@@ -89,7 +89,7 @@ pub async fn run(store: &Store, batch: Vec<Work>, if_locked: IfLocked) -> Vec<Wo
             Err(Failure::Unavailable) => {
                 fail(attempts.drain(..).flatten().chain(batch), &Error::Unavailable);
             }
-            Err(Failure::Replan) => attempts.push_front(batch),
+            Err(Failure::StaleStatement) => attempts.push_front(batch),
             // Nothing was committed. Split the batch in half, so that only the faulty part fails.
             Err(_) if batch.len() > 1 => {
                 halve(batch).into_iter().rev().for_each(|half| attempts.push_front(half));

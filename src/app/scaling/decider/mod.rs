@@ -29,7 +29,7 @@ use crate::{
     },
     store::{
         Store,
-        scaling::{groups::IfLocked, webhooks::Touch},
+        scaling::{groups::IfLocked, webhooks::WebhookDelivery},
     },
 };
 
@@ -48,7 +48,7 @@ const REST: Duration = Duration::from_millis(10);
 struct Job {
     request: Request,
     /// Committed with the decision.
-    touch: Option<Touch>,
+    touch: Option<WebhookDelivery>,
     deadline: Instant,
     reply: oneshot::Sender<Result<Vec<Answer>>>,
 }
@@ -77,7 +77,7 @@ impl Decider {
                 waiting: 0,
             };
             // A panic drops the current jobs, whose callers then get an error.
-            while task.survive(dispatcher().run(&mut receiver)).await.is_none() {}
+            while task.catch_panic(dispatcher().run(&mut receiver)).await.is_none() {}
         });
         Self(sender)
     }
@@ -87,7 +87,7 @@ impl Decider {
         &self,
         group: GroupId,
         request: Request,
-        touch: Option<Touch>,
+        touch: Option<WebhookDelivery>,
     ) -> Result<Vec<Answer>> {
         let (reply, answer) = oneshot::channel();
         let job = Job { request, touch, deadline: Instant::now() + PATIENCE, reply };
@@ -142,8 +142,8 @@ impl Dispatcher {
         let groups = batch.iter().map(|work| work.group).collect();
         self.running.spawn(async move {
             // Even a bug must free the lane and the groups. Dropped jobs answer with an error.
-            let locked_out = task.survive(batch::run(&store, batch, lane)).await;
-            task.ran();
+            let locked_out = task.catch_panic(batch::run(&store, batch, lane)).await;
+            task.record_run();
             Finished { lane: Some(lane), groups, locked_out: locked_out.unwrap_or_default() }
         });
     }

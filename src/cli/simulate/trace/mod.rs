@@ -17,7 +17,7 @@ use crate::domain::{
     input::fault::excerpt,
     metric::Aggregate,
     schedule::Zone,
-    simulation::{Sample, Trace, Unfit},
+    simulation::{Sample, Trace, TraceError},
     value::number::Number,
 };
 
@@ -88,18 +88,20 @@ fn assemble(
     };
     match Trace::new(points.enumerate().map(sample).collect::<Result<_>>()?) {
         Ok(trace) => Ok(trace),
-        Err(Unfit::NoValues) => bail!("it holds no values; export a time in which there was data"),
-        Err(Unfit::TooMany) => Err(too_many_samples()),
-        Err(Unfit::OutOfRange(index)) => {
+        Err(TraceError::NoValues) => {
+            bail!("it holds no values; export a time in which there was data")
+        }
+        Err(TraceError::TooMany) => Err(too_many_samples()),
+        Err(TraceError::OutOfRange(index)) => {
             bail!("{}: the time must be in the years 1970 to 2199", place(index))
         }
-        Err(Unfit::TooLong { first, last }) => bail!(
+        Err(TraceError::TooLong { first, last }) => bail!(
             "{} is more than {} days after {}; correct a wrong time, or export a shorter one",
             place(last),
             Trace::MOST_DAYS,
             place(first)
         ),
-        Err(Unfit::Clash { first, second }) => bail!(
+        Err(TraceError::Clash { first, second }) => bail!(
             "{} has the same time as {}, and another value; export one series, with the seconds \
              of each time, or give --time-zone if the clocks went back then",
             place(second),

@@ -282,8 +282,8 @@ impl Alarm {
     /// Changes the definition and keeps the state. Returns updates for the policies that it no
     /// longer fires.
     pub fn redefine(&mut self, spec: AlarmSpec, now: Time) -> Vec<AlarmUpdate> {
-        let mut dropped = self.ceasing();
-        dropped.retain(|updates| !spec.enabled_actions().contains(&updates.action));
+        let mut dropped = self.stop_updates();
+        dropped.retain(|update| !spec.enabled_actions().contains(&update.action));
         if spec.cadence() != self.spec.cadence() {
             self.status.due_at = next_multiple(now, spec.cadence());
         }
@@ -293,7 +293,7 @@ impl Alarm {
     }
 
     /// The updates that tell its policies that it has stopped firing, if it was.
-    pub fn ceasing(&self) -> Vec<AlarmUpdate> {
+    pub fn stop_updates(&self) -> Vec<AlarmUpdate> {
         if self.status.state == AlarmState::Alarm { self.tell(None) } else { Vec::new() }
     }
 
@@ -307,7 +307,7 @@ impl Alarm {
         let mut effects = Effects::default();
         let from = self.status.state;
         if from != to {
-            effects.updates = self.ceasing();
+            effects.updates = self.stop_updates();
             effects.transition = Some(Transition { at, from, to, reason: reason.clone(), value });
             (self.status.state, self.status.since, self.status.fired_through) = (to, at, None);
         }

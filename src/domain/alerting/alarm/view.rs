@@ -32,7 +32,8 @@ impl AlarmView {
                 warnings.push(Warning { code: WarningCode::UnknownPolicy, message });
                 continue;
             };
-            let theirs = alarm.warnings_for(policy).into_iter().chain(policy.spec.unpaced(found));
+            let theirs =
+                alarm.warnings_for(policy).into_iter().chain(policy.spec.cooldown_warning(found));
             // For a partial answer, another warning already quotes the source.
             let incomplete = policy.state.firing.get(&alarm.id).and_then(|firing| {
                 policy

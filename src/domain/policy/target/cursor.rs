@@ -4,6 +4,8 @@
 //! measured. Many sources give the same value again until they next measure. If 4 members at 120
 //! have become 8 and the value is still exactly 120, its carriers are still 4.
 
+use std::mem;
+
 use serde::{Deserialize, Serialize};
 
 use super::{MemberCounts, Observation, TargetRule};
@@ -34,6 +36,9 @@ pub struct Cursor {
     used_through: Option<Time>,
     /// How many members were ready then.
     ready: Option<Size>,
+    /// Another number were ready at some evaluation since, perhaps one without a value.
+    #[serde(default)]
+    members_changed: bool,
     streak: Option<Streak>,
 }
 
@@ -56,6 +61,11 @@ pub struct Read {
 }
 
 impl Cursor {
+    /// Call it at each evaluation, with or without a value.
+    pub fn note_members(&mut self, members: MemberCounts) {
+        self.members_changed |= self.ready.is_some_and(|ready| ready != members.ready);
+    }
+
     /// Uses the value of a period, unless it has been used.
     pub fn read(
         &mut self,
@@ -72,7 +82,7 @@ impl Cursor {
         let before = self.ready.replace(ready).unwrap_or(ready);
         let mut observation =
             Observation { incomplete, ..Observation::new(rule, value, members, now) };
-        let last = self.streak.take();
+        let (last, members_changed) = (self.streak.take(), mem::take(&mut self.members_changed));
         if !rule.per_member {
             return Some(Read { observation, stuck: false });
         }
@@ -80,17 +90,19 @@ impl Cursor {
         // Members that became ready during the period did not carry all of its load.
         let throughout = before.min(ready);
         let high = value > rule.target_value;
+        // Members that are leaving, or have just left, may be in a low average while it repeats.
+        let all = before.max(Size::saturating(ready.get() + members.leaving.get()));
         let new = |high_carriers| {
-            let carriers = if high { high_carriers } else { ready };
+            let carriers = if high { high_carriers } else { all };
             Streak { value, first_ready: ready, carriers, repeats: 0 }
         };
         let mut stuck = false;
-        observation.unsettled |= before != ready;
+        observation.unsettled |= members_changed || before != ready;
         let streak = match last {
             // The last value had no carriers, so nothing was done about it. Treat this one as new.
             Some(last) if last.carriers == Size::ZERO => new(throughout),
             Some(mut last) if is_same(last.value, value) => {
-                last.repeat(ready, high);
+                last.repeat(ready, (!high).then_some(all));
                 let overdue = last.repeats >= MOST_REPEATS;
                 stuck = overdue && last.first_ready != ready;
                 if overdue && high {
@@ -108,7 +120,8 @@ impl Cursor {
             None => new(throughout),
         };
         self.streak = Some(streak);
-        observation.size = rule.wanted(value, streak.carriers, members);
+        observation.size =
+            rule.wanted(value, streak.carriers, MemberCounts { leaving: Size::ZERO, ..members });
         Some(Read { observation, stuck })
     }
 
@@ -124,12 +137,10 @@ impl Cursor {
 }
 
 impl Streak {
-    fn repeat(&mut self, ready: Size, high: bool) {
+    fn repeat(&mut self, ready: Size, low_carriers: Option<Size>) {
         // A low value may have been measured at any of these sizes. Assume the largest, which
         // scales in least.
-        if !high {
-            self.carriers = self.carriers.max(ready);
-        }
+        self.carriers = self.carriers.max(low_carriers.unwrap_or(Size::ZERO));
         if self.first_ready != ready || self.carriers != ready {
             self.repeats = self.repeats.saturating_add(1);
         }

@@ -87,7 +87,7 @@ impl TargetRule {
     }
 
     /// How long a value stays valid as a floor for other policies' scale-ins.
-    fn state(&self) -> Seconds {
+    fn value_lifetime(&self) -> Seconds {
         self.scale_in_after.max(self.lookback())
     }
 

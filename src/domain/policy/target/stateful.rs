@@ -62,7 +62,7 @@ impl StatefulRule for TargetRule {
         PolicyState { tracking, .. }: &PolicyState,
         desired: Size,
     ) -> Option<(Size, Time)> {
-        Some((tracking.latest?.size_from(self, desired), tracking.informed_until(self)?))
+        Some((tracking.latest?.size_from(self, desired), tracking.valid_until(self)?))
     }
 
     fn own_floor(
@@ -85,7 +85,7 @@ impl StatefulRule for TargetRule {
     }
 
     fn needs(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Option<(Size, Time)> {
-        let until = tracking.informed_until(self).filter(|until| now < *until)?;
+        let until = tracking.valid_until(self).filter(|until| now < *until)?;
         Some((tracking.peak(self, now)?.size, until))
     }
 
@@ -95,7 +95,7 @@ impl StatefulRule for TargetRule {
 
     fn next_expiry(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Option<Time> {
         let peak = tracking.peak(self, now).map(|peak| peak.at + self.scale_in_after);
-        peak.into_iter().chain(tracking.informed_until(self)).filter(|at| now < *at).min()
+        peak.into_iter().chain(tracking.valid_until(self)).filter(|at| now < *at).min()
     }
 
     /// Says so if a per-member value was not simply multiplied by the group's size.
@@ -114,7 +114,7 @@ impl StatefulRule for TargetRule {
     }
 
     fn data_warnings(&self, PolicyState { tracking, .. }: &PolicyState, now: Time) -> Vec<Warning> {
-        let is_current = tracking.informed_until(self).is_some_and(|until| now < until);
+        let is_current = tracking.valid_until(self).is_some_and(|until| now < until);
         let incomplete = tracking.latest.filter(|_| is_current).and_then(|it| it.incomplete);
         // If its own query got a partial answer, another warning already quotes the source.
         let is_sampled = self.metric.as_ref().is_some_and(|metric| metric.query().is_some());

@@ -117,6 +117,7 @@ impl Tracking {
     ) -> Option<Observation> {
         self.evaluated_through = Some(measured.window.end);
         self.skip_silence(rule, now);
+        self.metric.note_members(members);
         let (age, newest) = measured.present().next()?;
         let (end, value) = (measured.window.end_of(age), newest.get(rule.statistic)?);
         let period = Period { end, value, incomplete: measured.incomplete(newest, rule.statistic) };
@@ -211,8 +212,8 @@ impl Tracking {
     }
 
     /// Until when its last observation is valid.
-    pub fn informed_until(&self, rule: &TargetRule) -> Option<Time> {
-        self.latest.map(|latest| latest.at + rule.state())
+    pub fn valid_until(&self, rule: &TargetRule) -> Option<Time> {
+        self.latest.map(|latest| latest.at + rule.value_lifetime())
     }
 
     /// Keeps time without data from counting toward `scale_in_after`, since it is no sign that the

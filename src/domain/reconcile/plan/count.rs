@@ -24,7 +24,7 @@ pub fn plan(
     let blocked = loaded.adopt(count).err();
 
     let desired = loaded.group().state.desired;
-    loaded.observe(Capacity { total: count, ready }, count <= desired && ready <= desired);
+    loaded.record_capacity(Capacity { total: count, ready }, count <= desired && ready <= desired);
     let wants_change = count != desired && !loaded.group().spec.provisioning.hands_off;
     if wants_change && known == Some(desired) {
         let message = format!(

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 
 pub use self::{
     members::{MassFailure, Vanished},
-    pace::{Done, Pace, conclude, fail},
+    pace::{CallResults, Pace, conclude, fail},
     state::ReconcileState,
 };
 use super::driver::{ObservedCount, ObservedMember};
@@ -98,11 +98,11 @@ pub enum Progress {
 pub fn plan(
     loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
-    observation: &Listing,
+    listing: &Listing,
     in_flight: &InFlight,
 ) -> Plan {
     state.advance_to(loaded.now());
-    let mut plan = match observation {
+    let mut plan = match listing {
         Listing::Members(listing) => members::plan(loaded, state, listing, in_flight),
         Listing::Count(seen) => count::plan(loaded, state, seen, in_flight),
     };

@@ -16,7 +16,7 @@ const LATER_BY: Duration = Duration::from_millis(50);
 
 /// What came of a [`Plan`](super::Plan).
 #[derive(Debug, Clone, Default)]
-pub struct Done {
+pub struct CallResults {
     pub actions: Vec<(Action, Result<(), String>)>,
     /// The actions that never reached the driver.
     pub skipped: Vec<Action>,
@@ -39,7 +39,7 @@ pub struct Pace {
 pub fn conclude(
     loaded: &mut LoadedGroup,
     state: &mut ReconcileState,
-    done: Done,
+    done: CallResults,
     pace: Pace,
 ) -> Duration {
     let now = loaded.now();
@@ -99,7 +99,7 @@ pub fn fail(
     pace: Pace,
 ) -> Duration {
     let now = loaded.now();
-    loaded.report(Some(error));
+    loaded.set_driver_error(Some(error));
     state.retry_in(now).unwrap_or_else(|| {
         state.failures = state.failures.saturating_add(1);
         let share = f64::midpoint(1.0, pace.jitter.clamp(0.0, 1.0));
@@ -111,7 +111,7 @@ pub fn fail(
 
 pub(super) fn recover(loaded: &mut LoadedGroup, state: &mut ReconcileState) {
     (state.failures, state.retry_at) = (0, None);
-    loaded.report(None);
+    loaded.set_driver_error(None);
 }
 
 /// 1 s after the first attempt, and twice as long after each that follows.

@@ -13,8 +13,8 @@ use crate::domain::{
     Time,
     alerting::notification::Reading,
     group::{
-        Group, Growth, Phase, Run,
-        cooldown::Cooling,
+        Group, Growth, Phase, ScaleOutStreak,
+        cooldown::ActiveCooldown,
         limits::{Direction, OnLimit},
     },
     metric::Incomplete,
@@ -55,7 +55,7 @@ pub struct Change {
     /// A target policy's floor cut it short.
     pub floored: bool,
     /// The run of scale-outs that it tops up.
-    pub tops_up: Option<Run>,
+    pub tops_up: Option<ScaleOutStreak>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,8 +73,8 @@ pub enum Refusal {
     MembersFailing,
     ScaleOutFiring { policy: Name },
     NotConverged(Growth),
-    PolicyCooldown { own: Cooling, group: Option<Cooling> },
-    GroupCooldown(Cooling),
+    PolicyCooldown { own: ActiveCooldown, group: Option<ActiveCooldown> },
+    GroupCooldown(ActiveCooldown),
 }
 
 impl Requester<'_> {

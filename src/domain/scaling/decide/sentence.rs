@@ -3,7 +3,7 @@
 use super::{Change, Refusal, Requester, Ruling};
 use crate::domain::{
     Time,
-    group::{Group, cooldown::Cooling, limits::Direction},
+    group::{Group, cooldown::ActiveCooldown, limits::Direction},
     policy::Policy,
     scaling::{
         adjustment::Adjustment,
@@ -161,7 +161,7 @@ impl Words<'_> {
         )
     }
 
-    fn left(&self, cooling: &Cooling) -> String {
+    fn left(&self, cooling: &ActiveCooldown) -> String {
         let ago = Seconds::since(cooling.since.at, self.now);
         if cooling.pending {
             let length = cooling.length;

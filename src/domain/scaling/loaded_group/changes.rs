@@ -11,7 +11,7 @@ use crate::domain::{
     },
     group::{Group, GroupStatus, Phase, ScalingState, cooldown::LastChange},
     policy::{Policy, PolicyState},
-    scaling::activity::Entry,
+    scaling::activity::NewActivity,
     schedule::{Progress, Schedule},
     value::id::{PolicyId, Version},
 };
@@ -32,7 +32,7 @@ pub struct Changes<'a> {
     pub alarms: Vec<ChangedAlarm<'a>>,
     pub receipts: Vec<(&'a ScopedKey, &'a Receipt)>,
     /// New rows for the history.
-    pub entries: &'a [Entry],
+    pub entries: &'a [NewActivity],
 }
 
 #[derive(Debug)]

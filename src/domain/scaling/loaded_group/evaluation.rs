@@ -101,7 +101,7 @@ impl LoadedGroup {
                 (None, _) => {}
             }
             let Some(firing) = item.firing else { continue };
-            if self.has_answered(id, item.alarm, firing) {
+            if self.has_acted_on(id, item.alarm, firing) {
                 repeats.insert(id, item);
                 continue;
             }
@@ -127,9 +127,9 @@ impl LoadedGroup {
 
     /// Whether the size has already changed on this firing's data. Never true for a target: it asks
     /// for an exact size, so deciding it again does no harm.
-    fn has_answered(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
+    fn has_acted_on(&self, id: PolicyId, alarm: AlarmId, firing: Firing) -> bool {
         let policy = self.policies.get(&id).filter(|it| it.spec.rule.stateful().is_none());
-        policy.is_some_and(|policy| policy.state.has_answered(alarm, firing))
+        policy.is_some_and(|policy| policy.state.has_acted_on(alarm, firing))
     }
 
     /// Picks one of a policy's readings: for a target, the new value that calls for the most

@@ -3,7 +3,7 @@
 use super::LoadedGroup;
 use crate::domain::{
     scaling::{
-        activity::{Actor, Entry},
+        activity::{Actor, NewActivity},
         decision::{Decision, Reason, Subject},
     },
     value::{id::PolicyId, size::Size},
@@ -17,17 +17,18 @@ pub struct Recorded {
 }
 
 impl LoadedGroup {
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[NewActivity] {
         &self.entries
     }
 
     pub(super) fn record(&mut self, decision: Decision, actor: Actor) -> Recorded {
-        let entry = self.add_entry(Entry::new(decision.clone(), actor, self.group.state.changes));
+        let entry =
+            self.add_entry(NewActivity::new(decision.clone(), actor, self.group.state.changes));
         Recorded { decision, entry: Some(entry) }
     }
 
     /// Adds an entry, or folds it into one that is like it, and gives its index.
-    pub(super) fn add_entry(&mut self, new: Entry) -> usize {
+    pub(super) fn add_entry(&mut self, new: NewActivity) -> usize {
         let newest_first = self.entries.iter_mut().enumerate().rev();
         let mut since_last_change = newest_first.take_while(|(_, old)| old.changes == new.changes);
         if let Some((index, old)) = since_last_change.find(|(_, old)| old.is_like(&new)) {

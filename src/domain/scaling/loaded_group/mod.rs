@@ -32,7 +32,7 @@ pub use self::{
     stored::{Receipt, ScopedKey, StoredGroup},
 };
 use self::{changes::Baseline, schedules::Timetable};
-use super::{activity::Entry, decision::Wording, policy_set::PolicySet};
+use super::{activity::NewActivity, decision::Wording, policy_set::PolicySet};
 use crate::domain::{
     Time,
     alerting::known_alarm::KnownAlarms,
@@ -49,7 +49,7 @@ pub struct LoadedGroup {
     receipts: BTreeMap<ScopedKey, Receipt>,
     timetable: Timetable,
     /// New rows for the history.
-    entries: Vec<Entry>,
+    entries: Vec<NewActivity>,
     baseline: Baseline,
     wording: Wording,
     now: Time,
@@ -83,7 +83,7 @@ impl LoadedGroup {
     }
 
     /// For a group that is never saved, as in a simulation: gives the history since the last call.
-    pub fn take_entries(&mut self) -> impl Iterator<Item = Entry> {
+    pub fn take_entries(&mut self) -> impl Iterator<Item = NewActivity> {
         self.update_due_time();
         self.entries.drain(..)
     }

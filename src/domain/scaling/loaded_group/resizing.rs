@@ -5,7 +5,7 @@ use crate::domain::{
     Time,
     alerting::notification::Reading,
     group::{
-        Growth, Phase, Run,
+        Growth, Phase, ScaleOutStreak,
         cooldown::{LastChange, Stamp},
         limits::Direction,
     },
@@ -107,7 +107,9 @@ impl LoadedGroup {
             decision.message.extend(stabilization.map(|stabilization| stabilization.to_string()));
         }
         if let Ok(change) = ruling.verdict {
-            let run = change.tops_up.unwrap_or(Run { policy: id, from: self.group.state.desired });
+            let run = change
+                .tops_up
+                .unwrap_or(ScaleOutStreak { policy: id, from: self.group.state.desired });
             self.apply(&decision, Some(run));
             if let Some(policy) = self.policies.get_mut(&id) {
                 policy.last_change.clone_from(&self.group.state.last_change);
@@ -155,14 +157,14 @@ impl LoadedGroup {
 
     /// The only place where the desired capacity changes. Does nothing if the decision keeps the
     /// size.
-    pub(super) fn apply(&mut self, decision: &Decision, run: Option<Run>) {
+    pub(super) fn apply(&mut self, decision: &Decision, run: Option<ScaleOutStreak>) {
         let Some(Subject { from, to, .. }) = decision.subject else { return };
         let Some(direction) = Direction::of(from, to) else { return };
         // A newer change settles the one that it supersedes.
         self.settle();
-        let (is_driven, now) = (self.group.is_driven(), self.now);
+        let (is_enforced, now) = (self.group.is_enforced(), self.now);
         let ready = self.group.status.observed.map(|observed| observed.ready);
-        let stamp = Stamp { at: now, direction, settled_at: (!is_driven).then_some(now) };
+        let stamp = Stamp { at: now, direction, settled_at: (!is_enforced).then_some(now) };
         let state = &mut self.group.state;
         state.desired = to;
         state.changes += 1;
@@ -171,7 +173,8 @@ impl LoadedGroup {
         state.run = run.filter(|_| direction == Direction::Out);
         if direction == Direction::Out {
             state.last_scale_out = Some(stamp);
-            state.growth = state.growth.or(is_driven.then_some(Growth::new(from, to, ready, now)));
+            state.growth =
+                state.growth.or(is_enforced.then_some(Growth::new(from, to, ready, now)));
             for (rule, state) in self.policies.values_mut().filter_map(Policy::active_rule_mut) {
                 rule.note_scale_out(state, Recommendation { size: to, at: now });
             }

@@ -4,7 +4,7 @@ use super::LoadedGroup;
 use crate::domain::{
     group::{Capacity, GroupStatus, Growth, Phase, Trouble, limits::Direction},
     scaling::{
-        activity::{Actor, Entry},
+        activity::{Actor, NewActivity},
         decision::Reason,
     },
     value::size::Size,
@@ -13,11 +13,11 @@ use crate::domain::{
 impl LoadedGroup {
     /// Records how many members there are, and settles the last change if it is done. `shrunk`
     /// means that every member that a scale-in removes has gone.
-    pub fn observe(&mut self, capacity: Capacity, shrunk: bool) {
+    pub fn record_capacity(&mut self, capacity: Capacity, shrunk: bool) {
         self.group.status.observed = Some(capacity);
-        let is_driven = self.group.is_driven();
+        let is_enforced = self.group.is_enforced();
         let (state, ready) = (&mut self.group.state, capacity.ready);
-        let growth = state.growth.filter(|_| is_driven).map(|growth| growth.with_ready(ready));
+        let growth = state.growth.filter(|_| is_enforced).map(|growth| growth.with_ready(ready));
         let grown = growth.is_none_or(|growth| growth.has_reached(state.desired, ready));
         let growth = growth.filter(|_| !grown).and_then(|growth| {
             if !growth.has_reached(growth.to, ready) {
@@ -30,7 +30,7 @@ impl LoadedGroup {
         state.growth = growth;
         let is_done = match state.last_change.as_ref().map(|change| change.stamp.direction) {
             Some(Direction::Out) => grown,
-            Some(Direction::In) => shrunk || !is_driven,
+            Some(Direction::In) => shrunk || !is_enforced,
             None => false,
         };
         if is_done {
@@ -76,7 +76,7 @@ impl LoadedGroup {
 
     /// Stores the error of the last round of driver calls, or clears it. An error also goes into
     /// the history.
-    pub fn report(&mut self, error: Option<String>) {
+    pub fn set_driver_error(&mut self, error: Option<String>) {
         if let Some(error) = &error {
             self.note(Reason::DriverError, format!("{}: {error}", self.group.name));
         }
@@ -95,8 +95,8 @@ impl LoadedGroup {
     /// As [`Self::note`], in a row of that member's own.
     pub fn note_member(&mut self, member: String, reason: Reason, message: String) {
         let decision = self.unchanged(None, reason, message);
-        let entry = Entry::new(decision, Actor::reconciler(), self.group.state.changes);
-        self.add_entry(Entry { member: Some(member), ..entry });
+        let entry = NewActivity::new(decision, Actor::reconciler(), self.group.state.changes);
+        self.add_entry(NewActivity { member: Some(member), ..entry });
     }
 
     /// Marks the last change as settled, which is when its cooldowns start to count.

@@ -7,7 +7,7 @@ use crate::{
             Subject, TargetAddress,
             metadata::MetadataKey,
             name::AwsName,
-            policies::{Delete, Put, Wanted},
+            policies::{Delete, PolicyInput, Put},
         },
         input::{fault::Faults, field::Field},
         policy::{PolicyType, Rule},
@@ -34,7 +34,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
 fn read(mut params: Params, address: TargetAddress, name: AwsName) -> Read<Put> {
     let implied = if params.peek(TARGET).is_some() { PolicyType::Target } else { PolicyType::Step };
     let kind = params.choice("PolicyType", &POLICY_TYPES)?.unwrap_or(implied);
-    let mut wanted = Wanted::default();
+    let mut wanted = PolicyInput::default();
     wanted.draft.rule.kind = Field::Given(kind);
     let cooldown = match kind {
         PolicyType::Simple => {

@@ -6,7 +6,7 @@ use crate::{
         aws::{
             Subject,
             name::AwsName,
-            policies::{Delete, Put, Wanted},
+            policies::{Delete, PolicyInput, Put},
         },
         input::field::Field,
         policy::{PolicyType, Rule},
@@ -31,7 +31,7 @@ pub(super) async fn put(call: &Call<'_>, mut params: Params) -> Result<Doc> {
     let group = AwsName::need(&mut params, GROUP)?;
     let name = AwsName::need(&mut params, POLICY)?;
     let kind = params.choice("PolicyType", &POLICY_TYPES)?.unwrap_or(PolicyType::Simple);
-    let mut wanted = Wanted::default();
+    let mut wanted = PolicyInput::default();
     wanted.draft.rule.kind = Field::Given(kind);
     wanted.draft.enabled = params.field("Enabled")?;
     let cooldown = read_rule(&mut params, kind, &group, &mut wanted)?;
@@ -45,7 +45,7 @@ fn read_rule(
     params: &mut Params,
     kind: PolicyType,
     group: &AwsName,
-    wanted: &mut Wanted,
+    wanted: &mut PolicyInput,
 ) -> Read<Option<Seconds>> {
     // Terraform sends 0 for whichever of the two does not apply, and AWS lets that pass.
     let (pace, other) =

@@ -3,7 +3,7 @@
 use super::{Stored, aggregation};
 use crate::{
     domain::{
-        aws::policies::Wanted,
+        aws::policies::PolicyInput,
         input::field::Field,
         policy::steps::{Bounds, StepDraft, StepRule},
         scaling::adjustment::Method,
@@ -12,14 +12,14 @@ use crate::{
     http::aws::{Doc, Params, doc::structure, params::Read},
 };
 
-pub fn read_method(params: &mut Params, wanted: &mut Wanted) -> Read<()> {
+pub fn read_method(params: &mut Params, wanted: &mut PolicyInput) -> Read<()> {
     let rule = &mut wanted.draft.rule;
     rule.adjustment_type = params.field("AdjustmentType")?;
     rule.min_adjustment_magnitude = params.field("MinAdjustmentMagnitude")?;
     Ok(())
 }
 
-pub fn read(params: &mut Params, wanted: &mut Wanted) -> Read<()> {
+pub fn read(params: &mut Params, wanted: &mut PolicyInput) -> Read<()> {
     read_method(params, wanted)?;
     let steps = params.parts("StepAdjustments", |step| {
         Ok(StepDraft {

@@ -5,7 +5,7 @@ use crate::{
     domain::{
         aws::{
             notes::{MetricNotes, Settings, TargetId, Watched},
-            policies::Wanted,
+            policies::PolicyInput,
         },
         input::{
             fault::{Faults, excerpt},
@@ -34,7 +34,7 @@ pub enum Scaled<'a> {
     Target(&'a TargetId),
 }
 
-pub fn read(params: &mut Params, scaled: Scaled<'_>, wanted: &mut Wanted) -> Read<()> {
+pub fn read(params: &mut Params, scaled: Scaled<'_>, wanted: &mut PolicyInput) -> Read<()> {
     let copy = |name: &str| Some((name.to_owned(), params.peek(name)?.clone()));
     let written: Settings = [PREDEFINED, CUSTOMIZED].into_iter().filter_map(copy).collect();
     let predefined = params.part(PREDEFINED, |part| predefined(part, scaled))?;

@@ -13,7 +13,7 @@ use crate::{
     domain::{
         Time,
         scaling::{
-            activity::{Activity, ActivityCursor, ActivityQueryDraft, Entry},
+            activity::{Activity, ActivityCursor, ActivityQueryDraft, NewActivity},
             decision::Outcome,
         },
         value::{
@@ -102,7 +102,7 @@ pub fn card(context: &PageContext<'_>, History { decisions, edits }: &History) -
 }
 
 fn item(&Activity { outcome, ref entry, .. }: &Activity, now: Time) -> Markup {
-    let Entry { decision, actor, count, min_value, max_value, .. } = entry;
+    let NewActivity { decision, actor, count, min_value, max_value, .. } = entry;
     html! {
         li.decision {
             (badge(outcome.into(), sentence(outcome.as_str())))

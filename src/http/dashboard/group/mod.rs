@@ -29,7 +29,7 @@ use crate::{
     domain::{
         Time,
         auth::access::Grant,
-        group::{cooldown::Cooling, limits::Direction},
+        group::{cooldown::ActiveCooldown, limits::Direction},
         input::field::Field,
         value::{keyword::Keyword, name::Name, page::PageDraft, seconds::Seconds},
         views::resources::{GroupView, PolicyView},
@@ -200,7 +200,7 @@ fn gate(
     }
 }
 
-fn time_left(Cooling { length, until, pending, .. }: Cooling, now: Time) -> String {
+fn time_left(ActiveCooldown { length, until, pending, .. }: ActiveCooldown, now: Time) -> String {
     if pending {
         format!("{length} once the change is done")
     } else {

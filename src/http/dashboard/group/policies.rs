@@ -26,7 +26,7 @@ pub async fn card(context: &PageContext<'_>, policies: &[PolicyView]) -> Markup 
     let mut drawn = Vec::new();
     for view in policies {
         let tried = context.params.text("try") == Some(view.policy.name.as_str());
-        let trial = if tried { Some(rehearse(context, view).await) } else { None };
+        let trial = if tried { Some(preview_policy(context, view).await) } else { None };
         drawn.push(policy(context, view, trial.as_ref()));
     }
     // To keep what is being typed, the script replaces the whole card only when `shape` changes.
@@ -49,13 +49,13 @@ pub async fn card(context: &PageContext<'_>, policies: &[PolicyView]) -> Markup 
     }
 }
 
-async fn rehearse(context: &PageContext<'_>, view: &PolicyView) -> Trial {
+async fn preview_policy(context: &PageContext<'_>, view: &PolicyView) -> Trial {
     let draft = ExecuteDraft {
         value: context.params.field("value"),
         threshold: context.params.field("threshold").over(view.threshold),
         ..ExecuteDraft::default()
     };
-    context.app.rehearse(context.caller, context.name(), &view.policy.name, draft).await
+    context.app.preview_policy(context.caller, context.name(), &view.policy.name, draft).await
 }
 
 fn policy(context: &PageContext<'_>, view: &PolicyView, trial: Option<&Trial>) -> Markup {

@@ -71,12 +71,16 @@ impl Planner<'_> {
         let exists = |member: &Member| {
             !matches!(member.symptom(), Some(Symptom::Missing | Symptom::Finished))
         };
-        if self.count(Member::is_down) > 0 && self.has_trial_passed(it) {
+        let is_any_down = self.count(Member::is_down) > 0;
+        if before == Stage::Replacing {
+            if is_any_down && self.is_trial_lost() {
+                it.stage = Stage::Waiting;
+            }
+        } else if is_any_down && self.has_trial_passed(it) {
             it.stage = Stage::Replacing;
-        } else if (before == Stage::Replacing && self.count(Member::is_down) > 0)
-            || (it.since < self.now
-                && it.since + after <= self.now
-                && self.members().any(|member| member.is_down() && exists(member)))
+        } else if it.since < self.now
+            && it.since + after <= self.now
+            && self.members().any(|member| member.is_down() && exists(member))
         {
             it.stage = Stage::Waiting;
         }
@@ -135,6 +139,15 @@ impl Planner<'_> {
         })
     }
 
+    /// One wrong listing must not undo a trial that has passed.
+    fn is_trial_lost(&self) -> bool {
+        let after = self.group.spec.provisioning.repair.after;
+        self.trial().is_none_or(|trial| {
+            let since = trial.unready_since.or(trial.suspicion.map(|it| it.since));
+            since.is_some_and(|since| since < self.now && since + after <= self.now)
+        })
+    }
+
     fn end_mass_failure(&mut self, stage: Stage) {
         self.state.mass_failure = None;
         if stage == Stage::Waiting {
@@ -142,7 +155,8 @@ impl Planner<'_> {
             self.state.failed_replacements = 0;
         }
         // The trial stays only to replace a member that is confirmed to have failed.
-        let is_needed = self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
+        let is_needed =
+            self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
         let goes = !is_needed && self.count(Member::is_staying) > self.desired;
         for trial in self.state.members.values_mut().filter(|member| member.is_trial) {
             trial.is_trial = false;

@@ -141,7 +141,7 @@ impl Planner<'_> {
         let ready = self.count(Member::serves);
         let capacity = Capacity { total: Size::saturating(total), ready: Size::saturating(ready) };
         let has_shrunk = self.count(|member| member.leaving == Some(Leaving::Surplus)) == 0;
-        self.loaded.observe(capacity, has_shrunk);
+        self.loaded.record_capacity(capacity, has_shrunk);
         let trouble = self.trouble();
         self.loaded.set_trouble(trouble);
     }

@@ -128,13 +128,17 @@ impl Planner<'_> {
     /// A member that is still draining stays after all if it has recovered and is needed, or if
     /// its failure turns out to have been the first of many.
     fn take_back_broken(&mut self) {
-        let (is_short, is_braking) = (self.count(Member::serves) < self.desired, self.is_braking());
+        let has_served = |member: &Member| member.ready_since.is_some() && !member.is_trial;
+        let is_short = self.count(Member::serves) < self.desired;
+        // Once successors have served in every place, it would only push another member out.
+        let is_braking = self.is_braking()
+            && self.count(|member| member.is_staying() && has_served(member)) < self.desired;
         let wanted = self.numbers(|member| {
-            let was_serving = member.ready_since.is_some() && !member.is_trial;
             let has_failed = member.symptom() == Some(Symptom::Failed);
             member.leaving == Some(Leaving::Broken)
                 && !member.stopping
-                && ((is_short && member.is_ready()) || (is_braking && was_serving && has_failed))
+                && ((is_short && member.is_ready())
+                    || (is_braking && has_served(member) && has_failed))
         });
         for number in wanted {
             self.change(number, |member| (member.leaving, member.is_trial) = (None, false));

@@ -14,7 +14,7 @@ use crate::{
 /// Every group may have one create and one delete in flight. Further calls share this many slots.
 pub const SHARED_CALLS: usize = 64;
 
-pub struct Backend {
+pub struct DriverContext {
     pub app: App,
     pub installation: Arc<str>,
     pub name: Name,
