@@ -49,7 +49,9 @@ struct Streak {
     /// How many members were ready when the value first came.
     first_ready: Size,
     carriers: Size,
-    /// In how many periods it came again while `first_ready` or `carriers` was out of date.
+    /// `first_ready`, with the members that were leaving or had just left.
+    with_leaving: Size,
+    /// In how many periods it came again while one of those counts was out of date.
     repeats: u32,
 }
 
@@ -90,11 +92,10 @@ impl Cursor {
         // Members that became ready during the period did not carry all of its load.
         let throughout = before.min(ready);
         let high = value > rule.target_value;
-        // Members that are leaving, or have just left, may be in a low average while it repeats.
-        let all = before.max(Size::saturating(ready.get() + members.leaving.get()));
+        let with_leaving = before.max(Size::saturating(ready.get() + members.leaving.get()));
         let new = |high_carriers| {
-            let carriers = if high { high_carriers } else { all };
-            Streak { value, first_ready: ready, carriers, repeats: 0 }
+            let carriers = if high { high_carriers } else { ready };
+            Streak { value, first_ready: ready, carriers, with_leaving, repeats: 0 }
         };
         let mut stuck = false;
         observation.unsettled |= members_changed || before != ready;
@@ -102,7 +103,7 @@ impl Cursor {
             // The last value had no carriers, so nothing was done about it. Treat this one as new.
             Some(last) if last.carriers == Size::ZERO => new(throughout),
             Some(mut last) if is_same(last.value, value) => {
-                last.repeat(ready, (!high).then_some(all));
+                last.repeat(ready, high);
                 let overdue = last.repeats >= MOST_REPEATS;
                 stuck = overdue && last.first_ready != ready;
                 if overdue && high {
@@ -120,8 +121,8 @@ impl Cursor {
             None => new(throughout),
         };
         self.streak = Some(streak);
-        observation.size =
-            rule.wanted(value, streak.carriers, MemberCounts { leaving: Size::ZERO, ..members });
+        let leaving = streak.leaving().max(members.leaving);
+        observation.size = rule.wanted(value, streak.carriers, MemberCounts { leaving, ..members });
         Some(Read { observation, stuck })
     }
 
@@ -137,11 +138,23 @@ impl Cursor {
 }
 
 impl Streak {
-    fn repeat(&mut self, ready: Size, low_carriers: Option<Size>) {
+    /// The members that may be in a low average without being carriers. A steady load repeats its
+    /// value too, so they are counted only for [`MOST_REPEATS`] periods.
+    fn leaving(self) -> Size {
+        let leaving = self.with_leaving.get().saturating_sub(self.carriers.get());
+        if self.repeats < MOST_REPEATS { Size::saturating(leaving) } else { Size::ZERO }
+    }
+
+    fn repeat(&mut self, ready: Size, high: bool) {
         // A low value may have been measured at any of these sizes. Assume the largest, which
         // scales in least.
-        self.carriers = self.carriers.max(low_carriers.unwrap_or(Size::ZERO));
-        if self.first_ready != ready || self.carriers != ready {
+        if !high {
+            self.carriers = self.carriers.max(ready);
+        }
+        if self.first_ready != ready
+            || self.carriers != ready
+            || (!high && self.with_leaving != ready)
+        {
             self.repeats = self.repeats.saturating_add(1);
         }
     }
