@@ -141,11 +141,11 @@ async fn write_aws_metadata(db: &mut Session, changes: &[Change]) -> Result<()> 
             Resource::Group(it) => keyed.push((MetadataKey::Group(it.id), document)),
             Resource::Policy(_, it) => keyed.push((MetadataKey::Policy(it.id), document)),
             Resource::Schedule(_, it) => {
-                keyed.push((MetadataKey::Schedule(it.version.id), document))
+                keyed.push((MetadataKey::Schedule(it.version.id), document));
             }
             Resource::Alarm(it) => keyed.push((MetadataKey::Alarm(it.id), document)),
             Resource::LaunchConfiguration => {
-                launch_configurations.push((change.key.name.as_str(), document))
+                launch_configurations.push((change.key.name.as_str(), document));
             }
             Resource::Webhook(..) | Resource::Member(..) | Resource::Token(_) => {}
         }

@@ -85,7 +85,7 @@ impl Rounds<'_> {
 
         let in_flight = self.running.in_flight();
         let planning = context.app.plan_round(claim.lease, &client.launch, &listing, &in_flight);
-        let (plan, generation) = match self.running.poll_during(planning).await? {
+        let (plan, generation) = match self.running.poll_during(Box::pin(planning)).await? {
             Planned::Plan { plan, generation } => (plan, generation),
             Planned::Outdated(launch) => {
                 self.client = Arc::new(DriverClient { launch, ..*client });
@@ -132,8 +132,7 @@ impl Rounds<'_> {
     ) -> app::Result<Option<Duration>> {
         let DriverClient { context, claim, .. } = *self.client;
         let (poll, throttled_for) = (context.poll_interval, context.budget.throttled_for());
-        self.running
-            .poll_during(context.app.conclude_round(claim.lease, outcome, poll, throttled_for))
-            .await
+        let storing = context.app.conclude_round(claim.lease, outcome, poll, throttled_for);
+        self.running.poll_during(Box::pin(storing)).await
     }
 }

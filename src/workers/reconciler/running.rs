@@ -98,7 +98,7 @@ impl<'a> Running<'a> {
         CallResults { withheld: !self.calls.is_empty(), ..std::mem::take(&mut self.done) }
     }
 
-    /// Starts what there is room for. It stops once so many calls have failed that the backend is
+    /// Starts what there is room for. It stops once so many calls have failed that the provider is
     /// probably down.
     fn start_waiting(&mut self) {
         let failures = self.done.actions.iter().filter(|(_, result)| result.is_err()).count();
@@ -110,7 +110,7 @@ impl<'a> Running<'a> {
             let is_alike = |it: &&Action| is_delete(it) == is_delete(&action);
             let spare = match self.started.iter().filter(is_alike).count() {
                 0 => Some(None),
-                ..MOST_IN_FLIGHT => client.context.spare_calls.try_acquire().ok().map(Some),
+                1..MOST_IN_FLIGHT => client.context.spare_calls.try_acquire().ok().map(Some),
                 _ => None,
             };
             let Some(spare) = spare else {

@@ -115,32 +115,6 @@ impl Checker {
         self.spare -= 1;
     }
 
-    /// A shared outage alone costs no member that was serving.
-    pub fn survived(&self, first: &[u32], it: &Provider, scenario: &Scenario) {
-        use Fault::*;
-        let harmless = [
-            SharedOutage,
-            ListingLies,
-            ListingLags,
-            ListingFails,
-            CallsFail,
-            CallsAreSlow,
-            BalancerFails,
-            Crash,
-            ClockJump,
-            HandsOff,
-            SlowStops,
-        ];
-        let is_braked = scenario.has_balancer || scenario.size > 1;
-        if is_braked
-            && !scenario.is_tracked
-            && scenario.faults.iter().all(|it| harmless.contains(it))
-        {
-            let last: Vec<_> = it.machines.values().map(|machine| machine.id).collect();
-            assert_eq!(last, first, "members were replaced though none had a fault of its own");
-        }
-    }
-
     /// A load balancer is never emptied while the members in it run.
     pub fn reloading(&mut self, list: &[u32], desired: u32, it: &Provider, now: Millis) {
         let runs =
@@ -184,4 +158,27 @@ pub fn check_scale_in(decision: &Decision, to: u32, loads: &[f64], scenario: &Sc
     }
     let least = loads.iter().rev().take(12).copied().fold(f64::MAX, f64::min);
     assert!(least / f64::from(to) <= TARGET * 1.11, "at a load of {least}, {}", decision.message);
+}
+
+/// A shared outage alone costs no member that was serving.
+pub fn check_survival(first: &[u32], it: &Provider, scenario: &Scenario) {
+    use Fault::*;
+    let harmless = [
+        SharedOutage,
+        ListingLies,
+        ListingLags,
+        ListingFails,
+        CallsFail,
+        CallsAreSlow,
+        BalancerFails,
+        Crash,
+        ClockJump,
+        HandsOff,
+        SlowStops,
+    ];
+    let is_braked = scenario.has_balancer || scenario.size > 1;
+    if is_braked && !scenario.is_tracked && scenario.faults.iter().all(|it| harmless.contains(it)) {
+        let last: Vec<_> = it.machines.values().map(|machine| machine.id).collect();
+        assert_eq!(last, first, "members were replaced though none had a fault of its own");
+    }
 }

@@ -10,69 +10,27 @@ use super::{
     world::World,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
-    Resize,
-    Protect,
-    HandsOff,
-    Crash,
-    ClockJump,
-    CallsFail,
-    CallsAreSlow,
-    ListingFails,
-    ListingLags,
-    ListingLies,
-    BalancerFails,
-    MemberDies,
-    MemberStumbles,
-    MemberVanishes,
-    MemberFinishes,
-    AllDie,
-    SharedOutage,
-    SlowStops,
-    CountSetByHand,
-    PlatformRollout,
-    LoadChanges,
-    OtherPolicyShrinks,
-    MetricLate,
-    MetricStale,
-    MetricPartial,
-    MetricMissing,
+/// Defines the enum with a list of its variants, so that none can be left out of the runs.
+macro_rules! faults {
+    ($($name:ident),+ $(,)?) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Fault { $($name),+ }
+
+        impl Fault {
+            pub const ALL: &[Self] = &[$(Self::$name),+];
+        }
+    };
+}
+
+faults! {
+    Resize, Protect, HandsOff, Crash, ClockJump,
+    CallsFail, CallsAreSlow, ListingFails, ListingLags, ListingLies, BalancerFails,
+    MemberDies, MemberStumbles, MemberVanishes, MemberFinishes, AllDie, SharedOutage, SlowStops,
+    CountSetByHand, PlatformRollout,
+    LoadChanges, OtherPolicyShrinks, MetricLate, MetricStale, MetricPartial, MetricMissing,
 }
 
 impl Fault {
-    pub const ALL: [Self; 26] = {
-        use Fault::*;
-        [
-            Resize,
-            Protect,
-            HandsOff,
-            Crash,
-            ClockJump,
-            CallsFail,
-            CallsAreSlow,
-            ListingFails,
-            ListingLags,
-            ListingLies,
-            BalancerFails,
-            MemberDies,
-            MemberStumbles,
-            MemberVanishes,
-            MemberFinishes,
-            AllDie,
-            SharedOutage,
-            SlowStops,
-            CountSetByHand,
-            PlatformRollout,
-            LoadChanges,
-            OtherPolicyShrinks,
-            MetricLate,
-            MetricStale,
-            MetricPartial,
-            MetricMissing,
-        ]
-    };
-
     pub fn applies(self, by_count: bool, is_tracked: bool) -> bool {
         use Fault::*;
         match self {
@@ -115,13 +73,13 @@ impl World {
             Fault::ListingFails => provider.listing_fails_until = until,
             // Within `repair.after`: a driver that is wrong for longer is believed.
             Fault::ListingLags => {
-                provider.lag = self.rng.random_range(0..=self.scenario.after * 2 / 3)
+                provider.lag = self.rng.random_range(0..=self.scenario.after * 2 / 3);
             }
             Fault::ListingLies => provider.lie = Lie::ALL.into_iter().choose(&mut self.rng),
             Fault::BalancerFails => provider.balancer_fails_until = until,
             Fault::MemberDies => provider.befall(victim, Health::Dead),
             Fault::MemberStumbles => {
-                provider.befall(victim, Health::SickUntil(now + (until - now) / 4))
+                provider.befall(victim, Health::SickUntil(now + (until - now) / 4));
             }
             Fault::MemberVanishes => provider.vanish(victim),
             Fault::MemberFinishes => provider.befall(victim, Health::Finished),

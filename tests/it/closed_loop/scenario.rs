@@ -14,6 +14,7 @@ pub const TARGET: f64 = 60.0;
 pub const PERIOD: Millis = 10_000;
 
 #[derive(Debug, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are choices that combine freely")]
 pub struct Scenario {
     /// The driver scales a service by count, and names no members.
     pub by_count: bool,

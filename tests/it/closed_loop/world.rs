@@ -27,7 +27,7 @@ use tidegate::{
 
 use super::{
     Millis,
-    checker::{Checker, check_bound, check_scale_in},
+    checker::{Checker, check_bound, check_scale_in, check_survival},
     metric::Metric,
     provider::Provider,
     replica::Flight,
@@ -126,7 +126,7 @@ impl World {
         self.state.members.values_mut().for_each(|member| member.protected = false);
         self.nudge();
         self.converge();
-        self.checker.survived(&first, &self.provider, &self.scenario);
+        check_survival(&first, &self.provider, &self.scenario);
     }
 
     fn create_group(&mut self) {

@@ -84,8 +84,8 @@ async fn failing_calls_keep_to_the_logs_stated_rate() {
     for name in &names {
         provider.inject(name, "create", Fault::Fail);
     }
-    let named = |name: &String| definition(20, json!({"name": name, "load_balancers": []}));
-    let groups: Vec<_> = names.iter().map(named).collect();
+    let define = |name: &String| definition(20, json!({"name": name, "load_balancers": []}));
+    let groups: Vec<_> = names.iter().map(define).collect();
     app.post("/v1/apply", json!({"manifest": {"groups": groups}})).await.ok();
     let creates =
         || names.iter().map(|it| provider.site(it).calls_of("create").len()).sum::<usize>();

@@ -203,7 +203,7 @@ fn answer(work: Work, result: GroupResult) -> Option<Work> {
     match result {
         GroupResult::Locked => return Some(work),
         GroupResult::Deleted => {
-            fail([work], &Error::NotFound("the group has been deleted".to_owned()))
+            fail([work], &Error::NotFound("the group has been deleted".to_owned()));
         }
         GroupResult::Decided(results) => {
             work.jobs.into_iter().zip(results).for_each(|(job, result)| job.answer(result));

@@ -28,8 +28,8 @@ const MOST: usize = 100;
 const LATEST: Seconds = Seconds::new(60);
 
 impl LoadedGroup {
-    /// Keeps those of the `stale` alerts that may be firing still, and says whether there are any.
-    pub(super) fn keep_refired(&mut self, id: PolicyId, stale: &[&Alert]) -> bool {
+    /// Keeps those of the `late` alerts that may be firing still, and says whether there are any.
+    pub(super) fn keep_refired(&mut self, id: PolicyId, late: &[&Alert]) -> bool {
         let fired_since = |known: &KnownAlarm| known.hold.is_some() || known.changed_at.is_some();
         let doubtful = |alert: &&Alert| match (alert.timing, &alert.state) {
             (Timing::Span { .. }, AlertState::Firing(Reading { value, threshold, .. }))
@@ -40,7 +40,7 @@ impl LoadedGroup {
             }
             _ => None,
         };
-        let doubtful: Vec<_> = stale.iter().filter_map(doubtful).collect();
+        let doubtful: Vec<_> = late.iter().filter_map(doubtful).collect();
         let Some(state) = self.state_of(id) else { return false };
         let mut kept = false;
         for (fingerprint, new) in doubtful {

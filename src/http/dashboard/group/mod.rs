@@ -98,7 +98,7 @@ pub async fn page(
     let (members, held) = (members::card(&context).await?, triggers::held_alarms(&context).await?);
     let (alarms, schedules) =
         (triggers::alarms(&context).await?, triggers::schedules(&context).await?);
-    let content = html! {
+    let body = html! {
         @if let Some(failed_form) = &failed_form { (notice(failed_form.tone, &failed_form.message)) }
         @if let Some(decided) = decided { p.notice.good role="status" { (decided.entry.decision.message) } }
         (summary(&view, &listed))
@@ -110,7 +110,7 @@ pub async fn page(
             }
         }
     };
-    let page = Page::new(name.as_str(), content);
+    let page = Page::new(name.as_str(), body);
     Ok(visitor.live(page, &params.link(&group_path(name)), REFRESH_SECONDS).into_response())
 }
 
