@@ -1,4 +1,4 @@
-//! One group in the pure ledger, driven by JSON under a clock that the test sets.
+//! One `LoadedGroup`, driven by JSON under a clock that the test sets.
 
 use chrono::TimeDelta;
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! Schedules: the rules on a ledger with a pretend clock, and then the real server.
+//! Schedules: the rules on a `LoadedGroup` with a pretend clock, and then the real server.
 
 mod api;
 mod calendar;

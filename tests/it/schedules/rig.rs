@@ -1,4 +1,4 @@
-//! A ledger on a pretend clock.
+//! A `LoadedGroup` on a pretend clock.
 
 use serde_json::{Value, json};
 use tidegate::{
