@@ -1,7 +1,7 @@
 //! One group on a clock that the test moves.
 //!
 //! As in the store, each step loads the group anew with no more than it asks for, and keeps no more
-//! than its journal names. So a rule that forgets to recall or to write something fails here too.
+//! than its changes name. So a rule that forgets to recall or to write something fails here too.
 
 use std::collections::BTreeMap;
 

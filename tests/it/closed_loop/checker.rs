@@ -134,11 +134,17 @@ pub fn check_bound(it: &Provider, scenario: &Scenario) {
 }
 
 /// No policy scales in at a value above the target, nor below what the load has lately needed.
-pub fn check_scale_in(decision: &Decision, to: u32, loads: &[f64], scenario: &Scenario) {
+pub fn check_scale_in(
+    decision: &Decision,
+    to: u32,
+    loads: &[f64],
+    was_listed: bool,
+    scenario: &Scenario,
+) {
     let value = decision.value.map(Number::get);
     assert!(value.is_none_or(|value| value < TARGET), "{}", decision.message);
-    // Members that came and went between two listings have diluted the value unseen.
-    if scenario.has(Fault::CountSetByHand) {
+    // Members that no listing has shown may have diluted the value.
+    if !was_listed || scenario.has(Fault::CountSetByHand) {
         return;
     }
     // A target that has no data cannot hold back another policy.

@@ -249,7 +249,8 @@ impl World {
                 decision.subject.as_ref().map(|it| (it.from.get(), it.to.get())).unwrap();
             self.checker.resized(from, to);
             if to < from && decision.policy.is_some() {
-                check_scale_in(decision, to, &self.metric.loads, &self.scenario);
+                let was_listed = self.provider.listing_fails_until + PERIOD < self.now;
+                check_scale_in(decision, to, &self.metric.loads, was_listed, &self.scenario);
             }
         }
         if nudges {

@@ -36,6 +36,8 @@ pub struct Cursor {
     used_through: Option<Time>,
     /// How many members were ready then.
     ready: Option<Size>,
+    /// The same, with those that were leaving.
+    with_leaving: Option<Size>,
     /// Another number were ready at some evaluation since, perhaps one without a value.
     #[serde(default)]
     members_changed: bool,
@@ -92,7 +94,8 @@ impl Cursor {
         // Members that became ready during the period did not carry all of its load.
         let throughout = before.min(ready);
         let high = value > rule.target_value;
-        let with_leaving = before.max(Size::saturating(ready.get() + members.leaving.get()));
+        let present = Size::saturating(ready.get() + members.leaving.get());
+        let with_leaving = self.with_leaving.replace(present).unwrap_or(before).max(present);
         let new = |high_carriers| {
             let carriers = if high { high_carriers } else { ready };
             Streak { value, first_ready: ready, carriers, with_leaving, repeats: 0 }

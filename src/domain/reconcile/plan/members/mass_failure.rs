@@ -155,8 +155,9 @@ impl Planner<'_> {
             self.state.failed_replacements = 0;
         }
         // The trial stays only to replace a member that is confirmed to have failed.
-        let is_needed =
-            self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed));
+        let has_failed =
+            |it: &Member| it.failure_recorded || self.is_confirmed(it, Symptom::Failed);
+        let is_needed = self.members().any(|it| it.is_down() && has_failed(it));
         let goes = !is_needed && self.count(Member::is_staying) > self.desired;
         for trial in self.state.members.values_mut().filter(|member| member.is_trial) {
             trial.is_trial = false;
