@@ -18,6 +18,9 @@ use crate::domain::{
 /// A saturated metric repeats too, so a high value counts as new after this many periods.
 pub const MOST_REPEATS: u32 = 10;
 
+/// For how many repeats a low value is taken to include members that have since left.
+const LEAVING_REPEATS: u32 = 3;
+
 /// Values that differ by less than this fraction differ only by the rounding of an average.
 const SAME: f64 = 1e-9;
 
@@ -142,10 +145,10 @@ impl Cursor {
 
 impl Streak {
     /// The members that may be in a low average without being carriers. A steady load repeats its
-    /// value too, so they are counted only for [`MOST_REPEATS`] periods.
+    /// value too, so they are counted only for [`LEAVING_REPEATS`] periods.
     fn leaving(self) -> Size {
         let leaving = self.with_leaving.get().saturating_sub(self.carriers.get());
-        if self.repeats < MOST_REPEATS { Size::saturating(leaving) } else { Size::ZERO }
+        if self.repeats <= LEAVING_REPEATS { Size::saturating(leaving) } else { Size::ZERO }
     }
 
     fn repeat(&mut self, ready: Size, high: bool) {
