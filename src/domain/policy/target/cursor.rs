@@ -18,9 +18,6 @@ use crate::domain::{
 /// A saturated metric repeats too, so a high value counts as new after this many periods.
 pub const MOST_REPEATS: u32 = 10;
 
-/// For how many repeats a low value is taken to include members that have since left.
-const LEAVING_REPEATS: u32 = 3;
-
 /// Values that differ by less than this fraction differ only by the rounding of an average.
 const SAME: f64 = 1e-9;
 
@@ -39,8 +36,8 @@ pub struct Cursor {
     used_through: Option<Time>,
     /// How many members were ready then.
     ready: Option<Size>,
-    /// The same, with those that were leaving.
-    with_leaving: Option<Size>,
+    /// How many were leaving then.
+    leaving: Option<Size>,
     /// Another number were ready at some evaluation since, perhaps one without a value.
     #[serde(default)]
     members_changed: bool,
@@ -54,9 +51,7 @@ struct Streak {
     /// How many members were ready when the value first came.
     first_ready: Size,
     carriers: Size,
-    /// `first_ready`, with the members that were leaving or had just left.
-    with_leaving: Size,
-    /// In how many periods it came again while one of those counts was out of date.
+    /// In how many periods it came again while `first_ready` or `carriers` was out of date.
     repeats: u32,
 }
 
@@ -90,6 +85,8 @@ impl Cursor {
         let mut observation =
             Observation { incomplete, ..Observation::new(rule, value, members, now) };
         let (last, members_changed) = (self.streak.take(), mem::take(&mut self.members_changed));
+        // Members that left during the period may be in its average.
+        let some_left = self.leaving.replace(members.leaving) > Some(members.leaving);
         if !rule.per_member {
             return Some(Read { observation, stuck: false });
         }
@@ -97,14 +94,12 @@ impl Cursor {
         // Members that became ready during the period did not carry all of its load.
         let throughout = before.min(ready);
         let high = value > rule.target_value;
-        let present = Size::saturating(ready.get() + members.leaving.get());
-        let with_leaving = self.with_leaving.replace(present).unwrap_or(before).max(present);
         let new = |high_carriers| {
             let carriers = if high { high_carriers } else { ready };
-            Streak { value, first_ready: ready, carriers, with_leaving, repeats: 0 }
+            Streak { value, first_ready: ready, carriers, repeats: 0 }
         };
         let mut stuck = false;
-        observation.unsettled |= members_changed || before != ready;
+        observation.unsettled |= members_changed || some_left || before != ready;
         let streak = match last {
             // The last value had no carriers, so nothing was done about it. Treat this one as new.
             Some(last) if last.carriers == Size::ZERO => new(throughout),
@@ -127,8 +122,7 @@ impl Cursor {
             None => new(throughout),
         };
         self.streak = Some(streak);
-        let leaving = streak.leaving().max(members.leaving);
-        observation.size = rule.wanted(value, streak.carriers, MemberCounts { leaving, ..members });
+        observation.size = rule.wanted(value, streak.carriers, members);
         Some(Read { observation, stuck })
     }
 
@@ -144,23 +138,13 @@ impl Cursor {
 }
 
 impl Streak {
-    /// The members that may be in a low average without being carriers. A steady load repeats its
-    /// value too, so they are counted only for [`LEAVING_REPEATS`] periods.
-    fn leaving(self) -> Size {
-        let leaving = self.with_leaving.get().saturating_sub(self.carriers.get());
-        if self.repeats <= LEAVING_REPEATS { Size::saturating(leaving) } else { Size::ZERO }
-    }
-
     fn repeat(&mut self, ready: Size, high: bool) {
         // A low value may have been measured at any of these sizes. Assume the largest, which
         // scales in least.
         if !high {
             self.carriers = self.carriers.max(ready);
         }
-        if self.first_ready != ready
-            || self.carriers != ready
-            || (!high && self.with_leaving != ready)
-        {
+        if self.first_ready != ready || self.carriers != ready {
             self.repeats = self.repeats.saturating_add(1);
         }
     }
