@@ -88,7 +88,7 @@ async fn the_guides_manifest_gets_the_plan_that_it_shows() {
     let drivers = provider.config("").replace("fleet", "local");
     let config = format!("{drivers}[sources.prom]\nurl = 'http://{}'", source.address);
     let app = TestApp::start_with(|launch| launch.config(&config)).await;
-    let (guide, folder) = (Page::read("docs/deploying.md"), tempfile::tempdir().unwrap());
+    let (guide, folder) = (Page::read("docs/guides/deploy.md"), tempfile::tempdir().unwrap());
     let path = folder.path().join("web.yaml");
     let manifest = guide.blocks("yaml").next().unwrap();
 
