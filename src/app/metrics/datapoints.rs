@@ -82,7 +82,7 @@ impl App {
             outcomes.push(sampled_queries::Outcome { series, error, partial });
         }
         let mut db = self.0.stores.sampling.begin(Transaction::Edit).await?;
-        datapoints::add_open(&mut db, &buckets).await?;
+        datapoints::add_unlogged(&mut db, &buckets).await?;
         sampled_queries::note(&mut db, &outcomes).await?;
         Ok(db.finish().await?)
     }

@@ -1,4 +1,4 @@
-//! Looking after what is kept outside Postgres's log: leases, sampling times and open buckets.
+//! Looking after what is kept outside Postgres's log: leases, due times, tracking and samples.
 
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ impl App {
         Ok(filled_at)
     }
 
-    /// Makes some of the sampled buckets whose time is over durable, and says whether there may be
+    /// Makes some of the sampled minutes that are over durable, and says whether there may be
     /// more.
     pub async fn close_buckets(&self) -> Result<bool> {
         let mut db = self.0.stores.upkeep.session().await?;

@@ -103,6 +103,26 @@ impl PolicyState {
         }
     }
 
+    /// Whether it differs from `other` in more than its tracking, which each value changes.
+    pub fn differs_beyond_tracking(&self, other: &Self) -> bool {
+        // No `..`, so that a new field cannot be forgotten here.
+        let Self {
+            firing,
+            answered_through,
+            tracking: _,
+            forecast,
+            pending,
+            refired,
+            empty_evaluations,
+        } = self;
+        *firing != other.firing
+            || *answered_through != other.answered_through
+            || *forecast != other.forecast
+            || *pending != other.pending
+            || *refired != other.refired
+            || *empty_evaluations != other.empty_evaluations
+    }
+
     /// The reading that is waiting for a cooldown, unless it has become too old.
     pub fn pending_at(&self, now: Time) -> Option<&Pending> {
         self.pending.as_ref().filter(|pending| now < pending.until)

@@ -99,7 +99,7 @@ pub async fn readings(db: &mut Session, names: &[&Name]) -> Result<Vec<AlarmRead
 /// The present time, the next alarm evaluation and the next target policy evaluation.
 pub async fn next_due(db: &mut Session) -> Result<(Time, Option<Time>, Option<Time>)> {
     let query = sqlx::query_as(
-        "SELECT now(), (SELECT min(attempt_at) FROM alarms), (SELECT min(due_at) FROM policies)",
+        "SELECT now(), (SELECT min(attempt_at) FROM alarms), (SELECT min(due_at) FROM policy_states)",
     );
     Ok(query.fetch_one(db.connection()?).await?)
 }

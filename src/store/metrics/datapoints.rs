@@ -1,4 +1,4 @@
-//! The tables `datapoints` and `open_datapoints`.
+//! The tables `datapoints` and `unlogged_datapoints`.
 
 use std::collections::HashMap;
 
@@ -32,18 +32,20 @@ pub async fn add(db: &mut Session, buckets: &Buckets) -> Result<()> {
     write(db, sql, buckets).await
 }
 
-/// As [`add`], but a crash of Postgres loses each bucket until it is [`close`]d.
-pub async fn add_open(db: &mut Session, buckets: &Buckets) -> Result<()> {
-    let sql = merge!("open_datapoints", "SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)");
+/// As [`add`], but a crash of Postgres loses the seconds, and the minutes that are not [`close`]d.
+pub async fn add_unlogged(db: &mut Session, buckets: &Buckets) -> Result<()> {
+    let sql =
+        merge!("unlogged_datapoints", "SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)");
     write(db, sql, buckets).await
 }
 
-/// Makes a chunk of the open buckets that end by `time` durable, and says whether there may be more.
+/// Makes a chunk of the minutes that end by `time` durable, and says whether there may be more.
 pub async fn close(db: &mut Session, time: Time) -> Result<bool> {
     let query = sqlx::query(concat!(
         "WITH closed AS (
-             DELETE FROM open_datapoints WHERE ctid = ANY(ARRAY(
-                 SELECT ctid FROM open_datapoints WHERE at + make_interval(secs => width) <= $1
+             DELETE FROM unlogged_datapoints WHERE ctid = ANY(ARRAY(
+                 SELECT ctid FROM unlogged_datapoints
+                 WHERE width = 60 AND at <= $1 - interval '1 minute'
                  LIMIT $2 FOR UPDATE SKIP LOCKED))
              RETURNING series, width, at, expires_at, count, sum, min, max, partial
          ) ",
@@ -84,7 +86,7 @@ pub async fn measure(db: &mut Session, wanted: &[(SeriesKey, Window)]) -> Result
            AS wanted (series, width, period, since, until, first_block, last_block, place),
          LATERAL (SELECT date_bin(make_interval(secs => wanted.period), at, wanted.since),
                          sum(count), sum(sum), min(min), max(max), bool_or(partial)
-                  FROM (TABLE datapoints UNION ALL TABLE open_datapoints) AS buckets
+                  FROM (TABLE datapoints UNION ALL TABLE unlogged_datapoints) AS buckets
                   WHERE expires_at = ANY(ARRAY(
                           SELECT generate_series(first_block, last_block, make_interval(secs => $8))))
                     AND series = wanted.series AND width = wanted.width

@@ -21,11 +21,16 @@ use crate::{
 };
 
 /// The right to work on a group. It ends when a newer generation is given out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, FromRow)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Lease {
-    #[sqlx(rename = "group_id")]
     pub group: GroupId,
     pub generation: i64,
+}
+
+impl FromRow<'_, PgRow> for Lease {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        Ok(Self { group: row.try_get("group_id")?, generation: row.try_get("generation")? })
+    }
 }
 
 /// A lease, with all that is needed to observe its group.

@@ -11,8 +11,12 @@ use sqlx::{
 use crate::{
     domain::{
         Time,
-        group::cooldown::{LastChange, Stamp},
+        group::{
+            Group,
+            cooldown::{LastChange, Stamp},
+        },
         policy::{Policy, PolicySpec, PolicyState, Sustain},
+        scaling::loaded_group::StoredGroup,
         value::{id::GroupId, size::Size},
     },
     store::{
@@ -28,16 +32,37 @@ macro_rules! of_group {
         "ARRAY(SELECT (p.id, p.name, p.revision, p.rule, p.cooldown::integer, p.enabled,
                        p.honor_group_cooldown, p.share_cooldown, p.duplicate_window::integer,
                        p.sustain::integer, p.sustain_max_changes, p.changed_at, p.change_direction,
-                       p.change_cause, p.change_settled_at, p.memory)
+                       p.change_cause, p.change_settled_at, p.memory,
+                       CASE WHEN p.due_at IS NOT NULL
+                            THEN (SELECT state FROM policy_states WHERE policy_id = p.id) END)
                FROM policies AS p WHERE p.group_id = groups.id) AS policies"
     };
 }
 pub(super) use of_group;
 
-pub(in crate::store) async fn of_groups(
+/// An element of [`of_group`].
+pub(super) struct PolicyRow {
+    policy: Policy,
+    /// It reads a metric, but `policy_states` has lost its state, so it has this table's older one.
+    has_lost_state: bool,
+}
+
+/// A group with its policies, as read at `now`.
+pub(super) fn stored_group(group: Group, rows: Vec<PolicyRow>, now: Time) -> StoredGroup {
+    let desired = group.state.desired;
+    let policies = rows.into_iter().map(|PolicyRow { mut policy, has_lost_state }| {
+        if has_lost_state {
+            policy.state.tracking.resume(desired, now);
+        }
+        policy
+    });
+    StoredGroup::new(group, policies, now)
+}
+
+pub(super) async fn of_groups(
     db: &mut Session,
     groups: &[GroupId],
-) -> Result<Vec<(GroupId, Vec<Policy>)>> {
+) -> Result<Vec<(GroupId, Vec<PolicyRow>)>> {
     let sql = concat!("SELECT id, ", of_group!(), " FROM unnest($1) AS groups (id)");
     Ok(sqlx::query_as(sql).bind(groups).fetch_all(db.connection()?).await?)
 }
@@ -74,10 +99,10 @@ pub(in crate::store) fn update(writes: &mut Writes, policies: &[(GroupId, &Polic
         .update("policies", &["id"]);
 }
 
-impl Decode<'_, Postgres> for Policy {
+impl Decode<'_, Postgres> for PolicyRow {
     fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
         let mut fields = PgRecordDecoder::new(value)?;
-        Ok(Self {
+        let mut policy = Policy {
             id: fields.try_decode()?,
             name: fields.try_decode()?,
             revision: fields.try_decode()?,
@@ -92,7 +117,15 @@ impl Decode<'_, Postgres> for Policy {
             },
             last_change: last_change(&mut fields)?,
             state: fields.try_decode::<Option<Json<_>>>()?.unwrap_or_default().0,
-        })
+        };
+        let has_lost_state = match fields.try_decode::<Option<Json<_>>>()? {
+            Some(Json(state)) => {
+                policy.state = state;
+                false
+            }
+            None => policy.due_at().is_some(),
+        };
+        Ok(Self { policy, has_lost_state })
     }
 }
 
@@ -111,13 +144,13 @@ fn last_change(fields: &mut PgRecordDecoder<'_>) -> Result<Option<LastChange>, B
     }))
 }
 
-impl Type<Postgres> for Policy {
+impl Type<Postgres> for PolicyRow {
     fn type_info() -> PgTypeInfo {
         <(i64,)>::type_info()
     }
 }
 
-impl PgHasArrayType for Policy {
+impl PgHasArrayType for PolicyRow {
     fn array_type_info() -> PgTypeInfo {
         <(i64,)>::array_type_info()
     }

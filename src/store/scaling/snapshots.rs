@@ -2,10 +2,10 @@
 
 use sqlx::{FromRow, Row, postgres::PgRow};
 
-use super::groups::GroupRow;
+use super::{groups::GroupRow, policies};
 pub use crate::store::db::writes::GroupVersion;
 use crate::{
-    domain::{policy::Policy, scaling::loaded_group::StoredGroup, value::id::GroupId},
+    domain::{scaling::loaded_group::StoredGroup, value::id::GroupId},
     store::{Result, Session},
 };
 
@@ -41,7 +41,6 @@ impl FromRow<'_, PgRow> for Snapshot {
         let GroupRow { group, now } = GroupRow::from_row(row)?;
         let version =
             GroupVersion { group: group.id, row: row.try_get("row_version")?, read_at: now };
-        let policies: Vec<Policy> = row.try_get("policies")?;
-        Ok(Self { stored: StoredGroup::new(group, policies, now), version })
+        Ok(Self { stored: policies::stored_group(group, row.try_get("policies")?, now), version })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     activities,
     groups::{self, GroupRow},
-    known_alarms, policies, receipts, schedules,
+    known_alarms, policies, policy_states, receipts, schedules,
     snapshots::GroupVersion,
     webhooks::{self, WebhookDelivery},
 };
@@ -31,10 +31,10 @@ pub async fn load(db: &mut Session, groups: Vec<GroupRow>) -> Result<Groups> {
     // Every group gets the latest of the read times, which is after the last lock was taken.
     let now = groups.iter().map(|found| found.now).max().unwrap_or_default();
     let ids: Vec<_> = groups.iter().map(|found| found.group.id).collect();
-    let mut policies: HashMap<_, _> = policies::of_groups(db, &ids).await?.into_iter().collect();
+    let mut rows: HashMap<_, _> = policies::of_groups(db, &ids).await?.into_iter().collect();
     let stored = |GroupRow { group, .. }| {
-        let policies = policies.remove(&group.id).unwrap_or_default();
-        (group.id, StoredGroup::new(group, policies, now))
+        let rows = rows.remove(&group.id).unwrap_or_default();
+        (group.id, policies::stored_group(group, rows, now))
     };
     let mut groups = groups.into_iter().map(stored).collect();
     load_alarms(db, &mut groups, &[]).await?;
@@ -128,6 +128,7 @@ pub async fn save_decisions(
     let mut writes = if_unchanged.map(Writes::if_unchanged).unwrap_or_default();
     groups::update(&mut writes, &gather(changes, |it| [it]));
     policies::update(&mut writes, &gather(changes, |it| it.policies.iter().copied()));
+    policy_states::save(&mut writes, &gather(changes, |it| it.evaluated.iter().copied()));
     schedules::update_progress(&mut writes, &gather(changes, |it| it.schedules.iter().copied()));
     known_alarms::save(&mut writes, &gather(changes, |it| &it.alarms));
     receipts::insert(&mut writes, &gather(changes, |it| &it.receipts));

@@ -48,6 +48,7 @@ pub async fn prune(
         (expired!("known_alarms", "expires_at"), Duration::ZERO),
         (expired!("sign_ins", "expires_at"), Duration::ZERO),
         (expired!("datapoints", "expires_at"), Duration::ZERO),
+        (expired!("unlogged_datapoints", "expires_at"), Duration::ZERO),
         (expired!("forecast_hours", "hour"), Duration::from_mins(forecast::KEPT.unsigned_abs())),
         (expired!("series", "seen_at"), series),
     ];

@@ -21,7 +21,6 @@ use crate::{
     },
     store::{
         Result, Session,
-        metrics::datapoints,
         scaling::{groups::IfLocked, stored_groups},
     },
 };
@@ -189,20 +188,24 @@ pub async fn history(db: &mut Session, times: Range<Time>, step: Step) -> Result
 
 /// Deletes the datapoints whose buckets start at `times`.
 pub async fn drop_datapoints(db: &mut Session, times: Range<Time>) -> Result<Chunk> {
-    if datapoints::close(db, times.end + Resolution::Minute.width()).await? {
-        return Ok(Chunk::Full);
-    }
     // The index begins with `expires_at`.
-    let sql = chunk!(
-        "DELETE FROM datapoints",
-        "datapoints",
-        "expires_at BETWEEN $2 AND $3 AND width = $4 AND at >= $5 AND at < $6"
-    );
-    let bind = |it: Resolution| {
+    macro_rules! delete {
+        ($table:literal) => {
+            chunk!(
+                concat!("DELETE FROM ", $table),
+                $table,
+                "expires_at BETWEEN $2 AND $3 AND width = $4 AND at >= $5 AND at < $6"
+            )
+        };
+    }
+    let bind = |sql, it: Resolution| {
         let blocks = limited(sql).bind(it.expiry(times.start)).bind(it.expiry(times.end));
         blocks.bind(it.width()).bind(times.start).bind(times.end)
     };
-    run(db, Resolution::ALL.map(bind)).await
+    // Rows move from the first table to the second, so in this order none is missed.
+    let unlogged =
+        run(db, Resolution::ALL.map(|it| bind(delete!("unlogged_datapoints"), it))).await?;
+    Ok(unlogged.max(run(db, Resolution::ALL.map(|it| bind(delete!("datapoints"), it))).await?))
 }
 
 type Statement = Query<'static, Postgres, PgArguments>;

@@ -18,6 +18,8 @@ use tidegate::{
     },
 };
 
+use crate::metrics::with;
+
 const HOUR: Minute = 60;
 const DAY: Minute = 24 * HOUR;
 
@@ -47,11 +49,6 @@ fn office(minute: Minute) -> f64 {
 fn wave(minute: Minute) -> f64 {
     let turns = f64::from(i32::try_from(minute % DAY).unwrap()) / 1440.0;
     40.0 + 20.0 * (turns * std::f64::consts::TAU).sin()
-}
-
-fn with(mut base: Value, more: &Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    base
 }
 
 /// A group with a driver and one target policy, in which a member's worth is 100.

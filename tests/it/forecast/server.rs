@@ -97,7 +97,9 @@ async fn a_server_forecasts_on_its_first_day_what_the_simulator_does() {
     // The model outlives a crash, and one that cannot be read is fitted again.
     app.server.crash_and_restart().await;
     status(&app, "expects").await;
-    app.db.execute("UPDATE forecasts SET model = '7'; UPDATE policies SET memory = NULL").await;
+    let forget = "UPDATE forecasts SET model = '7'; UPDATE policies SET memory = NULL;
+        UPDATE policy_states SET state = NULL";
+    app.db.execute(forget).await;
     let fitted = "SELECT count(*) FROM forecasts WHERE model ? 'fit'";
     eventually_eq(1, async || app.db.count(fitted).await).await;
 

@@ -39,6 +39,23 @@ impl Rig {
         self.server.put(&format!("/v1/alarms/each-{period}"), alarm).await.ok();
     }
 
+    /// A target that wants all of the group's members, at each second's value.
+    async fn add_target(&self) {
+        let metric = json!({"source": "prom", "query": "up"});
+        let target = json!({"metric": metric, "period": 1, "target_value": 1});
+        self.server.put("/v1/groups/web/policies/track", target).await.ok();
+    }
+
+    /// Waits until the target has been evaluated on a few more values.
+    async fn evaluations(&self) {
+        let evaluated = || {
+            let sum = "SELECT coalesce(sum(count), 0) FROM activities WHERE value IS NOT NULL";
+            self.postgres.ask(sum).parse::<u32>().unwrap()
+        };
+        let before = evaluated();
+        eventually_eq(true, async || evaluated() >= before + 3).await;
+    }
+
     fn count(&self, rows: &str) -> u32 {
         self.postgres.ask(&format!("SELECT count(*) FROM {rows}")).parse().unwrap()
     }
@@ -76,7 +93,7 @@ async fn samples_are_kept_no_finer_than_their_period_needs() {
     let rig = Rig::start().await;
     rig.add_alarm(60).await;
 
-    let all = "(TABLE datapoints UNION ALL TABLE open_datapoints) AS buckets";
+    let all = "(TABLE datapoints UNION ALL TABLE unlogged_datapoints) AS buckets";
     eventually_eq(true, async || rig.count(all) > 0).await;
 
     assert_eq!(rig.count(&format!("{all} WHERE width <> 60")), 0);
@@ -84,9 +101,30 @@ async fn samples_are_kept_no_finer_than_their_period_needs() {
 }
 
 #[tokio::test]
-async fn after_a_crash_of_postgres_groups_are_repaired_and_queries_sampled() {
+async fn a_target_that_changes_nothing_logs_neither_its_state_nor_its_seconds() {
     let rig = Rig::start().await;
-    rig.add_alarm(1).await;
+    rig.add_target().await;
+    rig.evaluations().await;
+    let version = |table| rig.postgres.ask(&format!("SELECT xmin FROM {table}"));
+
+    // A sample that a busy machine misses is a change that is logged, so some tries may fail.
+    eventually_eq((false, true), async || {
+        let (logged, unlogged) = (version("policies"), version("policy_states"));
+        rig.evaluations().await;
+        (version("policies") != logged, version("policy_states") != unlogged)
+    })
+    .await;
+
+    assert_eq!(rig.count("datapoints WHERE width = 1"), 0);
+    rig.stop().await;
+}
+
+#[tokio::test]
+async fn after_a_crash_of_postgres_groups_are_repaired_and_targets_evaluated() {
+    let rig = Rig::start().await;
+    rig.add_target().await;
+    rig.evaluations().await;
+    rig.postgres.ask("UPDATE unlogged_datapoints SET at = at - interval '1h' WHERE width = 60");
     eventually_eq(true, async || rig.count("datapoints") > 0).await;
     let (closed, filled_at) = (rig.count("datapoints"), rig.postgres.ask("TABLE unlogged"));
 
@@ -96,7 +134,27 @@ async fn after_a_crash_of_postgres_groups_are_repaired_and_queries_sampled() {
     assert!(rig.count("datapoints") >= closed);
     eventually_eq(2, async || rig.provider.site("web").members.len()).await;
     assert_ne!(rig.postgres.ask("TABLE unlogged"), filled_at, "the crash emptied nothing");
-    let now = rig.count("datapoints");
-    eventually_eq(true, async || rig.count("datapoints") > now).await;
+    rig.evaluations().await;
+    rig.stop().await;
+}
+
+#[tokio::test]
+async fn a_target_whose_state_is_lost_goes_on_from_the_groups_size() {
+    let rig = Rig::start().await;
+    let target = json!({"metric": {"name": "cpu"}, "period": "1h", "target_value": 50});
+    rig.server.put("/v1/groups/web/policies/track", target).await.ok();
+    let down = json!({"adjustment_type": "ChangeInCapacity", "scaling_adjustment": -1});
+    rig.server.put("/v1/groups/web/policies/down", down).await.ok();
+    rig.server.patch("/v1/groups/web", json!({"min_size": 0})).await.ok();
+    let scale_in = async || {
+        rig.server.post("/v1/groups/web/policies/down/execute", json!({})).await.ok()["to"].clone()
+    };
+    assert_eq!(scale_in().await, 1);
+
+    rig.postgres.ask("TRUNCATE policy_states, unlogged");
+
+    assert_eq!(scale_in().await, 1);
+    eventually_eq(1, async || rig.count("policy_states WHERE state IS NOT NULL")).await;
+    assert_eq!(scale_in().await, 1);
     rig.stop().await;
 }

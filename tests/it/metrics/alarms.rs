@@ -47,7 +47,7 @@ async fn what_is_read_can_be_written_and_only_an_edit_changes_the_etag() {
     assert_eq!(app.put(path, policy.clone()).await.ok(), policy);
     let simple = app.patch(path, with(change(1), &json!({"type": "simple"}))).await.ok();
     assert_eq!(simple["type"], "simple");
-    assert_eq!(app.db.count("SELECT count(due_at) FROM policies").await, 0);
+    assert_eq!(app.db.count("SELECT count(due_at) FROM policy_states").await, 0);
 }
 
 #[tokio::test]

@@ -40,6 +40,50 @@ fn no_policy_goes_below_what_a_target_wants() {
     }
 }
 
+/// A group of 10 whose target `p1` has just lost the knowledge that it lately wanted them all.
+fn after_a_crash() -> World {
+    let mut world = World::new(10, &[change(-7), queue(&json!({"scale_in_after": 300}))]);
+    world.run(280, |_| [("queue", 20.0)]);
+    let old = world.loaded.policies().cloned().collect();
+    world.run(10, |_| [("queue", 100.0)]);
+    world.run(30, |_| [("queue", 20.0)]);
+    world.resume_from(old);
+    world
+}
+
+#[test]
+fn a_target_whose_tracking_was_lost_waits_a_whole_scale_in_after() {
+    let mut world = after_a_crash();
+    world.run(300, |_| [("queue", 20.0)]);
+    assert_eq!(world.size(), 10);
+    world.run(20, |_| [("queue", 20.0)]);
+    assert_eq!(world.size(), 2);
+}
+
+#[test]
+fn a_target_whose_tracking_was_lost_is_a_floor_before_its_next_value() {
+    let mut world = after_a_crash();
+    execute(&mut world, 0.0);
+    assert_eq!(world.size(), 10);
+
+    world.run(310, |_| []);
+    execute(&mut world, 0.0);
+    assert_eq!(world.size(), 3, "a target with no data is no floor for ever");
+}
+
+#[test]
+fn a_target_whose_tracking_was_lost_uses_no_period_twice_but_scales_out_on_the_next() {
+    let mut world = World::new(4, &[target("cpu", &json!({}))]);
+    let old = world.loaded.policies().cloned().collect();
+    world.run(10, |_| [("cpu", 120.0)]);
+    world.resume_from(old);
+
+    world.run(10, |_| []);
+    assert_eq!(world.sizes(), [8]);
+    world.run(10, |_| [("cpu", 90.0)]);
+    assert_eq!(world.sizes(), [8, 12]);
+}
+
 #[test]
 fn a_floor_that_is_not_reached_changes_nothing() {
     for (other, min_size, size, ending) in

@@ -85,7 +85,7 @@ fn an_alarms_value_is_not_multiplied_by_members_that_came_after_it() {
 }
 
 #[test]
-fn of_an_alarm_and_its_own_metric_a_target_acts_on_the_larger_wish() {
+fn of_an_alarm_and_its_own_metric_a_target_acts_on_the_larger_recommendation() {
     for (own, sent, value, size) in [(20.0, 500.0, 500, 50), (900.0, 500.0, 900, 90)] {
         let mut world = World::new(2, &[queue(&json!({}))]);
         watch(&mut world, &json!({}));

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::support::Api;
 
-fn with(mut base: Value, more: &Value) -> Value {
+pub fn with(mut base: Value, more: &Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }

@@ -81,7 +81,7 @@ fn noise_around_the_target_changes_nothing() {
 }
 
 #[test]
-fn it_scales_in_only_to_the_highest_recent_wish_and_says_so() {
+fn it_scales_in_only_to_the_highest_recent_recommendation_and_says_so() {
     let mut world = World::new(10, &[json!({"target_value": 1, "per_member": false})]);
     for (seconds, value, size) in [(1, 2.0, 10), (200, 6.0, 10), (150, 2.0, 6), (151, 2.0, 2)] {
         world.run(seconds, |_| []);

@@ -159,6 +159,15 @@ impl World {
         self.loaded.rewind(at(second));
     }
 
+    /// Goes on from an old copy of the policies, as a server does after a crash of Postgres.
+    pub fn resume_from(&mut self, mut policies: Vec<Policy>) {
+        let (group, now) = (self.loaded.group().clone(), at(self.second));
+        for policy in policies.iter_mut().filter(|policy| policy.due_at().is_some()) {
+            policy.state.tracking.resume(group.state.desired, now);
+        }
+        self.loaded = LoadedGroup::open(group, policies, now);
+    }
+
     /// As a server does, it wakes the group only when that says it is due.
     fn wake(&mut self, now: Time) {
         if self.loaded.group().state.due_at.is_some_and(|due| due <= now) {

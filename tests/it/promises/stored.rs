@@ -44,7 +44,7 @@ async fn what_each_release_stored_reads_back_whole() {
     }
 }
 
-/// With `RECORD_RELEASE=0.2`, this also keeps its dump as that release's.
+/// With `RECORD_RELEASE=0.3`, this also keeps its dump as that release's.
 #[tokio::test]
 async fn a_dump_holds_every_kind_of_resource() {
     let outside = Outside::start().await;

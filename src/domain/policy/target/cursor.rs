@@ -143,6 +143,11 @@ impl Cursor {
         self.streak = None;
     }
 
+    /// Counts every period that has ended by `now` as used.
+    pub fn skip_to(&mut self, now: Time) {
+        self.used_through = self.used_through.max(Some(now));
+    }
+
     pub fn rewind(&mut self, now: Time) {
         self.used_through = self.used_through.min(Some(now));
     }

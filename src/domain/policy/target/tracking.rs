@@ -103,6 +103,9 @@ pub struct Tracking {
     skipped_to: Option<Time>,
     pub evaluated_through: Option<Time>,
     stuck: Option<Stuck>,
+    /// When it went on from an old copy of itself, if it has had no value since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resumed_at: Option<Time>,
 }
 
 impl Tracking {
@@ -173,6 +176,7 @@ impl Tracking {
             .chain(self.latest.as_mut().map(|latest| &mut latest.at))
             .chain(self.stuck.as_mut().map(|stuck| &mut stuck.at))
             .chain(&mut self.skipped_to)
+            .chain(&mut self.resumed_at)
             .chain(&mut self.evaluated_through);
         for time in times {
             *time = now.min(*time);
@@ -190,6 +194,7 @@ impl Tracking {
     pub fn accept(&mut self, rule: &TargetRule, observation: Observation, desired: Size) {
         let (Observation { unsettled, at, .. }, size) = (observation, observation.allows(desired));
         self.skip_silence(rule, at);
+        self.resumed_at = None;
         // A new policy has no earlier recommendations, so it starts with the current size.
         if self.latest.replace(observation).is_none() {
             self.note(rule, Recommendation { size: desired, at });
@@ -205,7 +210,20 @@ impl Tracking {
     pub fn restart(&mut self) {
         (self.recommendations, self.latest, self.stabilized, self.stuck) =
             (Vec::new(), None, None, None);
+        self.resumed_at = None;
         self.metric.restart();
+    }
+
+    /// Goes on from an old copy, after the present one was lost. That may have wanted any size and
+    /// used any period, so the target wants the size that the group has, and waits for a new period.
+    pub fn resume(&mut self, desired: Size, now: Time) {
+        self.recommendations = vec![Recommendation { size: desired, at: now }];
+        (self.latest, self.stabilized, self.resumed_at) = (None, None, Some(now));
+        // Due at once, so that all this is saved.
+        self.evaluated_through = None;
+        for cursor in self.alarms.values_mut().chain([&mut self.metric]) {
+            cursor.skip_to(now);
+        }
     }
 
     /// The highest size wanted during the last `scale_in_after`, or failing that the last one.
@@ -217,9 +235,9 @@ impl Tracking {
         live.or(self.recommendations.last()).copied()
     }
 
-    /// Until when its last observation is valid.
+    /// Until when its recommendations count, if no new value comes.
     pub fn valid_until(&self, rule: &TargetRule) -> Option<Time> {
-        self.latest.map(|latest| latest.at + rule.value_lifetime())
+        Some(self.latest.map(|latest| latest.at).or(self.resumed_at)? + rule.value_lifetime())
     }
 
     /// Keeps time without data from counting toward `scale_in_after`, since it is no sign that the

@@ -25,8 +25,11 @@ pub struct Changes<'a> {
     pub status_changed: bool,
     /// The group is to be made due for the reconciler at once.
     pub nudges_reconciler: bool,
-    /// The policies whose `last_change`, state or due time differs.
+    /// The policies with a change that must outlast a crash.
     pub policies: Vec<&'a Policy>,
+    /// The policies that read a metric, or did until now, and whose state or due time differs.
+    /// One that is only here has changed just its tracking, which can be lost: see `Tracking::resume`.
+    pub evaluated: Vec<&'a Policy>,
     pub schedules: Vec<&'a Schedule>,
     pub alarms: Vec<ChangedAlarm<'a>>,
     pub receipts: Vec<(&'a ScopedKey, &'a Receipt)>,
@@ -55,6 +58,7 @@ impl Changes<'_> {
             status_changed,
             nudges_reconciler,
             policies,
+            evaluated,
             schedules,
             alarms,
             receipts,
@@ -62,7 +66,7 @@ impl Changes<'_> {
             condition_events,
         } = self;
         let rows = policies.len() + schedules.len() + alarms.len() + receipts.len() + entries.len();
-        rows + condition_events.len() == 0
+        rows + evaluated.len() + condition_events.len() == 0
             && !(*state_changed || *status_changed || *nudges_reconciler)
     }
 }
@@ -96,6 +100,22 @@ struct PolicyBaseline {
     due_at: Option<Time>,
 }
 
+impl PolicyBaseline {
+    fn has_lasting_change(&self, policy: &Policy) -> bool {
+        policy.last_change != self.last_change
+            || match (self.due_at, policy.due_at()) {
+                (Some(_), Some(_)) => policy.state.differs_beyond_tracking(&self.state),
+                (None, None) => policy.state != self.state,
+                _ => true,
+            }
+    }
+
+    fn has_evaluation(&self, policy: &Policy) -> bool {
+        let due_at = policy.due_at();
+        due_at != self.due_at || (due_at.is_some() && policy.state != self.state)
+    }
+}
+
 impl Baseline {
     pub fn of(
         StoredGroup { group, policies, alarms, receipts, schedules, .. }: &StoredGroup,
@@ -123,10 +143,6 @@ impl Baseline {
     pub fn changes_in<'a>(&self, loaded: &'a LoadedGroup) -> Changes<'a> {
         let (group, new_policy) = (&loaded.group, PolicyBaseline::default());
         let before = |policy: &Policy| self.policies.get(&policy.id).unwrap_or(&new_policy);
-        let has_changed = |it: &&Policy| {
-            let PolicyBaseline { last_change, state, due_at, .. } = before(it);
-            (&it.last_change, &it.state, &it.due_at()) != (last_change, state, due_at)
-        };
         let has_moved =
             |it: &&Schedule| self.schedules.get(&it.version.id) != Some(&(it.version, it.progress));
         let alarms = loaded.alarms.iter().filter_map(|(key @ (id, fingerprint), alarm)| {
@@ -141,9 +157,9 @@ impl Baseline {
             group,
             state_changed: group.state != self.state,
             status_changed: group.status != self.status,
-            nudges_reconciler: group.has_driver()
-                && self.is_outdated_for_reconciler(group, loaded.now),
-            policies: loaded.policies().filter(has_changed).collect(),
+            nudges_reconciler: group.has_driver() && self.needs_nudge(group, loaded.now),
+            policies: loaded.policies().filter(|it| before(it).has_lasting_change(it)).collect(),
+            evaluated: loaded.policies().filter(|it| before(it).has_evaluation(it)).collect(),
             schedules: loaded.schedules().filter(has_moved).collect(),
             alarms: alarms.collect(),
             receipts: loaded
@@ -157,11 +173,7 @@ impl Baseline {
     }
 
     /// Whether the reconciler needs a nudge. Becoming active needs none: the reconciler does that.
-    fn is_outdated_for_reconciler(
-        &self,
-        Group { revision, state, status, .. }: &Group,
-        now: Time,
-    ) -> bool {
+    fn needs_nudge(&self, Group { revision, state, status, .. }: &Group, now: Time) -> bool {
         *revision != self.revision
             || state.changes != self.state.changes
             || (status.phase != self.status.phase && status.phase != Phase::Active)
