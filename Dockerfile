@@ -4,7 +4,12 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /build
-COPY Cargo.toml Cargo.lock build.rs README.md ./
+# The dependencies are built for an empty program first, so that their layer outlasts a source edit.
+# The empty program is then cleaned away, or cargo could take it for newer than the real one.
+COPY Cargo.toml Cargo.lock ./
+RUN mkdir src && echo 'fn main() {}' > src/main.rs \
+    && cargo build --release --locked --bin tidegate \
+    && cargo clean --release --package tidegate
 COPY migrations migrations
 COPY src src
 RUN cargo build --release --locked --bin tidegate
