@@ -9,6 +9,7 @@ use super::{
     Exit,
     client::Client,
     output::{self, Format},
+    simulate::inputs::number,
 };
 use crate::{
     domain::{
@@ -88,10 +89,6 @@ fn amount(text: &str) -> Result<(AdjustmentType, i64), &'static str> {
         (false, _) => (AdjustmentType::Exact, text),
     };
     Ok((kind, digits.parse().map_err(|_| HINT)?))
-}
-
-fn number(text: &str) -> Result<Number, &'static str> {
-    text.parse().ok().and_then(Number::new).ok_or("must be a finite number, such as 70 or 0.5")
 }
 
 fn direction(text: &str) -> Result<Direction, &'static str> {

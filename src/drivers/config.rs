@@ -72,6 +72,16 @@ pub(super) enum Settings {
     Hetzner(Box<hetzner::Settings>),
 }
 
+impl Settings {
+    fn mode(&self) -> Mode {
+        match self {
+            Self::Custom(mode, ..) => *mode,
+            Self::Docker(_) | Self::Ec2(_) | Self::OpenStack(_) | Self::Hetzner(_) => Mode::Members,
+            Self::Swarm(_) | Self::Kubernetes(_) | Self::Nomad(_) => Mode::Count,
+        }
+    }
+}
+
 impl TryFrom<Value> for DriverConfig {
     type Error = Faults;
 
@@ -104,14 +114,7 @@ impl TryFrom<Value> for DriverConfig {
                     Settings::Hetzner(Box::new(hetzner::Settings::read(fields, timeout)?))
                 }
             };
-            let scales_by_count = matches!(
-                settings,
-                Settings::Custom(Mode::Count, ..)
-                    | Settings::Swarm(_)
-                    | Settings::Kubernetes(_)
-                    | Settings::Nomad(_)
-            );
-            if fields.has("probe") && scales_by_count {
+            if fields.has("probe") && settings.mode() == Mode::Count {
                 let why = "does nothing with a driver that scales by count, whose platform checks \
                            its own members: remove it";
                 fields.fault("probe", why);

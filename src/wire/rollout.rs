@@ -141,9 +141,9 @@ impl EarlierLaunch {
     }
 }
 
-impl From<rollout::Outdated> for OutOfDate {
+impl From<rollout::OutOfDate> for OutOfDate {
     fn from(
-        rollout::Outdated { group, are_replaced, count, names, message }: rollout::Outdated,
+        rollout::OutOfDate { group, are_replaced, count, names, message }: rollout::OutOfDate,
     ) -> Self {
         Self { group, replaced: are_replaced, count, members: names, message }
     }

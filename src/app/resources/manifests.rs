@@ -68,7 +68,7 @@ impl App {
         let listed = apply.manifest.groups.iter();
         let loaded =
             listed.filter_map(|it| Some(outcome.resources.groups.get(&it.group.name)?.group()));
-        let outdated = self.outdated(loaded.collect()).await?;
-        Ok(Applied::new(report, outdated, outcome))
+        let out_of_date = self.out_of_date(loaded.collect()).await?;
+        Ok(Applied::new(report, out_of_date, outcome))
     }
 }

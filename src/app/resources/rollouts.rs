@@ -6,7 +6,7 @@ use crate::{
         auth::access::Principal,
         edit::Scope,
         group::Group,
-        rollout::{Outdated, RolloutCommand},
+        rollout::{OutOfDate, RolloutCommand},
         value::name::Name,
         views::resources::GroupView,
     },
@@ -29,8 +29,8 @@ impl App {
     }
 
     /// The members that are out of date in `groups`, whose launches need not be stored yet.
-    pub(super) async fn outdated(&self, mut groups: Vec<&Group>) -> Result<Vec<Outdated>> {
-        groups.retain(|group| Outdated::may_concern(group));
+    pub(super) async fn out_of_date(&self, mut groups: Vec<&Group>) -> Result<Vec<OutOfDate>> {
+        groups.retain(|group| OutOfDate::may_concern(group));
         if groups.is_empty() {
             return Ok(Vec::new());
         }
@@ -39,6 +39,6 @@ impl App {
             groups.iter().map(|it| (it.id, it.status.versions.written())).collect();
         let found = members::of_other_versions(&mut db, &written).await?;
         db.finish().await?;
-        Ok(groups.into_iter().filter_map(|it| Outdated::among(it, found.get(&it.id)?)).collect())
+        Ok(groups.into_iter().filter_map(|it| OutOfDate::among(it, found.get(&it.id)?)).collect())
     }
 }

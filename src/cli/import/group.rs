@@ -8,14 +8,16 @@ use super::{
     Plan, Properties, Result, functions::Resolver, launch, members, plan::merged, properties::at,
 };
 use crate::domain::{
-    aws::meaning::{DEFAULT_COOLDOWN, launch::has_weights, termination},
+    aws::{
+        launch::MIXED,
+        meaning::{self, DEFAULT_COOLDOWN, launch::has_weights, termination},
+    },
     group::ScaleInOrder,
     input::fault::Faults,
-    value::{labels::Labels, seconds::Seconds, size::Size},
+    value::{labels::Labels, size::Size},
 };
 
 pub const NAME: &str = "AutoScalingGroupName";
-pub const MIXED: &str = "MixedInstancesPolicy";
 
 pub fn read(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     let name = Resolver::new(from.template).name_of(from.id)?;
@@ -23,9 +25,8 @@ pub fn read(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     let mixed = counted_in_instances(from)?;
     let default = (!from.template.is_heat()).then_some(DEFAULT_COOLDOWN);
     let cooldown = from.get("Cooldown")?.or(default);
-    // -1 is how AWS spells "none".
-    let warm_up = from.get::<i64>("DefaultInstanceWarmup")?.filter(|seconds| *seconds != -1);
-    let warm_up = at("DefaultInstanceWarmup", warm_up.map(Seconds::try_from).transpose())?;
+    let warm_up = from.get("DefaultInstanceWarmup")?.map_or(Ok(None), meaning::warmup);
+    let warm_up = at("DefaultInstanceWarmup", warm_up)?;
     let min_size: Size = from.need("MinSize")?;
     let fields = json!({
         "min_size": min_size,

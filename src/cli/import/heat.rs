@@ -28,6 +28,12 @@ pub fn group(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
         from.leave_out(updates::OF_HEAT, members::NEEDS_DRIVER);
         (None, None)
     };
+    if launch.is_some() {
+        from.remark(
+            "to do: resource is copied into launch as it is, which suits a driver of your own; for \
+             a built-in driver, rewrite launch with that driver's keys",
+        );
+    }
     let fields = json!({
         "min_size": min_size,
         "max_size": from.need::<Size>("max_size")?,

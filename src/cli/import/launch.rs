@@ -2,17 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::{Plan, Properties, Result, functions::as_text, group::MIXED};
+use super::{Plan, Properties, Result, functions::as_text};
 use crate::domain::{
-    aws::meaning::launch::{Form, Translated},
+    aws::{
+        launch::{IN_MIXED, MIXED, NAME as CONFIGURATION, TEMPLATE},
+        meaning::launch::{Form, Translated},
+    },
     input::fault::Faults,
     reconcile::driver::Launch,
 };
 
 pub const NO_DRIVER: &str =
     "only a driver starts members; with --driver NAME this becomes its launch";
-const CONFIGURATION: &str = "LaunchConfigurationName";
-const TEMPLATE: &str = "LaunchTemplate";
 
 pub fn configuration(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     let form = plan.form().ok_or(NO_DRIVER)?;
@@ -59,7 +60,7 @@ pub fn of_group(plan: &Plan, from: &mut Properties<'_>, mixed: Option<&Value>) -
     };
     let translated = from.lenient(|from| {
         if let Some(policy) = mixed {
-            let named = policy.pointer("/LaunchTemplate/LaunchTemplateSpecification");
+            let named = policy.pointer(IN_MIXED);
             let base = named_template(plan, form, MIXED, named.unwrap_or(&Value::Null))?;
             return Ok(Some(base.mixed(form, policy)));
         }

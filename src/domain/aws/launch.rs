@@ -22,7 +22,7 @@ pub const MIXED: &str = "MixedInstancesPolicy";
 pub const SOURCES: [&str; 3] = [NAME, TEMPLATE, MIXED];
 
 /// Where a mixed instances policy names its template.
-const IN_MIXED: &str = "/LaunchTemplate/LaunchTemplateSpecification";
+pub const IN_MIXED: &str = "/LaunchTemplate/LaunchTemplateSpecification";
 
 pub struct Create {
     pub name: AwsName,

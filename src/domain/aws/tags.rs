@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{at, launch, notes::GroupNotes};
+use super::{at, launch, meaning::launch::text, notes::GroupNotes};
 use crate::domain::{
     group::{GroupDraft, GroupSpec},
     input::{
@@ -121,10 +121,6 @@ pub(super) fn write(
     draft.provisioning.launch = Field::Given(launch);
     draft.provisioning.load_balancers = Field::Given(balancers);
     Ok(())
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// A list or an object is written as JSON. All else is text.

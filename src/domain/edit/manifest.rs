@@ -10,7 +10,7 @@ use crate::domain::{
     auth::access::{Forbidden, Role},
     group::{GroupDraft, Phase},
     manifest::{Address, Apply, Inventory, ManifestGroup, Part, Review},
-    rollout::Outdated,
+    rollout::OutOfDate,
     scaling::decision::Decision,
     value::{id::Precondition, name::Name},
 };
@@ -20,7 +20,7 @@ use crate::domain::{
 pub struct Applied {
     pub changes: BTreeMap<Address, Change>,
     pub resizes: Vec<Decision>,
-    pub outdated: Vec<Outdated>,
+    pub out_of_date: Vec<OutOfDate>,
     pub report: Report,
 }
 
@@ -61,7 +61,7 @@ impl Scope {
 impl Applied {
     pub fn new(
         report: Report,
-        outdated: Vec<Outdated>,
+        out_of_date: Vec<OutOfDate>,
         EditOutcome { resources, changes, mut decisions, .. }: EditOutcome,
     ) -> Self {
         decisions.retain(|decision| {
@@ -74,7 +74,7 @@ impl Applied {
         });
         let addressed =
             changes.into_iter().filter_map(|change| Some((change.key.address()?, change)));
-        Self { changes: addressed.collect(), resizes: decisions, outdated, report }
+        Self { changes: addressed.collect(), resizes: decisions, out_of_date, report }
     }
 }
 

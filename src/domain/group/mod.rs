@@ -167,6 +167,11 @@ impl Group {
         format!("{group}-{number}")
     }
 
+    /// The group whose member could have this name.
+    pub fn of_member(name: &str) -> Option<Name> {
+        name.rsplit_once('-')?.0.parse().ok()
+    }
+
     /// The number in a name that [`Self::member_name`] could have given.
     pub fn member_number(&self, name: &str) -> Option<u32> {
         Self::number_of_member(&self.name, name)

@@ -15,7 +15,7 @@
 
 mod bake;
 mod gate;
-mod outdated;
+mod out_of_date;
 mod settings;
 mod terms;
 mod versions;
@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     bake::Bake,
     gate::{AlarmReading, Gate, Waiver},
-    outdated::Outdated,
+    out_of_date::OutOfDate,
     settings::{Allowance, OnFailure, RolloutDraft, RolloutSettings},
     terms::{NewLaunch, OnProtected, Terms},
     versions::{EarlierLaunch, LaunchVersion, Versions},

@@ -231,9 +231,10 @@ impl Scenario {
                  the size at which they were recorded, with --recorded-size",
             );
         }
-        (!self.group.has_driver() && !model.start_up.is_zero()).then_some(
+        (!self.group.has_driver() && policy.spec.cooldown < model.start_up).then_some(
             "without a driver, members that are starting count as ready, so it overshoots, as it \
-             would on a server; give the group a driver, or the policy a cooldown",
+             would on a server; give the group a driver, or the policy a cooldown as long as \
+             --start-up",
         )
     }
 

@@ -6,10 +6,10 @@ use super::credentials;
 use crate::{
     domain::{
         input::reader::Fields,
-        reconcile::driver::machine::{Choices, Identifier},
+        reconcile::driver::machine::Identifier,
         value::{keyword::keywords, seconds::Seconds},
     },
-    drivers::machines::{self, ListingTimes},
+    drivers::machines::{self, ListingTimes, choices},
     outbound::Connection,
 };
 
@@ -92,10 +92,6 @@ fn region(fields: &mut Fields<'_>) -> Option<String> {
 fn endpoint(region: &str) -> String {
     let country = if region.starts_with("cn-") { ".cn" } else { "" };
     format!("https://ec2.{region}.amazonaws.com{country}")
-}
-
-fn choices(fields: &mut Fields<'_>, key: &'static str) -> Vec<String> {
-    fields.optional(key).map(|Choices(all)| all).unwrap_or_default()
 }
 
 fn tags(fields: &mut Fields<'_>) -> BTreeMap<String, String> {

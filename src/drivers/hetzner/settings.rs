@@ -1,8 +1,8 @@
 //! The config keys of a `hetzner` driver.
 
 use crate::{
-    domain::{input::reader::Fields, reconcile::driver::machine::Choices, value::seconds::Seconds},
-    drivers::machines::{self, ListingTimes},
+    domain::{input::reader::Fields, value::seconds::Seconds},
+    drivers::machines::{self, ListingTimes, choices},
     outbound::{Connection, Token},
 };
 
@@ -42,7 +42,7 @@ impl Settings {
 impl ServerSettings {
     fn read(fields: &mut Fields<'_>) -> Self {
         let settings = Self {
-            ssh_keys: fields.optional("ssh_keys").map(|Choices(keys)| keys).unwrap_or_default(),
+            ssh_keys: choices(fields, "ssh_keys"),
             networks: ids(fields, "networks", "network"),
             firewalls: ids(fields, "firewalls", "firewall"),
             public_ipv4: fields.optional("public_ipv4").unwrap_or(true),
@@ -60,7 +60,7 @@ impl ServerSettings {
 }
 
 fn ids(fields: &mut Fields<'_>, key: &'static str, command: &str) -> Vec<u64> {
-    let given = fields.optional(key).map(|Choices(all)| all).unwrap_or_default();
+    let given = choices(fields, key);
     given.iter().map(|id| id.parse::<u64>()).collect::<Result<_, _>>().unwrap_or_else(|_| {
         fields.fault(key, format!("must be ids, not names; see `hcloud {command} list`"));
         Vec::new()

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     domain::{
+        group::Group,
         reconcile::driver::{ObservedMember, ObservedState},
         value::{digest, name::Name},
     },
@@ -90,5 +91,5 @@ fn note(
 fn spare_name(group: &Name, id: &str) -> String {
     let [first, second, third, fourth, ..] = digest::of([id]);
     let number = u32::from_be_bytes([first, second, third, fourth]) % SPARE_NUMBERS;
-    format!("{group}-{}", SPARE_NUMBERS + number)
+    Group::name_of_member(group, SPARE_NUMBERS + number)
 }

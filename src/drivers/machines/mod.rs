@@ -20,5 +20,5 @@ pub use self::{
     driver::Machines,
     labels::INSTALLATION,
     provider::{Created, Labels, Machine, Order, Page, Placement, Provider, State},
-    settings::{ListingTimes, Settings},
+    settings::{ListingTimes, Settings, choices},
 };

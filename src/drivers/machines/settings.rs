@@ -34,7 +34,7 @@ impl Settings {
         let interval = at_most(fields, "list_interval", Seconds::new(60)).unwrap_or(usual.interval);
         let lag = at_most(fields, "list_lag", Seconds::new(120)).unwrap_or(usual.lag);
         Self {
-            zones: fields.optional("zones").map(|Choices(zones)| zones).unwrap_or_default(),
+            zones: choices(fields, "zones"),
             port: fields.optional("port"),
             listing: ListingTimes { interval, lag },
             timeout,
@@ -50,6 +50,11 @@ impl Settings {
     pub(super) fn longest_watch(&self) -> Seconds {
         Seconds::new(self.listing.lag.get() + 2 * self.listing.interval.get() + self.timeout.get())
     }
+}
+
+/// A key that takes one value or a list, and may be left out.
+pub fn choices(fields: &mut Fields<'_>, key: &'static str) -> Vec<String> {
+    fields.optional(key).map(|Choices(all)| all).unwrap_or_default()
 }
 
 fn at_most(fields: &mut Fields<'_>, key: &'static str, most: Seconds) -> Option<Seconds> {

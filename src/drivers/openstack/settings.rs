@@ -4,10 +4,10 @@ use crate::{
     domain::{
         auth::secret::Secret,
         input::reader::Fields,
-        reconcile::driver::machine::{Choices, Identifier},
+        reconcile::driver::machine::Identifier,
         value::{keyword::keywords, seconds::Seconds},
     },
-    drivers::machines::{self, ListingTimes},
+    drivers::machines::{self, ListingTimes, choices},
     outbound::{Connection, secret::SecretKey},
 };
 
@@ -77,7 +77,7 @@ impl KeystoneSettings {
 
 impl ServerSettings {
     fn read(fields: &mut Fields<'_>) -> Self {
-        let networks = several(fields, "networks");
+        let networks = choices(fields, "networks");
         if !networks.iter().all(|network| super::names::is_uuid(network)) {
             fields.fault("networks", "must be ids, not names; see `openstack network list`");
         }
@@ -89,7 +89,7 @@ impl ServerSettings {
         Self {
             networks,
             address_network: one(fields, "address_network"),
-            security_groups: several(fields, "security_groups"),
+            security_groups: choices(fields, "security_groups"),
             key_name: one(fields, "key_name"),
             config_drive: fields.optional("config_drive").unwrap_or(false),
         }
@@ -98,8 +98,4 @@ impl ServerSettings {
 
 fn one(fields: &mut Fields<'_>, key: &'static str) -> Option<String> {
     fields.optional(key).map(|Identifier(one)| one)
-}
-
-fn several(fields: &mut Fields<'_>, key: &'static str) -> Vec<String> {
-    fields.optional(key).map(|Choices(all)| all).unwrap_or_default()
 }

@@ -100,7 +100,7 @@ pub struct Review {
 }
 
 impl From<edit::Applied> for Applied {
-    fn from(edit::Applied { changes, resizes, outdated, report }: edit::Applied) -> Self {
+    fn from(edit::Applied { changes, resizes, out_of_date, report }: edit::Applied) -> Self {
         let resize = |Decision { subject, message, .. }| {
             subject.map(|it| Resize { group: it.group, from: it.from, to: it.to, message })
         };
@@ -110,7 +110,7 @@ impl From<edit::Applied> for Applied {
             needs: Some(Needs { role, reason, held: is_held }),
             changes: changes.into_iter().map(Into::into).collect(),
             resizes: resizes.into_iter().filter_map(resize).collect(),
-            out_of_date: outdated.into_iter().map(Into::into).collect(),
+            out_of_date: out_of_date.into_iter().map(Into::into).collect(),
             unpruned: report.unpruned.iter().map(Into::into).collect(),
             foreign: report.foreign.iter().map(Into::into).collect(),
             reviews: report.reviews.into_iter().map(Into::into).collect(),

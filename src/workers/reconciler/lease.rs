@@ -52,7 +52,7 @@ impl HeldLease {
     }
 
     /// Returns once the group has changed since the latest round began.
-    pub async fn outdated(&self) {
+    pub async fn group_changed(&self) {
         // The sender is ours, so it cannot have gone.
         let _ = self.changes.subscribe().wait_for(|changes| changes.seen != changes.planned).await;
     }

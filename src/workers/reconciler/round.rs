@@ -161,7 +161,7 @@ impl Rounds<'_> {
     async fn wait_for_calls(&mut self, length: Duration) {
         tokio::select! {
             biased;
-            () = self.client.lease.outdated() => self.running.drop_waiting(),
+            () = self.client.lease.group_changed() => self.running.drop_waiting(),
             () = self.running.finish() => {}
             () = sleep(length.max(PATIENCE)) => {}
         }

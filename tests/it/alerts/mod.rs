@@ -15,16 +15,11 @@ use chrono::TimeDelta;
 use serde_json::{Value, json};
 use tidegate::domain::Time;
 
+use crate::api::with;
+
 /// So many seconds after an instant in the past.
 fn time(seconds: i64) -> Time {
     "2020-01-06T09:00:00Z".parse::<Time>().unwrap() + TimeDelta::seconds(seconds)
-}
-
-/// `base`, with the fields of `more` laid over it.
-fn with(mut base: Value, more: Value) -> Value {
-    let Value::Object(more) = more else { panic!("{more} is not an object") };
-    base.as_object_mut().unwrap().extend(more);
-    base
 }
 
 /// A simple policy.

@@ -126,6 +126,11 @@ fn functions_are_worked_out_and_what_is_lost_is_listed() {
 }
 
 #[test]
+fn a_heat_groups_resource_is_said_to_need_rewriting_for_a_built_in_driver() {
+    import("api.hot.yaml -p busy=75 --driver fleet", &["to do: resource is copied into launch"]);
+}
+
+#[test]
 fn heat_has_no_default_cooldown_and_waits_for_both() {
     let manifest =
         import("api.hot.yaml -p busy=75", &["rate:mean has no counterpart", "repeat_actions"]);

@@ -169,6 +169,18 @@ fn it_warns_of_what_would_make_the_result_misleading() {
 }
 
 #[test]
+fn a_target_without_a_driver_is_said_to_overshoot_unless_its_cooldown_covers_the_start_up() {
+    for (cooldown, overshoots) in [(0, true), (119, true), (120, false)] {
+        let target = json!({
+            "name": "track", "target_value": 60, "metric": {"name": "cpu"}, "cooldown": cooldown,
+        });
+        let desk = Desk::new(&web(&json!({"policies": [target]})), &minutes(&[80.0; 2]));
+        let warnings = desk.complaint(&["--recorded-size", "2", "--start-up", "2m"], 0);
+        assert_eq!(warnings.contains("it overshoots"), overshoots, "{warnings}");
+    }
+}
+
+#[test]
 fn a_rehearsal_that_would_take_minutes_is_refused() {
     let alarms = json!({"alarms": [alarm("cpu", &json!({"period": 1}))]});
     let manifest = with(web(&json!({"policies": [up()]})), &alarms);

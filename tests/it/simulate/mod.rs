@@ -19,7 +19,7 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::Launch;
+use crate::{metrics::with, support::Launch};
 
 /// Monday, 4 January 2027, 09:00 UTC.
 const START: i64 = 1_799_053_200;
@@ -67,11 +67,6 @@ impl Desk {
 fn minutes(values: &[f64]) -> String {
     let rows = (0..).zip(values).map(|(minute, value)| format!("{},{value}", START + 60 * minute));
     rows.collect::<Vec<_>>().join("\n")
-}
-
-fn with(mut base: Value, more: &Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    base
 }
 
 /// A manifest of the group `web`, which has 2 members and may have 1 to 10.

@@ -44,7 +44,7 @@ impl Translated {
     /// From a template's `LaunchTemplateData`, or the settings of a launch configuration.
     pub fn of_data(form: Form, data: &Map<String, Value>) -> Self {
         let mut it = Self::default();
-        for (name, value) in data.iter().filter(|(_, value)| !is_blank(value)) {
+        for (name, value) in data.iter().filter(|(_, value)| !holds_nothing(value)) {
             match (form, name.as_str()) {
                 (Form::AsWritten, _) => it.set(name, value.clone()),
                 (Form::Container, "ImageId") => it.set("image", value.clone()),
@@ -139,18 +139,18 @@ fn overrides(policy: &Value) -> &[Value] {
 }
 
 fn given<'a>(structure: &'a Value, name: &str) -> Option<&'a Value> {
-    structure.get(name).filter(|value| !is_blank(value))
+    structure.get(name).filter(|value| !holds_nothing(value))
 }
 
-fn is_blank(value: &Value) -> bool {
+fn holds_nothing(value: &Value) -> bool {
     match value {
-        Value::Array(items) => items.iter().all(is_blank),
-        Value::Object(members) => members.values().all(is_blank),
+        Value::Array(items) => items.iter().all(holds_nothing),
+        Value::Object(members) => members.values().all(holds_nothing),
         _ => value.is_null() || value == "",
     }
 }
 
-fn text(value: &Value) -> String {
+pub(in crate::domain::aws) fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 

@@ -23,3 +23,8 @@ use crate::domain::value::seconds::Seconds;
 
 pub const DEFAULT_COOLDOWN: Seconds = Seconds::new(300);
 const MINUTE: Seconds = Seconds::new(60);
+
+/// Reads a `DefaultInstanceWarmup`, in which -1 stands for none.
+pub fn warmup(seconds: i64) -> Result<Option<Seconds>, &'static str> {
+    (seconds != -1).then(|| seconds.try_into()).transpose()
+}

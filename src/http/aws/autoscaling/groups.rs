@@ -8,7 +8,7 @@ use crate::{
             groups::{Create, Delete, GroupParameters, Update},
             launch,
             meaning::{
-                DEFAULT_COOLDOWN,
+                self, DEFAULT_COOLDOWN,
                 launch::has_weights,
                 replacing::{self, HealthyRange},
                 termination,
@@ -102,8 +102,9 @@ fn read(mut params: Params) -> Read<GroupParameters> {
     };
     let warmup = match params.get::<i64>("DefaultInstanceWarmup")? {
         None => Field::Absent,
-        Some(-1) => Field::Null,
-        Some(seconds) => Field::Given(at("DefaultInstanceWarmup", seconds.try_into())?),
+        Some(seconds) => {
+            at("DefaultInstanceWarmup", meaning::warmup(seconds))?.map_or(Field::Null, Field::Given)
+        }
     };
     let termination_policies: Vec<String> = params.list("TerminationPolicies")?;
     if !termination_policies.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Asg, GROUP, activities, instances::group_of};
+use super::{Asg, GROUP, activities};
 use crate::{
     domain::{
         aws::{
@@ -11,6 +11,7 @@ use crate::{
             meaning::hook::RESULTS,
             name::AwsName,
         },
+        group::Group,
         input::fault::{Faults, excerpt},
     },
     http::aws::{
@@ -48,7 +49,8 @@ pub(super) async fn terminate(call: &Call<'_>, mut params: Params) -> Result<Doc
     }
     let (id, group): (String, _) = (params.need(ID)?, AwsName::get(&mut params, GROUP)?);
     params.finish()?;
-    let implied = || group_of(&id).map(|native| AwsName { text: native.to_string(), native });
+    let implied =
+        || Group::of_member(&id).map(|native| AwsName { text: native.to_string(), native });
     let unknown = || Error::invalid(ID, format!("{} is no instance of a group", excerpt(&id, 128)));
     let group = group.or_else(implied).ok_or_else(unknown)?;
     Ok(structure! { "Activity": run(call, &Act { group, ids: [id].into(), action }).await?.pop() })

@@ -35,7 +35,7 @@ pub(super) async fn describe(call: &Call<'_>, mut params: Params) -> Result<Doc>
 async fn named(call: &Call<'_>, ids: &[String]) -> Result<Vec<(Cursor, Doc)>> {
     let mut found = Vec::new();
     for id in ids {
-        let Some(name) = group_of(id) else { continue };
+        let Some(name) = Group::of_member(id) else { continue };
         let Some(asg) = call.details(&name).await?.as_ref().and_then(Asg::of) else { continue };
         let Some(number) = asg.group.member_number(id) else { continue };
         let members = members(call, &asg.group, number, 1).await?;
@@ -44,10 +44,6 @@ async fn named(call: &Call<'_>, ids: &[String]) -> Result<Vec<(Cursor, Doc)>> {
         );
     }
     Ok(found)
-}
-
-pub(super) fn group_of(id: &str) -> Option<Name> {
-    id.rsplit_once('-')?.0.parse().ok()
 }
 
 /// Enough instances after the cursor to fill the page, and to show whether there is another.
