@@ -1,6 +1,7 @@
 //! The README and the pages under `docs/` are true: their examples run and their links lead on.
 
 mod examples;
+mod guides;
 mod links;
 mod quickstart;
 mod tables;
