@@ -22,7 +22,8 @@ fn result(id: &str, times: &[&str], values: &[f64], status: &str) -> Value {
 
 fn record(seconds: i64, sum: f64) -> Value {
     json!({
-        "metric_stream_name": "all", "namespace": "AWS/EC2", "metric_name": "CPUUtilization",
+        "metric_stream_name": "all", "account_id": "1", "region": "eu-west-1",
+        "namespace": "AWS/EC2", "metric_name": "CPUUtilization",
         "dimensions": {"AutoScalingGroupName": "web"}, "timestamp": (START + seconds) * 1000,
         "value": {"max": 99.0, "min": 1.0, "sum": sum, "count": 2.0}, "unit": "Percent",
     })
@@ -72,6 +73,26 @@ fn an_export_that_lacks_pages_is_read_with_a_warning() {
         json!({"MetricDataResults": [result("m1", &TIMES, &[91.0, 40.0], "PartialData")]});
     assert_eq!(read(partial.to_string(), ""), Ok(BOTH.into()));
     assert!(notes(&partial.to_string(), "").contains("CloudWatch has more data"));
+
+    let console = "Id,m1,m2\nStatusCode,Complete,PartialData\nLabel,CPU,Network\n\
+                   2027/01/04 09:00:00,40,7\n2027/01/04 09:05:00,91,\n";
+    assert_eq!(notes(console, "--column cpu"), "");
+    assert!(notes(console, "--column network").contains("CloudWatch has more data"));
+}
+
+#[test]
+fn a_stream_keeps_namespaces_and_accounts_apart() {
+    for (key, other, column) in [
+        ("namespace", "Shop", "average:AWS/EC2/CPUUtilization"),
+        ("account_id", "2", "average:1/eu-west-1/AWS/EC2/CPUUtilization"),
+    ] {
+        let mut stranger = record(0, 2.0);
+        stranger[key] = other.into();
+        let text = format!("{}\n{stranger}\n{}\n", record(0, 80.0), record(300, 182.0));
+        assert!(read(&text, "--column average").unwrap_err().contains("names 2 series"));
+        let flags = format!("--column {column},AutoScalingGroupName=web");
+        assert_eq!(read(&text, &flags), Ok(BOTH.into()));
+    }
 }
 
 #[test]

@@ -14,6 +14,8 @@ use crate::domain::{Time, input::fault::excerpt, simulation::Trace};
 const NO_EXPORT: &str = "this is not the JSON of `aws cloudwatch get-metric-statistics` or \
                          `get-metric-data`, or of a metric stream";
 
+const PARTIAL: &str = "PartialData";
+
 /// The most bytes of one datapoint or record, and of a series's name.
 const MOST_ITEM_BYTES: usize = 64 << 10;
 const MOST_NAME_CHARS: usize = 400;
@@ -59,6 +61,12 @@ struct QueryResult<'a> {
 
 #[derive(Deserialize)]
 struct StreamRecord {
+    #[serde(default)]
+    account_id: String,
+    #[serde(default)]
+    region: String,
+    #[serde(default)]
+    namespace: String,
     metric_name: String,
     #[serde(default)]
     dimensions: BTreeMap<String, String>,
@@ -120,15 +128,20 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
     let number = choose(&candidates, options.column.as_deref(), "series")?;
     let Series { points, status } = series.into_values().nth(number - 1).unwrap_or_default();
     let place = |index: usize| format!("datapoint {}", index + 1);
-    let is_partial = match status.as_deref() {
-        None => has_next_page,
-        Some("PartialData") => true,
-        Some(status) => bail!("CloudWatch answered {:?}; export it again", excerpt(status, 60)),
-    };
+    let note = judge(status.as_deref().or(has_next_page.then_some(PARTIAL)))?;
     let mut loaded = repeats::assemble_averaged(points, place, false)?;
-    let note = "CloudWatch has more data than this; add the pages that follow, or export it again";
-    loaded.notes.extend(is_partial.then(|| note.to_owned()));
+    loaded.notes.extend(note);
     Ok(loaded)
+}
+
+/// The warning or the error that a series's `StatusCode` calls for.
+pub fn judge(status: Option<&str>) -> Result<Option<String>> {
+    let note = "CloudWatch has more data than this; add the pages that follow, or export it again";
+    match status {
+        None | Some("" | "Complete") => Ok(None),
+        Some(PARTIAL) => Ok(Some(note.to_owned())),
+        Some(status) => bail!("CloudWatch answered {:?}; export it again", excerpt(status, 60)),
+    }
 }
 
 impl Export {
@@ -195,16 +208,24 @@ impl Export {
 
     /// A record has no average, so that is worked out.
     fn add_record(&mut self, record: StreamRecord) -> Result<()> {
-        let StreamRecord { metric_name, dimensions, timestamp, mut value } = record;
+        let StreamRecord { metric_name, dimensions, timestamp, mut value, .. } = record;
+        let StreamRecord { account_id, region, namespace, .. } = record;
         let at = times::from_millis(timestamp).context("a record's timestamp is not a time")?;
         let average = value.get("sum").zip(value.get("count")).map(|(sum, count)| sum / count);
         value.extend(average.map(|average| ("average".to_owned(), average)));
         let pairs = dimensions.iter().map(|(name, value)| format!("{name}={value}"));
         let metric = [metric_name.clone()].into_iter().chain(pairs).collect::<Vec<_>>().join(",");
         for (statistic, value) in value {
-            let (full, short) =
-                (format!("{statistic}:{metric}"), format!("{statistic}:{metric_name}"));
-            self.series(&[&full, &short, &statistic], 1)?.points.push((at, Some(value)));
+            // One stream can carry the same name from several namespaces and accounts.
+            let [placed, unique, full, short] = [
+                format!("{statistic}:{namespace}/{metric}"),
+                format!("{statistic}:{account_id}/{region}/{namespace}/{metric}"),
+                format!("{statistic}:{metric}"),
+                format!("{statistic}:{metric_name}"),
+            ];
+            self.series(&[&placed, &unique, &full, &short, &statistic], 1)?
+                .points
+                .push((at, Some(value)));
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow, ensure};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::{
-    Loaded, MOST_SERIES, Options, column::Column, layout::Layout, numbers, repeats, times,
-    too_many_samples,
+    Loaded, MOST_SERIES, Options, cloudwatch, column::Column, layout::Layout, numbers, repeats,
+    times, too_many_samples,
 };
 use crate::domain::simulation::Trace;
 
@@ -145,6 +145,9 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
     })?;
 
     let value = layout.value(options.column.as_deref())?;
+    // CloudWatch's console puts each series's status above it.
+    let status = layout.preamble.iter().find(|row| row.cell(0) == "StatusCode" && layout.time == 0);
+    let partial = cloudwatch::judge(status.map(|row| row.cell(value)))?;
     let (times, values) = gather(Rows::new(text, separator), &layout, value)?;
     let (instants, amounts, unit) = thread::scope(|scope| {
         let read = || times::read(&times, options, separator);
@@ -159,7 +162,7 @@ pub fn read(text: &str, options: &Options) -> Result<Loaded> {
     let place = |index| format!("line {}", times.cells().nth(index).map_or(0, |cell| cell.line));
     let points = instants.into_iter().zip(amounts).collect();
     let mut loaded = repeats::assemble_averaged(points, place, options.time_zone.is_none())?;
-    loaded.notes.extend(note);
+    loaded.notes.extend(note.into_iter().chain(partial));
     Ok(loaded)
 }
 
