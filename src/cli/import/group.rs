@@ -27,6 +27,8 @@ pub fn read(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
     let warm_up = from.get::<i64>("DefaultInstanceWarmup")?.filter(|seconds| *seconds != -1);
     let warm_up = at("DefaultInstanceWarmup", warm_up.map(Seconds::try_from).transpose())?;
     let min_size: Size = from.need("MinSize")?;
+    let launch = launch::of_group(plan, from, mixed.as_ref());
+    launch::remark_on_faults(plan, from, launch.as_ref());
     let fields = json!({
         "min_size": min_size,
         "max_size": from.need::<Size>("MaxSize")?,
@@ -35,7 +37,7 @@ pub fn read(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
         "labels": tags(from),
         "scale_in_order": from.lenient(scale_in_order),
         "driver": plan.driver_name(),
-        "launch": launch::of_group(plan, from, mixed.as_ref()),
+        "launch": launch,
     });
     let fields = merged(fields, members::of_group(plan, from, min_size));
     plan.add_group(name.clone(), fields, warm_up.or(cooldown).unwrap_or_default())?;

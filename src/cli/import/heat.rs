@@ -28,6 +28,7 @@ pub fn group(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
         from.leave_out(updates::OF_HEAT, members::NEEDS_DRIVER);
         (None, None)
     };
+    launch::remark_on_faults(plan, from, launch.as_ref().and_then(Value::as_object));
     let fields = json!({
         "min_size": min_size,
         "max_size": from.need::<Size>("max_size")?,

@@ -73,6 +73,14 @@ pub fn of_group(plan: &Plan, from: &mut Properties<'_>, mixed: Option<&Value>) -
     translated.map(|translated| reported(from, translated))
 }
 
+/// Says what the driver will find wrong with a group's launch, such as an image that was left out.
+pub fn remark_on_faults(plan: &Plan, from: &mut Properties<'_>, launch: Option<&Launch>) {
+    let checked = plan.form().map(|form| form.check(launch.unwrap_or(&Launch::new())));
+    if let Some(Err(faults)) = checked {
+        from.remark(format!("to do: mend its launch, which the driver will refuse: {faults}"));
+    }
+}
+
 fn imported(plan: &Plan, name: &str) -> Option<Translated> {
     Some(Translated { launch: plan.launches.get(name)?.clone(), left_out: Vec::new() })
 }

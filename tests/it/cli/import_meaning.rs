@@ -4,14 +4,24 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tidegate::cli::manifest_file;
+use tidegate::{
+    cli::{
+        import::{Driver, convert},
+        manifest_file,
+        yaml::{Document, Tags},
+    },
+    domain::aws::meaning::launch::Form,
+};
 
 use super::{
     Ran,
     import::{convert_json, import, sample},
     offline,
 };
-use crate::support::assert_has;
+use crate::{
+    drivers::harness::{build, name},
+    support::assert_has,
+};
 
 /// The changes of size that a manifest makes on a trace, such as `09:02 3`.
 fn changes(manifest: &Value, trace: &str) -> Vec<String> {
@@ -140,6 +150,30 @@ fn a_group_keeps_its_launch_hooks_lifetime_and_rolling_update() {
     let notes =
         ["left out UpdatePolicy: only a group with a driver", "left out its launch template"];
     assert_eq!(import("fleet.cfn.yaml", &notes)["groups"][0].get("rollout"), None);
+}
+
+#[test]
+fn the_ec2_driver_takes_an_imported_launch_or_a_note_says_what_it_lacks() {
+    let config = "[drivers.cloud]\nkind = 'ec2'\nregion = 'a'\nurl = 'unix:///unused'\n\
+                  access_key_id = 'id'\nsecret_access_key = 'secret'";
+    let driver = build(config).unwrap().catalogue().drivers[&name("cloud")].clone();
+    let refusals = |template: &Value| {
+        let document = Document::parse("template", &template.to_string(), Tags::AsMaps).unwrap();
+        let cloud = Driver { name: name("cloud"), form: Form::Ec2 };
+        let imported = convert(&document, &[], Some(cloud)).unwrap();
+        let manifest = manifest_file::parse(&imported.manifest.unwrap()).unwrap().json;
+        let groups = manifest["groups"].as_array().unwrap().iter();
+        let launches = groups.map(|it| it["launch"].as_object().cloned().unwrap_or_default());
+        let refused = launches.filter(|launch| driver.check_launch(launch).is_err()).count();
+        (refused, imported.notes.iter().filter(|it| it.contains("will refuse")).count())
+    };
+    let mut template = sample("fleet.cfn.yaml");
+    assert_eq!(refusals(&template), (0, 0));
+    let data = &mut template["Resources"]["Machine"]["Properties"]["LaunchTemplateData"];
+    data["ImageId"] = json!({"Ref": "LatestImage"});
+    template["Parameters"]["LatestImage"] = json!({"Type": "String"});
+    assert_eq!(refusals(&template), (1, 1));
+    assert_eq!(refusals(&sample("api.hot.yaml")), (1, 1));
 }
 
 #[test]

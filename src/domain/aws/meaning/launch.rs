@@ -4,7 +4,12 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::domain::reconcile::driver::{Backend, DriverEntry, Launch, Mode};
+use crate::domain::{
+    input::fault::Faults,
+    reconcile::driver::{
+        Backend, DriverEntry, Launch, Mode, launch::Container, machine::MachineLaunch,
+    },
+};
 
 const TEMPLATE: &str = "launch_template";
 
@@ -29,6 +34,15 @@ impl Form {
             | Backend::Swarm { .. }
             | Backend::Kubernetes { .. }
             | Backend::Nomad { .. } => None,
+        }
+    }
+
+    /// Whether a driver of this form can work with `launch`.
+    pub fn check(self, launch: &Launch) -> Result<(), Faults> {
+        match self {
+            Self::Ec2 => MachineLaunch::read(launch).map(drop),
+            Self::Container => Container::read(launch).map(drop),
+            Self::AsWritten => Ok(()),
         }
     }
 }
