@@ -107,7 +107,11 @@ impl Definition {
         if self.names_launch {
             launch::admit(resources, &mut self.notes.settings)?;
         }
-        self.notes.template = launch::template_id(&self.notes.settings);
+        // A name that was only kept, or was EC2's, must not come to mean a template made later.
+        if self.names_launch || is_new {
+            let id = launch::template_id(&self.notes.settings);
+            self.notes.template = id.filter(|id| resources.launch_templates.contains_key(id));
+        }
         // A driver that has left the config may come back, and must find its group unchanged.
         if entry.is_some() || is_new || driver.is_none() {
             let own = self.draft.provisioning.launch.given().cloned().unwrap_or(tagged.launch);
@@ -146,7 +150,7 @@ impl Definition {
         let settings = &self.notes.settings;
         let source = launch::SOURCES.into_iter().find(|name| settings.contains_key(*name));
         let (source, form) = (source.unwrap_or(launch::TEMPLATE), driver.and_then(Form::of));
-        let kept = form.and_then(|form| launch::of_kept(resources, settings, form));
+        let kept = form.and_then(|form| launch::of_kept(resources, &self.notes, form));
         let mut handed = Translated::default();
         match (kept, stored) {
             (Some(kept), _) => handed = kept,

@@ -8,7 +8,7 @@ use super::{
     meaning::replacing::HealthyRange,
     name::AwsName,
     notes::{GroupNotes, Settings},
-    policies, processes,
+    policies, processes, schedules,
     tags::{self, Tag, Tags},
 };
 use crate::domain::{
@@ -104,15 +104,16 @@ impl Command for Update {
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
         let Self { name, parameters } = self;
-        if parameters.draft.min_size.is_set() || parameters.draft.max_size.is_set() {
+        let sets = (parameters.draft.min_size.is_set(), parameters.draft.max_size.is_set());
+        if sets != (false, false) {
             Definition::find(workspace.resources(), name)?;
-            workspace.adopt_standing_limits(&name.native)?;
+            schedules::adopt_limits(workspace, &Subject::Group(name.clone()), sets)?;
         }
         let (before, mut it) = Definition::find(workspace.resources(), name)?;
         if parameters.empties_the_group() && runs_a_service(workspace, &before) {
             let hint = "would stop the service that this group scales. To remove only the group, \
                         delete it with ForceDelete, which in Terraform is force_delete = true, \
-                        applied before the destroy. To stop the service, first set \
+                        applied before the destroy. To stop the service, first set MinSize and \
                         DesiredCapacity to 0 and leave MaxSize as it is";
             return Err(Refusal::invalid("MaxSize", hint));
         }

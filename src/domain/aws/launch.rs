@@ -131,7 +131,7 @@ pub(super) fn admit(resources: &Resources, settings: &mut Settings) -> Result<()
 /// The launch from a configuration or a version of a template that tidegate keeps.
 pub(super) fn of_kept(
     resources: &Resources,
-    settings: &Settings,
+    GroupNotes { settings, template: followed, .. }: &GroupNotes,
     form: Form,
 ) -> Option<Translated> {
     if let Some(name) = configuration(settings) {
@@ -139,7 +139,7 @@ pub(super) fn of_kept(
         let notes: LaunchNotes = resources.launch_configurations.get(&name)?.read();
         return (form == Form::Ec2).then(|| Translated::of_data(form, &notes.settings));
     }
-    let (template, version) = template(resources, settings)?;
+    let (template, version) = followed.as_ref().and(template(resources, settings))?;
     let data = &template.version(version).ok()?.1.data;
     Some(mixed(Translated::of_data(form, data), settings, form))
 }

@@ -37,7 +37,7 @@ pub struct GroupNotes {
     pub traffic: Vec<TrafficSource>,
     /// The load balancers that the group has for a traffic source, and not for a tag.
     pub attached: BTreeSet<Name>,
-    /// The id of the launch template that the settings name.
+    /// The id of the launch template that the settings name, if tidegate kept it when they did.
     pub template: Option<Name>,
     /// The keys of `launch` that came from there, and not from a tag, with digests of their values.
     pub handed: BTreeMap<String, String>,

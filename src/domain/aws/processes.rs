@@ -20,7 +20,10 @@ const REPLACE: &str = "ReplaceUnhealthy";
 
 #[derive(Clone, Copy)]
 enum Process {
-    Pauses(&'static [Direction]),
+    /// Starting or ending instances, whether to scale or to replace them.
+    Members(Direction),
+    /// Policies stop in both directions.
+    Alarms,
     /// Schedules stop only if both directions are paused.
     Schedules,
     /// Replacing members that have failed.
@@ -34,9 +37,9 @@ enum Process {
 }
 
 const PROCESSES: [(&str, Process); 9] = [
-    ("Launch", Process::Pauses(&[Out])),
-    ("Terminate", Process::Pauses(&[In])),
-    ("AlarmNotification", Process::Pauses(&[Out, In])),
+    ("Launch", Process::Members(Out)),
+    ("Terminate", Process::Members(In)),
+    ("AlarmNotification", Process::Alarms),
     ("ScheduledActions", Process::Schedules),
     ("HealthCheck", Process::Repair),
     (REPLACE, Process::Repair),
@@ -49,8 +52,8 @@ impl Process {
     fn is_held(self, group: &Group) -> bool {
         let paused = |ways: &[Direction]| ways.iter().all(|way| group.spec.paused.contains(way));
         match self {
-            Self::Pauses(directions) => paused(directions),
-            Self::Schedules => paused(&[Out, In]),
+            Self::Members(direction) => paused(&[direction]),
+            Self::Alarms | Self::Schedules => paused(&[Out, In]),
             Self::Repair => !(group.has_driver() && group.spec.provisioning.repair.enabled),
             Self::Balancing => !group.has_driver(),
             Self::Refresh | Self::Absent => true,
@@ -152,6 +155,12 @@ fn among(names: &BTreeSet<String>) -> impl Iterator<Item = (&'static str, Proces
 }
 
 fn pause_for(names: &BTreeSet<String>) -> BTreeSet<Direction> {
-    let directions = |(_, process)| if let Process::Pauses(it) = process { it } else { &[] };
-    among(names).flat_map(directions).copied().collect()
+    let stops_alarms = among(names).any(|(_, process)| matches!(process, Process::Alarms));
+    if stops_alarms { [Out, In].into() } else { member_directions(names) }
+}
+
+/// The directions of `Launch` and `Terminate`, if they are among the names.
+pub(super) fn member_directions(names: &BTreeSet<String>) -> BTreeSet<Direction> {
+    let direction = |(_, process)| if let Process::Members(it) = process { Some(it) } else { None };
+    among(names).filter_map(direction).collect()
 }

@@ -1,5 +1,7 @@
 //! Instance refreshes. Each is a rollout on terms of its own.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -18,8 +20,8 @@ use crate::domain::{
     group::Group,
     input::fault::Faults,
     rollout::{
-        OnFailure, OnProtected, Rollout, RolloutCommand, RolloutDraft, RolloutSettings, Stage,
-        Terms,
+        LaunchVersion, OnFailure, OnProtected, Rollout, RolloutCommand, RolloutDraft,
+        RolloutSettings, Stage, Terms,
     },
     value::{keyword::keywords, seconds::Seconds},
 };
@@ -44,6 +46,9 @@ pub struct Refresh {
     pub started_at: Time,
     /// The call's parameters.
     pub written: Settings,
+    /// The version that its `DesiredConfiguration` gave the group.
+    #[serde(default)]
+    pub desired: Option<LaunchVersion>,
     /// How it stood when its rollout was forgotten.
     pub last: Option<Progress>,
 }
@@ -93,6 +98,20 @@ fn rollout(group: &Group) -> Option<(u32, &Rollout)> {
 /// The number of the refresh that is in progress.
 pub(super) fn going_on(group: &Group) -> Option<u32> {
     rollout(group).filter(|(_, it)| it.is_going_on()).map(|(number, _)| number)
+}
+
+/// The version that AWS would have saved on the group. A `DesiredConfiguration` is saved there only
+/// once its refresh has succeeded.
+fn saved_version(group: &Group, notes: &GroupNotes) -> Option<LaunchVersion> {
+    let versions = &group.status.versions;
+    let is_unproven = notes.refreshes.last().is_some_and(|last| {
+        last.desired == Some(versions.written())
+            && last.progress(group).is_none_or(|it| it.status != Status::Successful)
+    });
+    match versions.rollout.as_deref() {
+        Some(unfinished) if unfinished.stage != Stage::Done => Some(unfinished.good),
+        _ => Some(versions.written()).filter(|_| !is_unproven),
+    }
 }
 
 /// Keeps how a refresh stood `before`, if the group has no longer its rollout `after`.
@@ -154,23 +173,28 @@ impl Command for Start {
             let message = format!("{} has an instance refresh in progress; cancel it", before.name);
             return Err(Refusal::coded("InstanceRefreshInProgress", message));
         }
+        let saved = saved_version(&before, &it.notes);
         it.set(&self.launch);
         let (group, mut notes) = it.save(workspace)?;
+        let has_new_launch = group.status.versions.written() != before.status.versions.written();
         self.check(workspace, &group, &notes)?;
         let number = notes.refreshes.last().map_or(1, |it| it.number.saturating_add(1));
         let terms = at("Preferences", self.terms(number, &notes))?;
         let (now, mut last) = (workspace.resources().now, None);
         if group.has_driver() {
-            workspace.start_rollout_on(&group.name, terms, !self.preferences.skips_matching)?;
+            let (all, good) = (!self.preferences.skips_matching, saved.filter(|_| has_new_launch));
+            workspace.start_rollout_on(&group.name, terms, all, good)?;
         } else {
             let reason = "the group has no driver, so there was nothing to replace".to_owned();
             let status = Status::Successful;
             last = Some(Progress { status, reason, ended_at: Some(now), percent: 100, left: 0 });
         }
+        let version = workspace.resources().group(&group.name)?.group().status.versions.written();
         notes.refreshes.push(Refresh {
             number,
             started_at: now,
             written: self.written.clone(),
+            desired: has_new_launch.then_some(version),
             last,
         });
         notes.refreshes.drain(..notes.refreshes.len().saturating_sub(MOST_KEPT));
@@ -217,6 +241,7 @@ impl Start {
             settings: RolloutDraft::from(settings).check(None)?,
             warmup: wanted.warmup.or(notes.warmup).or_else(grace).unwrap_or_default(),
             on_protected: wanted.on_protected,
+            spared: BTreeSet::new(),
         })
     }
 }
@@ -236,10 +261,8 @@ impl Command for Stop {
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<u32> {
         let (group, notes) = self.subject.find(workspace.resources())?;
-        // One that has failed can still be rolled back.
-        let is_open =
-            |it: &Rollout| if self.rolls_back { it.is_under_way() } else { it.is_going_on() };
-        let Some((number, open)) = rollout(&group).filter(|(_, it)| is_open(it)) else {
+        // One that has failed still decides which launch new members get, so it counts.
+        let Some((number, open)) = rollout(&group).filter(|(_, it)| it.is_under_way()) else {
             let message = format!("{} has no instance refresh in progress", group.name);
             return Err(Refusal::coded("ActiveInstanceRefreshNotFound", message));
         };

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::domain::{
     edit::{LockKey, Scope, Workspace, Write, audit::ResourceKind},
+    group::limits::Direction,
     schedule::{Progress, Schedule, ScheduleDraft},
     value::{id::Precondition, name::Name},
 };
@@ -30,7 +31,7 @@ impl Command for Put {
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
         let group = self.subject.find(workspace.resources())?.0.name;
-        save(workspace, &group, &self.name, self.draft.clone(), self.notes.clone())?;
+        save(workspace, &self.subject, &self.name, self.draft.clone(), self.notes.clone())?;
         // The native API only warns of this. EC2 Auto Scaling refuses it.
         if workspace.resources().schedule(&group, &self.name.native)?.progress
             == Progress::default()
@@ -66,7 +67,7 @@ impl Command for PutOnTarget {
         }
         let draft = action.draft(Some(loaded.now()))?;
         let notes = ScheduleNotes { times: Some(action.times), ..ScheduleNotes::default() };
-        save(workspace, &group, &self.name, draft, notes)
+        save(workspace, &self.subject, &self.name, draft, notes)
     }
 }
 
@@ -84,19 +85,20 @@ impl Command for Delete {
 
     fn run(&self, workspace: &mut Workspace<'_>) -> Result<()> {
         let (group, _) = self.subject.find(workspace.resources())?;
-        keep_limits_of(workspace, &group.name, &self.name)?;
+        keep_limits_of(workspace, &self.subject, &self.name)?;
         Ok(workspace.delete_schedule(&group.name, &self.name, &Precondition::None)?)
     }
 }
 
 fn save(
     workspace: &mut Workspace<'_>,
-    group: &Name,
+    subject: &Subject,
     AwsName { text, native }: &AwsName,
     draft: ScheduleDraft,
     notes: ScheduleNotes,
 ) -> Result<()> {
-    keep_limits_of(workspace, group, native)?;
+    let group = subject.group();
+    keep_limits_of(workspace, subject, native)?;
     workspace.write_schedule(group, &Write::put(native), draft)?;
     let version = workspace.resources().schedule(group, native)?.version;
     let notes = ScheduleNotes { name: Some(text.clone()), revision: version.revision, ..notes };
@@ -105,9 +107,33 @@ fn save(
 }
 
 /// Lets the limits that an action has set stay, whatever becomes of it.
-fn keep_limits_of(workspace: &mut Workspace<'_>, group: &Name, action: &Name) -> Result<()> {
-    if workspace.resources().group(group)?.schedule(action).is_some_and(Schedule::is_standing) {
-        workspace.adopt_standing_limits(group)?;
+fn keep_limits_of(workspace: &mut Workspace<'_>, subject: &Subject, action: &Name) -> Result<()> {
+    let group = workspace.resources().group(subject.group())?;
+    if group.schedule(action).is_some_and(Schedule::is_standing) {
+        adopt_limits(workspace, subject, (false, false))?;
     }
     Ok(())
+}
+
+/// Makes the limits that actions have set the group's own. Its own must hold its size, so one that
+/// a suspension keeps the size beyond would be lost, unless the call sets that limit anew.
+pub(super) fn adopt_limits(
+    workspace: &mut Workspace<'_>,
+    subject: &Subject,
+    (sets_min, sets_max): (bool, bool),
+) -> Result<()> {
+    let (min, max) = match subject {
+        Subject::Group(_) => ("MinSize", "MaxSize"),
+        Subject::Target(_) => ("MinCapacity", "MaxCapacity"),
+    };
+    let (parameter, limit) = match workspace.adopt_standing_limits(subject.group())? {
+        Some((Direction::In, limit)) if !sets_min => (min, limit),
+        Some((Direction::Out, limit)) if !sets_max => (max, limit),
+        _ => return Ok(()),
+    };
+    let hint = format!(
+        "was set to {limit} by a scheduled action that a suspension holds back, and this call would \
+         lose that: first resume scaling, or set {parameter} yourself"
+    );
+    Err(Refusal::invalid(parameter, hint))
 }

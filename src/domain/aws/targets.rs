@@ -6,7 +6,7 @@ use super::{
     AwsRefusal, Command, Refusal, Result, Subject, TargetAddress,
     meaning::target::{SCHEDULED, Suspension, check_dimension},
     notes::GroupNotes,
-    required,
+    required, schedules,
     subject::{save, with_notes},
     tags::{self, TagEdit, Tags},
 };
@@ -58,8 +58,9 @@ impl Command for Register {
         notes.settings.extend(self.role.clone().map(|role| ("RoleARN".to_owned(), role.into())));
 
         let write = if stored.is_some() {
-            if self.min_size.is_set() || self.max_size.is_set() {
-                workspace.adopt_standing_limits(name)?;
+            let sets = (self.min_size.is_set(), self.max_size.is_set());
+            if sets != (false, false) {
+                schedules::adopt_limits(workspace, &Subject::Target(self.address.clone()), sets)?;
             }
             Write::patch(name)
         } else {

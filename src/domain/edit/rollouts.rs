@@ -1,13 +1,15 @@
 //! An operator's commands to a rollout.
 
+use std::collections::BTreeSet;
+
 use super::{
     EditError, Workspace,
     audit::{AuditAction, AuditEntry, FieldChange, ResourceKind},
     error::Result,
 };
 use crate::domain::{
-    group::Phase,
-    rollout::{RolloutCommand, Terms},
+    group::{Phase, limits::Direction},
+    rollout::{LaunchVersion, RolloutCommand, Terms},
     scaling::{activity::Actor, loaded_group::LoadedGroup},
     value::{keyword::Keyword, name::Name},
 };
@@ -17,10 +19,17 @@ impl Workspace<'_> {
         self.steer(name, command.as_str(), |it, actor| it.command_rollout(command, actor))
     }
 
-    /// Replaces the members that are out of date, or `all`, on terms that hold this once.
-    pub fn start_rollout_on(&mut self, name: &Name, terms: Terms, all: bool) -> Result<()> {
+    /// Replaces the members that are out of date, or `all`, on terms that hold this once. A
+    /// rollback goes to `good`, if that is given.
+    pub fn start_rollout_on(
+        &mut self,
+        name: &Name,
+        terms: Terms,
+        all: bool,
+        good: Option<LaunchVersion>,
+    ) -> Result<()> {
         self.steer(name, RolloutCommand::Start.as_str(), |it, actor| {
-            it.start_rollout_on(terms, all, actor);
+            it.start_rollout_on(terms, all, good, actor);
             Ok(())
         })
     }
@@ -37,6 +46,14 @@ impl Workspace<'_> {
             it.unpause_rollout(actor);
             Ok(())
         })
+    }
+
+    /// Has a pause in these directions also keep the group's members from being replaced.
+    pub fn suspend(&mut self, name: &Name, directions: BTreeSet<Direction>) -> Result<()> {
+        if self.group(name)?.group().status.versions.suspended != directions {
+            self.group_mut(name)?.suspend(directions);
+        }
+        Ok(())
     }
 
     /// `command` is the word for `action` in the audit trail.

@@ -4,10 +4,12 @@ use super::{
     EditError, Saved, Workspace, Write, audit::ResourceKind, error::Result, write::expect,
 };
 use crate::domain::{
+    group::limits::Direction,
     schedule::{CheckedSchedule, Schedule, ScheduleDraft},
     value::{
         id::{Precondition, Version},
         name::Name,
+        size::Size,
     },
 };
 
@@ -47,12 +49,13 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// Makes a group's standing limits its own, so that they outlast their schedules.
-    pub fn adopt_standing_limits(&mut self, group: &Name) -> Result<()> {
-        if self.group(group)?.schedules().any(Schedule::is_standing) {
-            self.group_mut(group)?.adopt_standing_limits();
+    /// Makes a group's standing limits its own, so that they outlast their schedules. Gives the
+    /// limit that is lost, if a pause keeps the size beyond one.
+    pub fn adopt_standing_limits(&mut self, group: &Name) -> Result<Option<(Direction, Size)>> {
+        if !self.group(group)?.schedules().any(Schedule::is_standing) {
+            return Ok(None);
         }
-        Ok(())
+        Ok(self.group_mut(group)?.adopt_standing_limits())
     }
 
     pub(super) fn put_schedule(&mut self, group: &Name, checked: &CheckedSchedule) -> Result<()> {

@@ -34,7 +34,7 @@ pub use self::{
 };
 use super::{
     Time,
-    group::Group,
+    group::{Group, limits::Direction},
     input::warning::{Warning, WarningCode},
     value::{keyword::keywords, name::Name},
 };
@@ -122,9 +122,21 @@ impl Rollout {
         self.is_under_way() && self.failure.is_none()
     }
 
-    /// Its own terms, until it has ended.
+    /// Whether it has failed on terms of its own. Then nobody is expected to resume it, so it holds
+    /// nothing up, though it can still be rolled back.
+    pub fn has_given_up(&self) -> bool {
+        self.terms.is_some() && self.is_under_way() && self.failure.is_some()
+    }
+
+    /// Whether its rollback replaces a member of this version.
+    pub fn undoes(&self, version: Option<LaunchVersion>) -> bool {
+        let is_spared = |it| self.terms.as_ref().is_some_and(|terms| terms.spared.contains(&it));
+        version.is_none_or(|it| it != self.good && (it == self.version || !is_spared(it)))
+    }
+
+    /// Its own terms, until it has ended or given up.
     pub fn terms_in_force(&self) -> Option<&Terms> {
-        self.terms.as_ref().filter(|_| self.ended_at.is_none())
+        self.terms.as_ref().filter(|_| self.ended_at.is_none() && !self.has_given_up())
     }
 
     pub fn is_rolled_back(&self) -> bool {
@@ -166,6 +178,12 @@ impl Group {
     pub fn rollout_settings(&self) -> Option<&RolloutSettings> {
         let terms = self.status.versions.rollout.as_deref().and_then(Rollout::terms_in_force);
         terms.map(|terms| &terms.settings).or(self.spec.provisioning.rollout.as_ref())
+    }
+
+    /// Whether the AWS API's `Launch` is suspended, for `Out`, or its `Terminate`, for `In`. Ending
+    /// the pause ends that too.
+    pub fn is_suspended(&self, direction: Direction) -> bool {
+        self.spec.paused.contains(&direction) && self.status.versions.suspended.contains(&direction)
     }
 
     /// The alarms that a round of the reconciler must read.

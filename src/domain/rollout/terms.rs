@@ -1,8 +1,10 @@
 //! Settings that hold for one rollout only, as an instance refresh of the AWS API has.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::RolloutSettings;
+use super::{LaunchVersion, RolloutSettings};
 use crate::domain::value::seconds::Seconds;
 
 /// They take the place of the group's `rollout` until that rollout has ended. This is also their
@@ -15,6 +17,9 @@ pub struct Terms {
     /// How long a new member must have been ready before an old one goes in its place.
     pub warmup: Seconds,
     pub on_protected: OnProtected,
+    /// The versions that members ran when it started. A rollback leaves those members alone.
+    #[serde(default)]
+    pub spared: BTreeSet<LaunchVersion>,
 }
 
 /// What a rollout does about an old member that is protected.

@@ -1,11 +1,14 @@
 //! The launches that a group has had, as far as its members or a rollback still need them.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Rollout, RolloutState, Stage};
-use crate::domain::{Time, reconcile::driver::Launch};
+use crate::domain::{Time, group::limits::Direction, reconcile::driver::Launch};
 
 /// Every decision reads these with the group's row, so there must be few.
 const MOST_EARLIER: usize = 10;
@@ -38,6 +41,9 @@ pub struct Versions {
     pub rollout: Option<Box<Rollout>>,
     /// When a member will next reach the group's `max_member_age`.
     pub next_expiry: Option<Time>,
+    /// A pause in one of these directions also keeps members from being replaced.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub suspended: BTreeSet<Direction>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,6 +129,8 @@ impl Versions {
             let it = versions.rollout.as_ref()?;
             Some((it.stage, it.started_at, it.is_paused, it.waived.len()))
         }
-        orders(self) != orders(before) || before.next_expiry.is_some_and(|at| at <= now)
+        orders(self) != orders(before)
+            || self.suspended != before.suspended
+            || before.next_expiry.is_some_and(|at| at <= now)
     }
 }

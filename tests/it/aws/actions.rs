@@ -53,6 +53,31 @@ async fn an_action_changes_what_it_names_until_something_else_does() {
 }
 
 #[tokio::test]
+async fn a_limit_that_a_suspension_holds_back_is_not_lost() {
+    let aws = Aws::start().await;
+    aws.create_web(json!({"MinSize": 1, "MaxSize": 4, "DesiredCapacity": 2})).await;
+    let (launch, floor) =
+        (json!({"ScalingProcesses": ["Launch"]}), json!({"ScheduledActionName": "floor"}));
+    aws.web("SuspendProcesses", launch.clone()).await.ok();
+    run_action(&aws, "floor", json!({"MinSize": 6, "MaxSize": 10})).await;
+    for (action, params) in
+        [("UpdateAutoScalingGroup", json!({"MaxSize": 8})), ("DeleteScheduledAction", floor)]
+    {
+        aws.web(action, params).await.fails("ValidationError", "MinSize: was set to 6");
+    }
+    aws.web("ResumeProcesses", launch).await.ok();
+    assert_eq!(sizes(&aws).await, "6 6 10");
+
+    // A call that names the limit replaces it.
+    aws.web("SuspendProcesses", json!({"ScalingProcesses": ["Terminate"]})).await.ok();
+    run_action(&aws, "ceiling", json!({"MinSize": 1, "MaxSize": 3})).await;
+    let update = async |params| aws.web("UpdateAutoScalingGroup", params).await;
+    update(json!({"MinSize": 2})).await.fails("ValidationError", "MaxSize: was set to 3");
+    update(json!({"MaxSize": 7})).await.ok();
+    assert_eq!(sizes(&aws).await, "1 6 7");
+}
+
+#[tokio::test]
 async fn a_recurring_action_also_runs_at_its_start() {
     let aws = Aws::start().await;
     aws.create_web(json!({})).await;

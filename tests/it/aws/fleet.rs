@@ -39,6 +39,16 @@ impl Fleet {
         self.scaling("CreateOrUpdateTags", json!({"Tags": [tag(key, value)]})).await.ok();
     }
 
+    /// Adds settings to the group as release 0.1 stored them, which only kept them.
+    pub async fn keep_as_first_release(&self, settings: Value) {
+        let document = json!({
+            "name": "web", "target": null, "warmup": null, "settings": settings, "suspended": [],
+            "propagated": [], "termination_policies": [],
+        });
+        let sql = format!("UPDATE annexes SET document = '{document}' WHERE group_id IS NOT NULL");
+        self.db.execute(sql).await;
+    }
+
     pub async fn native(&self) -> Value {
         self.get("/v1/groups/web").await.ok()
     }

@@ -95,15 +95,17 @@ async fn a_terminated_instance_is_replaced_unless_the_size_falls_with_it() {
 #[tokio::test]
 async fn a_failed_instance_stays_while_replacing_it_is_suspended() {
     let fleet = Fleet::of(3, json!({})).await;
-    let process = json!({"ScalingProcesses": ["ReplaceUnhealthy"]});
-    fleet.web("SuspendProcesses", process.clone()).await.ok();
-    fleet.provider.with("web", |site| site.members.get_mut("web-1").unwrap().state = "failed");
-    fleet.shows("HealthStatus", &["Healthy", "Unhealthy", "Healthy"]).await;
-    fleet.provider.gets("web", 3, "list").await;
-    assert!(fleet.provider.site("web").calls_of("delete").is_empty());
+    for (deleted, name) in ["ReplaceUnhealthy", "Terminate"].into_iter().enumerate() {
+        let process = json!({"ScalingProcesses": [name]});
+        fleet.web("SuspendProcesses", process.clone()).await.ok();
+        fleet.provider.with("web", |site| site.members.get_mut("web-1").unwrap().state = "failed");
+        fleet.shows("HealthStatus", &["Healthy", "Unhealthy", "Healthy"]).await;
+        fleet.provider.gets("web", 3, "list").await;
+        assert_eq!(fleet.provider.site("web").calls_of("delete").len(), deleted, "{name}");
 
-    fleet.web("ResumeProcesses", process).await.ok();
-    reaches(&fleet, "web", 3).await;
+        fleet.web("ResumeProcesses", process).await.ok();
+        reaches(&fleet, "web", 3).await;
+    }
     fleet.patch("/v1/groups/web", json!({"repair": {"enabled": false}})).await.ok();
     let suspended = &fleet.described("web").await["SuspendedProcesses"];
     assert_eq!(column(suspended, "ProcessName"), ["ReplaceUnhealthy"]);

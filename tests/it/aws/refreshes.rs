@@ -156,6 +156,99 @@ async fn an_alarm_fails_a_refresh_or_rolls_it_back() {
     }
 }
 
+/// How many members have been created and deleted, after a few more rounds.
+async fn turnover(fleet: &Fleet) -> (usize, usize) {
+    fleet.provider.gets("web", 3, "list").await;
+    let site = fleet.provider.site("web");
+    (site.calls_of("create").len(), site.calls_of("delete").len())
+}
+
+/// Makes every member older than the shortest `MaxInstanceLifetime`, and then sets that.
+async fn outlive(fleet: &Fleet) {
+    fleet.db.execute("UPDATE members SET created_at = created_at - interval '2 days'").await;
+    fleet.web("UpdateAutoScalingGroup", json!({"MaxInstanceLifetime": 86_400})).await.ok();
+}
+
+#[tokio::test]
+async fn suspending_launch_or_terminate_holds_a_refresh_and_replacement_by_age() {
+    for (name, by_age) in
+        [("Launch", false), ("Terminate", false), ("Launch", true), ("Terminate", true)]
+    {
+        let fleet = outdated(1).await;
+        // It pauses the group too, and holds no replacement.
+        let both = json!({"ScalingProcesses": [name, "AlarmNotification"]});
+        fleet.web("SuspendProcesses", both).await.ok();
+        if by_age {
+            outlive(&fleet).await;
+        } else {
+            start(&fleet, json!({})).await.ok();
+            let reason = async || refreshes(&fleet).await[0]["StatusReason"].to_string();
+            eventually_eq(true, async || reason().await.contains("is suspended")).await;
+        }
+        assert_eq!(turnover(&fleet).await, (1, 0), "{name}");
+        fleet.web("ResumeProcesses", json!({"ScalingProcesses": [name]})).await.ok();
+        eventually_eq("v2".to_owned(), async || fleet.running("release").join(" ")).await;
+    }
+}
+
+#[tokio::test]
+async fn a_failed_refresh_holds_up_no_replacement_by_age_and_can_be_cancelled() {
+    let fleet = outdated(1).await;
+    let running = async || fleet.running("release").join(" ");
+    start(&fleet, slow()).await.ok();
+    fleet.shows("LifecycleState", &["InService"; 2]).await;
+    fleet.provider.with("web", |site| site.members.get_mut("web-1").unwrap().state = "failed");
+    end_as(&fleet, &["Failed"]).await;
+    fleet.shows("InstanceId", &["web-0"]).await;
+
+    outlive(&fleet).await;
+    fleet.shows("InstanceId", &["web-1"]).await;
+    eventually_eq("v1".to_owned(), running).await;
+    fleet.web("CancelInstanceRefresh", json!({})).await.ok();
+    end_as(&fleet, &["Failed"]).await;
+    fleet.web("SetDesiredCapacity", json!({"DesiredCapacity": 2})).await.ok();
+    eventually_eq("v1 v2".to_owned(), running).await;
+}
+
+#[tokio::test]
+async fn a_rollback_returns_to_the_launch_from_before_and_undoes_only_the_refresh() {
+    let fleet = Fleet::start().await;
+    for (action, image) in [
+        ("CreateLaunchTemplate", "v1"),
+        ("CreateLaunchTemplateVersion", "v2"),
+        ("CreateLaunchTemplateVersion", "v3"),
+        ("CreateLaunchTemplateVersion", "v4"),
+    ] {
+        let data = json!({"LaunchTemplateName": "shop", "LaunchTemplateData": {"ImageId": image}});
+        fleet.ec2(action, data).await.ok();
+    }
+    let version =
+        |it: u32| json!({"LaunchTemplate": {"LaunchTemplateName": "shop", "Version": it}});
+    let runs = async |images: &str| {
+        eventually_eq(images.to_owned(), async || fleet.running("ImageId").join(" ")).await;
+    };
+    let refresh = async |to| {
+        let params = json!({"DesiredConfiguration": version(to), "Preferences": slow()});
+        fleet.web("StartInstanceRefresh", params).await.ok();
+    };
+    fleet.create(2, version(1)).await;
+    fleet.shows("LifecycleState", &["InService"; 2]).await;
+    fleet.web("UpdateAutoScalingGroup", version(2)).await.ok();
+
+    // The second one starts after a rollback, when the group still names version 3.
+    let mut statuses = Vec::new();
+    for to in [3, 4] {
+        refresh(to).await;
+        runs(&format!("v1 v1 v{to}")).await;
+        fleet.web("RollbackInstanceRefresh", json!({})).await.ok();
+        statuses.push("RollbackSuccessful");
+        end_as(&fleet, &statuses).await;
+        assert_eq!(fleet.running("ImageId"), ["v1", "v1"]);
+    }
+    fleet.web("SetDesiredCapacity", json!({"DesiredCapacity": 3})).await.ok();
+    runs("v1 v1 v2").await;
+}
+
 #[tokio::test]
 async fn what_a_refresh_cannot_do_is_refused_by_name() {
     let fleet = outdated(1).await;

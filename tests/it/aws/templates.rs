@@ -137,3 +137,23 @@ async fn what_a_container_cannot_be_given_is_refused_by_name() {
     let launch = json!({"image": "nginx:1", "command": ["nginx"]});
     assert_eq!(aws.get("/v1/groups/web").await.ok()["launch"], launch);
 }
+
+#[tokio::test]
+async fn a_group_follows_no_template_that_was_made_after_it_named_one() {
+    let fleet = Fleet::of(1, json!({})).await;
+    let launch = async || fleet.native().await["launch"].take();
+    let before = launch().await;
+    fleet.keep_as_first_release(version("7")).await;
+    fleet.tag("team", "shop").await;
+    fleet.web("UpdateAutoScalingGroup", version("$Latest")).await.ok();
+    shop(&fleet, "CreateLaunchTemplate", image("v1")).await.ok();
+    assert_eq!(launch().await, before);
+
+    fleet.keep_as_first_release(version("$Latest")).await;
+    fleet.web("UpdateAutoScalingGroup", json!({"MaxSize": 9})).await.ok();
+    shop(&fleet, "CreateLaunchTemplateVersion", image("v2")).await.ok();
+    assert_eq!(launch().await, before);
+
+    fleet.web("UpdateAutoScalingGroup", version("$Latest")).await.ok();
+    assert_eq!(launch().await, json!({"ImageId": "v2"}));
+}

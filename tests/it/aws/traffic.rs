@@ -71,3 +71,23 @@ async fn without_a_driver_sources_are_only_kept() {
     let answer = aws.web("AttachLoadBalancers", json!({"LoadBalancerNames": many})).await;
     answer.fails("ValidationError", "at most 50");
 }
+
+#[tokio::test]
+async fn a_target_group_that_the_first_release_stored_stays_only_kept() {
+    let fleet = Fleet::of(2, json!({})).await;
+    let both = json!({"TargetGroupARNs": [EDGE, OTHER]});
+    fleet.keep_as_first_release(both.clone()).await;
+    fleet.tag("team", "shop").await;
+    fleet.web("UpdateAutoScalingGroup", json!({"MaxSize": 9})).await.ok();
+    has(&fleet.described("web").await, &both);
+    assert_eq!(fleet.native().await["load_balancers"], json!([]));
+    fleet.provider.gets("web", 3, "list").await;
+    let site = fleet.provider.site("web");
+    assert_eq!((site.calls_of("create").len(), site.calls_of("delete").len()), (2, 0));
+    assert!(site.listed.is_empty());
+
+    let edge = json!({"TargetGroupARNs": [EDGE]});
+    fleet.web("DetachLoadBalancerTargetGroups", edge.clone()).await.ok();
+    fleet.web("AttachLoadBalancerTargetGroups", edge).await.ok();
+    fleet.provider.serves("web", 0..2).await;
+}

@@ -1,14 +1,16 @@
 //! How edits and operators start, pause and end a group's rollout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
 use super::LoadedGroup;
 use crate::domain::{
-    group::Provisioning,
+    group::{Provisioning, limits::Direction},
     reconcile::driver::Launch,
-    rollout::{Bake, OnFailure, Rollout, RolloutCommand, Stage, Terms, Versions, Waiver},
+    rollout::{
+        Bake, LaunchVersion, OnFailure, Rollout, RolloutCommand, Stage, Terms, Versions, Waiver,
+    },
     scaling::{activity::Actor, decision::Reason},
 };
 
@@ -28,7 +30,7 @@ impl LoadedGroup {
             && versions.out_of_date() > 0
             && stage.is_none_or(|stage| stage == Stage::Done);
         if asks && (is_new || asks_late) {
-            self.start_rollout(is_new, actor);
+            self.start_rollout(is_new, None, actor);
         } else if !asks && (is_new || (before.rollout.is_some() && is_under_way)) {
             self.drop_rollout("the group asks for none", actor);
         }
@@ -44,20 +46,30 @@ impl LoadedGroup {
         let Some(earlier) = going_on else {
             return self.drop_rollout("the group has another launch", actor);
         };
-        self.start_rollout(true, actor);
+        self.start_rollout(true, None, actor);
         if let Some(rollout) = &mut self.group.status.versions.rollout {
             (rollout.terms, rollout.is_paused) = (earlier.terms, earlier.is_paused);
         }
     }
 
-    /// Starts a rollout on its own terms: of the members that are out of date, or of `all`.
-    pub fn start_rollout_on(&mut self, terms: Terms, all: bool, actor: Actor) {
+    /// Starts a rollout on its own terms: of the members that are out of date, or of `all`. A
+    /// rollback goes to `good`, if that is given and still known.
+    pub fn start_rollout_on(
+        &mut self,
+        mut terms: Terms,
+        all: bool,
+        good: Option<LaunchVersion>,
+        actor: Actor,
+    ) {
         let total = self.group.status.observed.map_or(0, |observed| observed.total.get());
         if all && total > self.group.status.versions.out_of_date() {
             self.write_version(&self.group.spec.provisioning.launch.clone());
         }
-        self.start_rollout(true, actor);
+        let run = self.group.status.versions.earlier().iter().filter(|(_, it)| it.members > 0);
+        terms.spared = run.map(|(version, _)| *version).collect();
+        self.start_rollout(true, good, actor);
         if let Some(rollout) = &mut self.group.status.versions.rollout {
+            terms.spared.retain(|version| Some(*version) != rollout.abandoned);
             rollout.terms = Some(terms);
         }
     }
@@ -87,7 +99,7 @@ impl LoadedGroup {
         let written = self.group.status.versions.written();
         let (reason, message) = match (command, self.group.status.versions.rollout.as_deref_mut()) {
             (RolloutCommand::Start, _) => {
-                self.start_rollout(false, actor);
+                self.start_rollout(false, None, actor);
                 return Ok(());
             }
             (RolloutCommand::RollBack, Some(it)) if it.is_rolled_back() => return Ok(()),
@@ -120,6 +132,11 @@ impl LoadedGroup {
         Ok(())
     }
 
+    /// Says in which directions a pause also keeps members from being replaced.
+    pub fn suspend(&mut self, directions: BTreeSet<Direction>) {
+        self.group.status.versions.suspended = directions;
+    }
+
     /// Leaves time in which no round ran out of a bake.
     pub fn skip_bake(&mut self, unwatched: TimeDelta) {
         if let Some(rollout) = &mut self.group.status.versions.rollout {
@@ -145,7 +162,7 @@ impl LoadedGroup {
 
     /// Starts a rollout of the written launch, in place of any other. If that launch is not new and
     /// every member runs it, it gets a new version, so that they are all replaced.
-    fn start_rollout(&mut self, is_new: bool, actor: Actor) {
+    fn start_rollout(&mut self, is_new: bool, good: Option<LaunchVersion>, actor: Actor) {
         let versions = &self.group.status.versions;
         let unfinished = versions.rollout.as_deref().filter(|it| it.stage != Stage::Done).cloned();
         let has_old = versions.out_of_date() > 0;
@@ -158,7 +175,8 @@ impl LoadedGroup {
         // A launch that none of the members runs is not known to be good.
         let is_run = versions.earlier().values().any(|earlier| earlier.members > 0);
         let most_run = versions.most_run().filter(|_| is_run || !has_members);
-        let good = unfinished.as_ref().map(|it| it.good).or(most_run).unwrap_or(written);
+        let good = good.filter(|it| versions.earlier().contains_key(it));
+        let good = good.or(unfinished.as_ref().map(|it| it.good)).or(most_run).unwrap_or(written);
         let (stage, message) = if good == written {
             (Stage::Reverting, format!("members go back to version {written}"))
         } else {

@@ -96,10 +96,14 @@ impl LoadedGroup {
         if is_held { limits.including(state.desired) } else { limits }
     }
 
-    /// Makes the standing limits the group's own, and ends them. The size stays as it is.
-    pub fn adopt_standing_limits(&mut self) {
+    /// Makes the standing limits the group's own, and ends them. The size stays as it is. Gives
+    /// the limit that is lost, if a pause keeps the size beyond one.
+    pub fn adopt_standing_limits(&mut self) -> Option<(Direction, Size)> {
         self.follow_schedules();
         let limits = self.standing_limits();
+        let set = Overlay::standing(&self.timetable.schedules).over(self.group.spec.limits);
+        let mut sides = [Direction::In, Direction::Out].into_iter();
+        let lost = sides.find(|side| set.toward(*side) != limits.toward(*side));
         let Group { spec, revision, .. } = &mut self.group;
         *revision += i64::from(mem::replace(&mut spec.limits, limits) != limits);
         for schedule in self.timetable.schedules.values_mut().filter(|it| it.is_standing()) {
@@ -107,6 +111,7 @@ impl LoadedGroup {
             self.timetable.outdated = true;
         }
         self.follow_schedules();
+        lost.map(|side| (side, set.toward(side)))
     }
 
     /// Advances the schedules to `self.now`, and updates the limits and the size to match.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{MOST_ACTIONS, Planner};
 use crate::domain::{
     Time,
-    group::{Trouble, TroubleCode},
+    group::{Trouble, TroubleCode, limits::Direction},
     reconcile::{
         driver::ObservedState,
         member::{Leaving, Member, Symptom},
@@ -26,6 +26,7 @@ const LONGEST_REPLACEMENT_DELAY: Duration = Duration::from_mins(5);
 enum Kept {
     HandsOff,
     Disabled,
+    Suspended,
     MassFailure,
     Budget,
 }
@@ -79,6 +80,8 @@ impl Planner<'_> {
             Some(Kept::Disabled)
         } else if !member.is_down() {
             None
+        } else if self.group.is_suspended(Direction::In) {
+            Some(Kept::Suspended)
         } else if self.is_braking() {
             Some(Kept::MassFailure)
         } else {
@@ -113,6 +116,7 @@ impl Planner<'_> {
         match kept {
             Kept::HandsOff => "hands_off is set".to_owned(),
             Kept::Disabled => "repair is not enabled".to_owned(),
+            Kept::Suspended => "Terminate is suspended".to_owned(),
             Kept::MassFailure => "most members are down".to_owned(),
             Kept::Budget => {
                 format!(

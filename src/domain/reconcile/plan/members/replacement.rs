@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use super::Planner;
 use crate::domain::{
     Time,
+    group::limits::Direction,
     reconcile::member::{Leaving, Member, Symptom},
     rollout::{OnProtected, Rollout, Stage, Terms},
     scaling::decision::Reason,
@@ -53,9 +54,15 @@ impl Planner<'_> {
         member.protected && self.terms().map(|it| it.on_protected).unwrap_or_default() == this
     }
 
+    /// Replacing a member takes both a start and a delete.
+    pub(super) fn is_suspended(&self) -> bool {
+        self.group.is_suspended(Direction::Out) || self.group.is_suspended(Direction::In)
+    }
+
     pub(super) fn extent(&self) -> Extent {
         match self.rollout() {
-            _ if self.is_braking() => Extent::Held,
+            _ if self.is_braking() || self.is_suspended() => Extent::Held,
+            Some(it) if it.has_given_up() => Extent::All,
             Some(it) if it.is_paused => Extent::Held,
             // Only what a rollback left behind is old, and it may be why an alarm fires.
             Some(it) if it.stage == Stage::Waiting => Extent::All,
@@ -66,14 +73,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn is_old(&self, member: &Member) -> bool {
-        let is_not = |version| member.version != Some(version);
-        match self.rollout() {
+        match self.rollout().filter(|it| !it.has_given_up()) {
             _ if self.is_protected_to(member, OnProtected::Skip) => false,
             Some(it) if it.stage == Stage::Waiting => {
                 it.abandoned.is_some() && member.version == it.abandoned
             }
-            Some(it) if it.is_under_way() => is_not(it.version),
-            Some(it) if it.is_rolled_back() && is_not(it.good) => true,
+            Some(it) if it.is_under_way() => member.version != Some(it.version),
+            Some(it) if it.is_rolled_back() && it.undoes(member.version) => true,
             _ => self.expiry(member).is_some_and(|at| at <= self.now),
         }
     }
@@ -87,9 +93,7 @@ impl Planner<'_> {
     /// Whether it runs a launch that was dropped, or failed, before it was proven.
     fn is_discarded(&self, member: &Member) -> bool {
         self.is_old(member)
-            && self
-                .rollout()
-                .is_some_and(|it| it.stage != Stage::Done && member.version != Some(it.good))
+            && self.rollout().is_some_and(|it| it.stage != Stage::Done && it.undoes(member.version))
     }
 
     pub(super) fn rank(&self, member: &Member) -> Rank {
@@ -97,7 +101,7 @@ impl Planner<'_> {
         let preferred = self.rollout().and_then(|it| match it.stage {
             Stage::Waiting => Some(it.good),
             Stage::Done => Some(it.version),
-            _ => None,
+            _ => it.has_given_up().then_some(it.good),
         });
         if self.is_discarded(member) {
             Rank::Discarded
@@ -205,7 +209,7 @@ impl Planner<'_> {
     /// Chooses the old members that go now, and keeps those that are needed after all.
     pub(super) fn replace(&mut self) {
         self.take_back_replaced();
-        if self.is_braking() {
+        if self.is_braking() || self.is_suspended() {
             return;
         }
         let surplus =
@@ -230,8 +234,9 @@ impl Planner<'_> {
     }
 
     fn record_expiry(&mut self, member: &Member) {
-        let is_for_version =
-            self.rollout().is_some_and(Rollout::is_under_way) || self.is_discarded(member);
+        let is_for_version = self.rollout().is_some_and(|it| {
+            !it.has_given_up() && (it.is_under_way() || self.is_discarded(member))
+        });
         if let Some(age) = self.group.spec.provisioning.max_member_age.filter(|_| !is_for_version) {
             let name = self.group.member_name(member.number);
             let message = format!("{name} has passed the max_member_age of {age}, and is replaced");

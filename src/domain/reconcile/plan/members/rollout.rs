@@ -131,7 +131,11 @@ impl Planner<'_> {
     }
 
     fn is_held(&self, rollout: &Rollout) -> bool {
-        rollout.is_paused || self.is_hands_off() || self.is_braking() || self.gate != Gate::Open
+        rollout.is_paused
+            || self.is_hands_off()
+            || self.is_suspended()
+            || self.is_braking()
+            || self.gate != Gate::Open
     }
 
     /// Whether this round counts toward the bake: the new members are ready and get traffic.

@@ -24,7 +24,7 @@ impl Planner<'_> {
     /// Whether a rollback has yet to remove it.
     pub(super) fn is_left_over(&self, member: &Member) -> bool {
         (member.is_staying() || member.leaving.is_some())
-            && member.version != self.versions.good()
+            && self.rollout().is_some_and(|it| it.undoes(member.version))
             && !self.is_protected_to(member, OnProtected::Skip)
     }
 
@@ -56,6 +56,9 @@ impl Planner<'_> {
     fn obstacle(&self, rollout: &Rollout) -> Option<String> {
         if self.is_hands_off() {
             return Some("hands_off is set".to_owned());
+        }
+        if self.is_suspended() {
+            return Some("Launch or Terminate is suspended".to_owned());
         }
         if self.is_braking() {
             return Some("most members are down".to_owned());
