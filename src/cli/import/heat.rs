@@ -34,6 +34,7 @@ pub fn group(plan: &mut Plan, from: &mut Properties<'_>) -> Result<()> {
              a built-in driver, rewrite launch with that driver's keys",
         );
     }
+    launch::remark_on_faults(plan, from, launch.as_ref().and_then(Value::as_object));
     let fields = json!({
         "min_size": min_size,
         "max_size": from.need::<Size>("max_size")?,
