@@ -3,14 +3,14 @@
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 
-use super::{layout::Page, params::Params, widgets::sentence};
-use crate::{domain::value::name::Name, http::Problem};
+use super::{destination::Destination, layout::Page, widgets::sentence};
+use crate::http::Problem;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub enum Failure {
-    /// Nobody is signed in. After signing in, the visitor goes to this group, or to the list.
-    SignedOut(Option<Name>),
+    /// Nobody is signed in.
+    SignedOut(Destination),
     Problem(Problem),
 }
 
@@ -24,9 +24,8 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let problem = match self {
             Self::Problem(problem) => problem,
-            Self::SignedOut(group) => {
-                let query = group.map(|group| Params::default().with("group", &group));
-                return Redirect::to(&query.unwrap_or_default().link("/sign-in")).into_response();
+            Self::SignedOut(destination) => {
+                return Redirect::to(&destination.sign_in_link()).into_response();
             }
         };
         let status = problem.status();

@@ -4,6 +4,7 @@
 
 mod assets;
 mod controls;
+mod destination;
 mod failure;
 mod group;
 mod layout;

@@ -8,15 +8,16 @@ use axum::{
 use maud::html;
 
 use super::{
+    destination::Destination,
     failure::Result,
     layout::Page,
     params::Params,
     visitor::{Cookie, Posted},
-    widgets::{Tone, group_path, notice},
+    widgets::{Tone, notice},
 };
 use crate::{
     app,
-    domain::{auth::secret::Secret, value::name::Name},
+    domain::auth::secret::Secret,
     http::{Context, extract::BaseUrl},
 };
 
@@ -43,7 +44,7 @@ pub async fn sign_in(
         secret => secret?,
     };
     context.app.sign_out(&cookie.0).await?;
-    let next = destination(&form).map_or_else(|| "/".to_owned(), |group| group_path(&group));
+    let next = Destination::read(&form).link();
     Ok((Cookie(secret).header(&base), Redirect::to(&next)).into_response())
 }
 
@@ -56,11 +57,6 @@ pub async fn sign_out(
     Ok((Cookie::anonymous().header(&base), Redirect::to("/sign-in")).into_response())
 }
 
-/// A name and not an address, so that no link can send somebody on to another site.
-fn destination(params: &Params) -> Option<Name> {
-    params.optional("group").ok().flatten()
-}
-
 fn page(cookie: &Cookie, params: &Params, refusal: Option<&str>) -> Page<'static> {
     let content = html! {
         section.card.narrow {
@@ -69,9 +65,7 @@ fn page(cookie: &Cookie, params: &Params, refusal: Option<&str>) -> Page<'static
             @if let Some(refusal) = refusal { (notice(Tone::Bad, refusal)) }
             form.stack method="post" action="/sign-in" {
                 (cookie.proof_field())
-                @if let Some(group) = destination(params) {
-                    input type="hidden" name="group" value=(group);
-                }
+                (Destination::read(params).hidden_fields())
                 label for="token" { "API token" }
                 input #token name="token" type="password" autocomplete="current-password"
                     required autofocus aria-describedby="token-help";
@@ -80,7 +74,7 @@ fn page(cookie: &Cookie, params: &Params, refusal: Option<&str>) -> Page<'static
             p.quiet.small #token-help {
                 "Any viewer, operator or admin token will do. The first one is the value of "
                 code { "TIDEGATE_ADMIN_TOKEN" } ", or is in the file " code { "admin-token" }
-                " in the server's data folder."
+                " in the server's data folder. " code { "tidegate demo" } " prints its own."
             }
         }
     };

@@ -7,6 +7,7 @@ use axum::{
 use maud::{Markup, html};
 
 use super::{
+    destination::Destination,
     failure::{Failure, Result},
     layout::Page,
     params::Params,
@@ -96,7 +97,8 @@ impl FromRequestParts<Context> for Visitor {
             }
         }
         let group = GroupName::from_request_parts(parts, context).await.ok();
-        Err(Failure::SignedOut(group.map(|GroupName(name)| name)))
+        let Ok(query) = Params::from_request_parts(parts, context).await;
+        Err(Failure::SignedOut(Destination::new(group.map(|GroupName(name)| name), &query)))
     }
 }
 

@@ -44,6 +44,18 @@ async fn signing_in_leads_back_to_the_group_and_nowhere_else() {
 }
 
 #[tokio::test]
+async fn signing_in_keeps_the_time_span_of_a_link() {
+    let app = with_web().await;
+    let mut tab = Tab::open(&app).await;
+    assert_eq!(tab.get("/groups/web?span=x").await.location(), "/sign-in?group=web");
+    assert_eq!(tab.get("/groups/web?span=2m").await.location(), "/sign-in?group=web&span=2m");
+    let form = tab.get("/sign-in?group=web&span=2m").await;
+    assert_eq!(form.between(r#"name="span" value=""#, "\""), ["2m"]);
+    let fields = [("token", app.token()), ("group", "web"), ("span", "2m")];
+    assert_eq!(tab.post("/sign-in", &fields).await.location(), "/groups/web?span=2m");
+}
+
+#[tokio::test]
 async fn the_api_takes_neither_the_cookie_nor_its_secret() {
     let app = with_web().await;
     let tab = Tab::signed_in(&app).await;

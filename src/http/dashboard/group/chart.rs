@@ -21,7 +21,7 @@ use crate::{
 };
 
 const HOUR: Seconds = Seconds::new(3600);
-const SPANS: [&str; 5] = ["15m", "1h", "6h", "24h", "7d"];
+const SPANS: [&str; 6] = ["2m", "15m", "1h", "6h", "24h", "7d"];
 
 pub async fn card(context: &PageContext<'_>, policies: &[PolicyView]) -> Result<Markup> {
     let span = context.params.optional::<Seconds>("span")?.unwrap_or(HOUR);

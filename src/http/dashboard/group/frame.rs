@@ -93,7 +93,7 @@ impl<'a> Frame<'a> {
     fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
         const DAY: i64 = 86_400;
         let (start, end) = (self.during.start.timestamp(), self.during.end.timestamp());
-        let gaps = [10, 60, 180, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, DAY];
+        let gaps = [10, 30, 60, 180, 300, 600, 1800, 3600, 4 * 3600, 12 * 3600, DAY];
         let gap = gaps.into_iter().find(|gap| end - start <= 7 * gap).unwrap_or(5 * DAY);
         let format = match gap {
             ..60 => "%H:%M:%S",
