@@ -94,6 +94,22 @@ pub enum LogFormat {
 }
 
 impl Settings {
+    /// For a short-lived server on a private Postgres, whatever the environment says.
+    pub fn private(listen: SocketAddr, data_dir: PathBuf) -> Self {
+        let day = Duration::from_hours(24);
+        Self {
+            listen,
+            database_url: None,
+            data_dir: Some(data_dir),
+            public_url: None,
+            config: None,
+            replica: None,
+            history_retention: day,
+            audit_retention: day,
+            log_format: None,
+        }
+    }
+
     /// Parsed here and not by clap, whose errors would quote the password.
     pub fn database(&self) -> anyhow::Result<Option<PgConnectOptions>> {
         const HINT: &str = "the database URL must look like postgres://user:password@host/database";

@@ -1,12 +1,13 @@
 //! Starts the parts of the server, and shuts them down in order.
 
 pub mod backup;
+mod embedded;
 mod log_limit;
 mod reload;
 mod telemetry;
 mod welcome;
 
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
 use anyhow::Context as _;
 use metrics_exporter_prometheus::PrometheusHandle;
@@ -14,13 +15,14 @@ use sqlx::postgres::PgConnectOptions;
 use tokio::{
     net::TcpListener,
     signal::unix::{Signal, SignalKind, signal},
+    sync::oneshot,
     task::JoinSet,
     time::{Instant, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::log_limit::LogLimit;
 use self::reload::InForce;
+pub use self::{embedded::Embedded, log_limit::LogLimit};
 use crate::{
     app::{App, Retention},
     config::{self, Outside, Settings},
@@ -54,6 +56,13 @@ struct Prepared {
     outside: Outside,
     listener: TcpListener,
     hangups: Signal,
+    greeting: Greeting,
+}
+
+/// How the server says that it has started.
+enum Greeting {
+    Printed,
+    Sent(oneshot::Sender<()>),
 }
 
 /// Serves until SIGTERM or SIGINT.
@@ -64,23 +73,36 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let external = settings.database()?;
     let admin = config::admin_token()?;
     let outside = Outside::load(settings.config.as_deref())?;
-    let listener = TcpListener::bind(settings.listen).await.with_context(|| {
-        format!("cannot listen on {}; pick another address with --listen", settings.listen)
-    })?;
-    let prepared = Prepared { admin, outside, listener, hangups };
-
-    if let Some(database) = external {
-        return serve(&settings, prepared, database, stop).await;
+    let listener = listen(settings.listen).await?;
+    let prepared = Prepared { admin, outside, listener, hangups, greeting: Greeting::Printed };
+    match external {
+        Some(database) => serve(&settings, prepared, database, stop).await,
+        None => serve_privately(&settings, &[], prepared, stop).await,
     }
-    let private = LocalDb::start(&config::data_dir(settings.data_dir.clone())?).await?;
-    let served = serve(&settings, prepared, private.connect_options(), stop).await;
+}
+
+pub async fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    let listener = TcpListener::bind(address).await;
+    listener
+        .with_context(|| format!("cannot listen on {address}; pick another address with --listen"))
+}
+
+async fn serve_privately(
+    settings: &Settings,
+    postgres: &[(&str, &str)],
+    prepared: Prepared,
+    stop: CancellationToken,
+) -> anyhow::Result<()> {
+    let data_dir = config::data_dir(settings.data_dir.clone())?;
+    let private = LocalDb::start_with(&data_dir, postgres).await?;
+    let served = serve(settings, prepared, private.connect_options(), stop).await;
     private.stop().await;
     served
 }
 
 async fn serve(
     settings: &Settings,
-    Prepared { admin, outside, listener, hangups }: Prepared,
+    Prepared { admin, outside, listener, hangups, greeting }: Prepared,
     database: PgConnectOptions,
     stop: CancellationToken,
 ) -> anyhow::Result<()> {
@@ -98,7 +120,13 @@ async fn serve(
         );
     }
     identify_services(&app).await;
-    welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
+    match greeting {
+        Greeting::Printed => {
+            welcome::greet(&app, settings, listener.local_addr()?, admin.as_ref()).await?;
+        }
+        // Whoever has stopped waiting also stops the server.
+        Greeting::Sent(started) => started.send(()).unwrap_or(()),
+    }
 
     let config = InForce::new(outside);
     let notifier = Notifier::default();

@@ -62,12 +62,9 @@ impl Connection {
     pub fn connect(&self) -> anyhow::Result<Client> {
         let is_http = matches!(self.url.scheme(), "http" | "https");
         anyhow::ensure!(is_http, "TIDEGATE_URL or --url must start with http:// or https://");
-        let http = reqwest::Client::builder().redirect(redirect::Policy::none());
+        let http = reqwest::Client::builder();
         let http = if self.is_local() { http.no_proxy() } else { http };
-        // A host without certificates can still speak plain HTTP.
-        let http = if self.url.scheme() == "https" { http } else { http.tls_certs_only([]) };
-        let http = http.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_mins(1));
-        Ok(Client { http: http.build()?, base: self.url.clone(), token: self.token()? })
+        Client::new(http, self.url.clone(), self.token()?)
     }
 
     /// The local admin token is only ever sent to this machine.
@@ -98,6 +95,19 @@ impl Connection {
 }
 
 impl Client {
+    /// For a server on this machine, whatever the environment says.
+    pub fn direct(base: Url, token: Secret) -> anyhow::Result<Self> {
+        Self::new(reqwest::Client::builder().no_proxy(), base, token)
+    }
+
+    fn new(http: reqwest::ClientBuilder, base: Url, token: Secret) -> anyhow::Result<Self> {
+        let http = http.redirect(redirect::Policy::none());
+        // A host without certificates can still speak plain HTTP.
+        let http = if base.scheme() == "https" { http } else { http.tls_certs_only([]) };
+        let http = http.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_mins(1));
+        Ok(Self { http: http.build()?, base, token })
+    }
+
     /// A request to `/v1/` and these segments, each of which stays one segment.
     pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
         let mut url = self.base.clone();

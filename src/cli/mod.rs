@@ -7,6 +7,7 @@ mod audit;
 mod check_config;
 pub mod client;
 mod control;
+mod demo;
 mod health;
 mod history;
 pub mod import;
@@ -48,6 +49,14 @@ enum Command {
     /// TIDEGATE_LOG sets the log level.
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     Serve(Box<Settings>),
+    /// Watch tidegate scale a made-up shop on this machine; it leaves nothing behind
+    ///
+    /// In under a minute the load rises, a database fails, a release goes out and the load falls.
+    /// It needs only Postgres's programs, and uses none of your own settings or data.
+    Demo(demo::Args),
+    /// Be a member of the demo's group
+    #[command(hide = true)]
+    DemoMember(demo::member::Args),
     /// Exit 0 if the server could start with a config file, or reload it
     ///
     /// It reads the secrets and certificates that the file names, and calls nothing.
@@ -126,6 +135,8 @@ pub async fn main() -> ExitCode {
 async fn run(cli: Cli) -> anyhow::Result<Exit> {
     match cli.command {
         Command::Serve(settings) => server::run(*settings).await.map(|()| Exit::Done),
+        Command::Demo(args) => demo::run(&args).await.map(|()| Exit::Done),
+        Command::DemoMember(args) => demo::member::run(args).await.map(|()| Exit::Done),
         Command::CheckConfig(args) => check_config::run(&args).map(|()| Exit::Done),
         Command::Backup(args) => backup::back_up(args).await.map(|()| Exit::Done),
         Command::Restore(args) => backup::restore(args).await.map(|()| Exit::Done),

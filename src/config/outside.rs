@@ -41,6 +41,11 @@ impl Outside {
         Self::load(Some(path))
     }
 
+    /// As [`Self::load`], from the text of a file.
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        Self::build(ConfigFile::parse(text)?)
+    }
+
     fn build(file: ConfigFile) -> anyhow::Result<Self> {
         Ok(Self {
             has_aws_table: file.aws.is_some(),

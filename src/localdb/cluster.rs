@@ -83,6 +83,8 @@ impl Cluster {
         let args = ["--username", ROLE, "--auth=trust", "--encoding=UTF8", "--locale=C", "-D"];
         let args = args.map(OsString::from).into_iter();
         let args = args.chain([self.folder.for_child(UNFINISHED).into()]);
+        let is_unsynced = self.settings.iter().any(|(name, is)| name == "fsync" && is == "off");
+        let args = args.chain(is_unsynced.then(|| "--no-sync".into()));
         let exit = self.spawn("initdb", args, home)?.exit().await;
         if !exit.success {
             return Err(exit.report);

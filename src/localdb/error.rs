@@ -47,7 +47,7 @@ pub enum Error {
 
     #[error(
         "found no Postgres {OLDEST} or newer; install it ({INSTALL}), set {OVERRIDE} to its bin \
-         folder, or pass --database-url"
+         folder, or give `tidegate serve` a --database-url"
     )]
     NotInstalled,
 

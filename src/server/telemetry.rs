@@ -17,7 +17,14 @@ pub const UPKEEP_INTERVAL: Duration = Duration::from_secs(2);
 
 pub fn start_logs(format: Option<LogFormat>) {
     let filter = EnvFilter::try_from_env("TIDEGATE_LOG");
-    let filter = filter.unwrap_or_else(|_| EnvFilter::new("warn,tidegate=info"));
+    log(filter.unwrap_or_else(|_| EnvFilter::new("warn,tidegate=info")), format);
+}
+
+pub fn log_errors_only() {
+    log(EnvFilter::new("error"), Some(LogFormat::Text));
+}
+
+fn log(filter: EnvFilter, format: Option<LogFormat>) {
     let terminal = stderr().is_terminal();
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
     let logs = logs.with_target(false).with_ansi(terminal).log_internal_errors(false);

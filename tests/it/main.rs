@@ -13,6 +13,7 @@ mod cli;
 mod clocks;
 mod closed_loop;
 mod dashboard;
+mod demo;
 mod drivers;
 mod edits;
 mod events;
