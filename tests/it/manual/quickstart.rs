@@ -1,12 +1,18 @@
 //! `examples/quickstart.sh` is the README's walk-through, and prints what the README shows.
 
 use std::{
+    fs,
     path::Path,
     process::{Command, Output},
 };
 
+use axum::Router;
+
 use super::{Page, ROOT};
 use crate::{
+    cli,
+    drivers::server::Server as Source,
+    reconciler::{provider::Provider, reaches},
     senders::file,
     support::{Database, Launch, TestApp},
 };
@@ -29,6 +35,22 @@ fn the_readmes_commands_are_the_scripts() {
     let readme = Page::read("README.md");
     let commands = readme.blocks("sh").find(|block| block.contains("curl")).unwrap();
     assert_eq!(file(SCRIPT).split_once("# The walk-through.\n").unwrap().1, commands);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_readmes_manifest_is_applied() {
+    let (provider, folder) = (Provider::start().await, tempfile::tempdir().unwrap());
+    let config = provider.config("").replace("drivers.fleet", "drivers.local");
+    let source = Source::start(Router::new()).await;
+    let config = format!("{config}[sources.prom]\nurl = 'http://{}'", source.address);
+    let app = TestApp::start_with(|launch| launch.config(&config)).await;
+    let manifest = folder.path().join("web.yaml");
+    fs::write(&manifest, Page::read("README.md").blocks("yaml").next().unwrap()).unwrap();
+
+    cli::run(&app, &format!("apply -f {}", manifest.display())).ok();
+
+    reaches(&app, "web", 2).await;
+    cli::run(&app, "why web").ends(0, &["requests"]);
 }
 
 #[tokio::test]
