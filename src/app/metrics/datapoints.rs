@@ -58,8 +58,11 @@ impl App {
     }
 
     pub async fn record_samples(&self, samples: &[(DueQuery, Sample)]) -> Result<()> {
-        let (mut buckets, mut outcomes) = (Buckets::default(), Vec::new());
-        for &(DueQuery { series, period, at, .. }, ref sample) in samples {
+        let (mut durable, mut unlogged) = (Buckets::default(), Buckets::default());
+        let mut outcomes = Vec::new();
+        for (query, sample) in samples {
+            let DueQuery { series, period, at, .. } = *query;
+            let buckets = if query.needs_durable_seconds() { &mut durable } else { &mut unlogged };
             let (value, partial, mut error) = match sample.clone() {
                 Sample::Complete(value) => (Some(value), None, None),
                 Sample::Partial { value, why } => (Some(value), Some(why), None),
@@ -82,7 +85,8 @@ impl App {
             outcomes.push(sampled_queries::Outcome { series, error, partial });
         }
         let mut db = self.0.stores.sampling.begin(Transaction::Edit).await?;
-        datapoints::add_unlogged(&mut db, &buckets).await?;
+        datapoints::add(&mut db, &durable).await?;
+        datapoints::add_unlogged(&mut db, &unlogged).await?;
         sampled_queries::note(&mut db, &outcomes).await?;
         Ok(db.finish().await?)
     }

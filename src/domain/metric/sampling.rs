@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::SeriesKey;
+use super::{Resolution, SeriesKey};
 use crate::domain::{
     Time,
     input::warning::{Warning, WarningCode},
@@ -16,7 +16,16 @@ pub struct DueQuery {
     pub query: String,
     /// That of its alarm or policy.
     pub period: Seconds,
+    pub is_for_alarm: bool,
     pub at: Time,
+}
+
+impl DueQuery {
+    /// Whether its samples must outlast a crash from the start. An alarm that lost all its seconds
+    /// would change state, whereas a target only waits for its next value.
+    pub fn needs_durable_seconds(&self) -> bool {
+        self.is_for_alarm && Resolution::of(self.period) == Resolution::Second
+    }
 }
 
 /// What a source answered.

@@ -67,14 +67,17 @@ pub async fn claim(db: &mut Session, source: &Name, most: u32) -> Result<Vec<Due
          WHERE query.series = sampling.series AND sampling.series = ANY(ARRAY(
              SELECT series FROM sampling WHERE source = $1 AND due_at <= now()
              ORDER BY due_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED))
-         RETURNING query.series, query.query, period, now()",
+         RETURNING query.series, query.query, period, alarm_id IS NOT NULL, now()",
     );
-    let rows: Vec<(SeriesKey, String, Seconds, Time)> =
-        query.bind(source).bind(i64::from(most)).fetch_all(db.connection()?).await?;
-    Ok(rows
-        .into_iter()
-        .map(|(series, query, period, at)| DueQuery { series, query, period, at })
-        .collect())
+    let rows = query.bind(source).bind(i64::from(most)).fetch_all(db.connection()?).await?;
+    let due = |(series, query, period, is_for_alarm, at)| DueQuery {
+        series,
+        query,
+        period,
+        is_for_alarm,
+        at,
+    };
+    Ok(rows.into_iter().map(due).collect())
 }
 
 /// What was wrong with a query's last sample, if anything was.

@@ -33,7 +33,7 @@ pub async fn fill(db: &mut Session, lease: Duration) -> Result<Time> {
              ON CONFLICT DO NOTHING
          ), new_policy_states AS (
              INSERT INTO policy_states (policy_id, group_id, due_at)
-             SELECT id, group_id, now() FROM filled, policies
+             SELECT id, group_id, 'epoch' FROM filled, policies
              WHERE due_at IS NOT NULL AND NOT EXISTS (SELECT FROM policy_states WHERE policy_id = id)
              ON CONFLICT DO NOTHING
          )

@@ -116,6 +116,9 @@ async fn a_target_that_changes_nothing_logs_neither_its_state_nor_its_seconds() 
     .await;
 
     assert_eq!(rig.count("datapoints WHERE width = 1"), 0);
+    rig.postgres.ask("UPDATE unlogged_datapoints SET at = at - interval '1h'");
+    eventually_eq(true, async || rig.count("datapoints WHERE width = 60") > 0).await;
+    assert_eq!(rig.count("datapoints WHERE width = 1"), 0);
     rig.stop().await;
 }
 
@@ -123,18 +126,35 @@ async fn a_target_that_changes_nothing_logs_neither_its_state_nor_its_seconds() 
 async fn after_a_crash_of_postgres_groups_are_repaired_and_targets_evaluated() {
     let rig = Rig::start().await;
     rig.add_target().await;
+    rig.add_alarm(1).await;
     rig.evaluations().await;
-    rig.postgres.ask("UPDATE unlogged_datapoints SET at = at - interval '1h' WHERE width = 60");
-    eventually_eq(true, async || rig.count("datapoints") > 0).await;
-    let (closed, filled_at) = (rig.count("datapoints"), rig.postgres.ask("TABLE unlogged"));
+    let alarms = "datapoints JOIN sampled_queries USING (series) WHERE width = 1";
+    eventually_eq(true, async || rig.count(alarms) > 0).await;
+    let (seconds, filled_at) = (rig.count(alarms), rig.postgres.ask("TABLE unlogged"));
 
     rig.postgres.survive(Postgres::kill).await;
     rig.provider.with("web", |site| site.members.remove("web-1"));
 
-    assert!(rig.count("datapoints") >= closed);
+    assert!(rig.count(alarms) >= seconds, "an alarm lost its window");
     eventually_eq(2, async || rig.provider.site("web").members.len()).await;
     assert_ne!(rig.postgres.ask("TABLE unlogged"), filled_at, "the crash emptied nothing");
     rig.evaluations().await;
+    rig.stop().await;
+}
+
+#[tokio::test]
+async fn a_change_of_size_logs_the_state_of_targets_that_did_not_make_it() {
+    let rig = Rig::start().await;
+    rig.add_target().await;
+    rig.evaluations().await;
+    let logged =
+        || rig.postgres.ask("SELECT memory #>> '{tracking,metric,used_through}' FROM policies");
+    let before = logged();
+    rig.evaluations().await;
+
+    rig.server.patch("/v1/groups/web", json!({"min_size": 3})).await.ok();
+
+    assert!(logged() > before, "{before}");
     rig.stop().await;
 }
 

@@ -143,6 +143,11 @@ impl Baseline {
     pub fn changes_in<'a>(&self, loaded: &'a LoadedGroup) -> Changes<'a> {
         let (group, new_policy) = (&loaded.group, PolicyBaseline::default());
         let before = |policy: &Policy| self.policies.get(&policy.id).unwrap_or(&new_policy);
+        // Each target must remember how many members carried its last value before a change of size.
+        let is_resized = group.state.changes != self.state.changes;
+        let must_last = |it: &&Policy| {
+            before(it).has_lasting_change(it) || (is_resized && it.due_at().is_some())
+        };
         let has_moved =
             |it: &&Schedule| self.schedules.get(&it.version.id) != Some(&(it.version, it.progress));
         let alarms = loaded.alarms.iter().filter_map(|(key @ (id, fingerprint), alarm)| {
@@ -158,7 +163,7 @@ impl Baseline {
             state_changed: group.state != self.state,
             status_changed: group.status != self.status,
             nudges_reconciler: group.has_driver() && self.needs_nudge(group, loaded.now),
-            policies: loaded.policies().filter(|it| before(it).has_lasting_change(it)).collect(),
+            policies: loaded.policies().filter(must_last).collect(),
             evaluated: loaded.policies().filter(|it| before(it).has_evaluation(it)).collect(),
             schedules: loaded.schedules().filter(has_moved).collect(),
             alarms: alarms.collect(),
