@@ -54,7 +54,7 @@ impl Filter {
                 ("group", &self.group),
                 ("actor", &self.actor),
                 ("since", self.period.since),
-                ("until", self.period.until),
+                ("until", self.period.until()),
                 ("limit", (most - found.len()).min(MAX_LIMIT)),
                 ("after", after),
             );

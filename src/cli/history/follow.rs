@@ -47,7 +47,7 @@ impl Seen {
     }
 
     async fn poll(&mut self, client: &Client, filter: &Filter) -> anyhow::Result<Vec<Activity>> {
-        let period = Period { since: self.advance().max(filter.period.since), until: None };
+        let period = Period::new(self.advance().max(filter.period.since), None);
         Ok(self.updates(Filter { period, ..filter.clone() }.newest(client, usize::MAX).await?))
     }
 }

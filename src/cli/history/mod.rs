@@ -64,7 +64,7 @@ pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
 impl Filter {
     /// Up to `most` of the newest entries that touch the period, oldest first.
     pub async fn newest(&self, client: &Client, most: usize) -> anyhow::Result<Vec<Activity>> {
-        let Period { since, until } = self.period;
+        let (since, until) = (self.period.since, self.period.until());
         let path = match &self.group {
             Some(group) => vec!["groups", group.as_str(), "activities"],
             None => vec!["activities"],

@@ -14,22 +14,44 @@ pub struct Period {
     #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Utc::now()))]
     pub since: Option<Time>,
     /// Up to this time, written like --since
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Utc::now()))]
-    pub until: Option<Time>,
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| end(text, Utc::now()))]
+    until: Option<End>,
+}
+
+#[derive(Clone, Copy)]
+struct End {
+    at: Time,
+    /// It was written without a date, as in 06:00.
+    is_time_of_day: bool,
 }
 
 impl Period {
+    pub fn new(since: Option<Time>, until: Option<Time>) -> Self {
+        Self { since, until: until.map(|at| End { at, is_time_of_day: false }) }
+    }
+
+    /// `None` if the period is still running. At 03:00, "from 22:00 until 06:00" means tonight.
+    pub fn until(self) -> Option<Time> {
+        let End { at, is_time_of_day } = self.until?;
+        let is_to_come = is_time_of_day && self.since.is_some_and(|since| since >= at);
+        (!is_to_come).then_some(at)
+    }
+
     pub fn check(self) -> anyhow::Result<()> {
-        let Some((since, until)) = self.since.zip(self.until) else { return Ok(()) };
+        let Some((since, until)) = self.since.zip(self.until()) else { return Ok(()) };
         ensure!(
             since < until,
-            "--since is not before --until, which were read as {} and {}; write their dates, or \
-             leave out an --until that is still to come",
+            "--since is not before --until, which were read as {} and {}; give the earlier time \
+             to --since",
             time(since),
             time(until)
         );
         Ok(())
     }
+}
+
+fn end(text: &str, now: Time) -> Result<End, &'static str> {
+    Ok(End { at: moment(text, now)?, is_time_of_day: text.parse::<NaiveTime>().is_ok() })
 }
 
 fn moment(text: &str, now: Time) -> Result<Time, &'static str> {
@@ -74,6 +96,30 @@ mod tests {
         }
         for text in ["", "22", "25:00", "last night", "99999999999999999999h"] {
             assert!(moment(text, now).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_night_that_is_still_running_has_no_end() {
+        let at = |text: &str| text.parse::<Time>().unwrap();
+        for (now, until) in [
+            ("2027-01-04T23:00:00Z", None),
+            ("2027-01-05T03:00:00Z", None),
+            ("2027-01-05T09:00:00Z", Some(at("2027-01-05T06:00:00Z"))),
+        ] {
+            let (since, end) = (moment("22:00", at(now)).ok(), end("06:00", at(now)).ok());
+            let night = Period { since, until: end };
+            assert_eq!((since, night.until()), (Some(at("2027-01-04T22:00:00Z")), until), "{now}");
+            assert!(night.check().is_ok(), "{now}");
+        }
+    }
+
+    #[test]
+    fn any_other_end_before_the_start_is_refused() {
+        let now = "2027-01-05T03:00:00Z".parse().unwrap();
+        for text in ["8h", "2027-01-04 06:00"] {
+            let period = Period { since: moment("22:00", now).ok(), until: end(text, now).ok() };
+            assert!(period.check().is_err(), "{text}");
         }
     }
 }

@@ -141,10 +141,11 @@ impl Findings {
 
 pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyhow::Result<()> {
     period.check()?;
-    let end = period.until.unwrap_or_else(Utc::now);
+    let until = period.until();
+    let end = until.unwrap_or_else(Utc::now);
     let since = period.since.or(end.checked_sub_signed(TimeDelta::hours(1))).unwrap_or(end);
-    let recent = Filter { period: Period { since: Some(since), ..period }, ..Filter::default() };
-    let to = period.until.map_or_else(|| "now".to_owned(), output::time);
+    let recent = Filter { period: Period::new(Some(since), until), ..Filter::default() };
+    let to = until.map_or_else(|| "now".to_owned(), output::time);
     let span = format!("From {} to {to}", output::time(since));
 
     let mut findings = Findings::default();
@@ -153,11 +154,11 @@ pub async fn run(Args { group, period, format }: Args, client: &Client) -> anyho
     past::count(&mut findings, &span, &entries, entries.len() == MOST_ENTRIES);
     let group = if let Some(name) = group {
         let group: wire::Group = client.get(&["groups", name.as_str()]).await?;
-        findings.0.splice(..0, open(client, &group, period.until, &entries).await?.0);
+        findings.0.splice(..0, open(client, &group, until, &entries).await?.0);
         let edits = audit::Filter { group: Some(name.clone()), actor: None, period: recent.period };
         let edits = edits.newest(client, past::MOST_LINES + 1).await?;
         past::sum_up(&mut findings, &entries, &edits);
-        if period.until.is_some() {
+        if until.is_some() {
             alarms::during(client, &mut findings, &name, since..end).await?;
         }
         Some(group)
@@ -182,7 +183,7 @@ async fn open(
     let changes = Filter {
         group: Some(group.name.clone()),
         outcome: Some(Outcome::Applied),
-        period: Period { since: None, until },
+        period: Period::new(None, until),
         ..Filter::default()
     };
     let last_change = changes.newest(client, 1).await?.pop();

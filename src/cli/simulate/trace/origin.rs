@@ -111,9 +111,9 @@ impl Origin {
     }
 
     fn span(&self) -> Result<Span> {
-        let end = self.period.until.unwrap_or_else(Utc::now);
+        let end = self.period.until().unwrap_or_else(Utc::now);
         let start = self.period.since.or(end.checked_sub_signed(USUAL_SPAN)).unwrap_or(end);
-        Period { since: Some(start), until: Some(end) }.check()?;
+        Period::new(Some(start), Some(end)).check()?;
         let days = Trace::MOST_DAYS;
         ensure!(
             end - start <= TimeDelta::days(days),
