@@ -3,6 +3,7 @@
 use super::{Findings, Present, Topic};
 use crate::{
     cli::{control::describe_pause, output::time},
+    domain::group::TroubleCode,
     wire,
 };
 
@@ -17,6 +18,10 @@ impl Present<'_> {
         if group.hands_off {
             let text = "Its hands_off is set, so its size changes but its members do not.";
             findings.add(Topic::HandsOff, text);
+        }
+        if group.trouble.as_ref().is_some_and(|it| it.code == TroubleCode::MassFailure) {
+            let text = "Policies do not scale it in until its mass failure is over.";
+            findings.add(Topic::MembersFailing, text);
         }
         // With a driver, a cooldown counts from when the change has been carried out.
         let until = if group.driver.is_some() { "until at least" } else { "until" };

@@ -62,6 +62,7 @@ enum Topic {
     AtLimit,
     Paused,
     HandsOff,
+    MembersFailing,
     Cooldown,
     NotConverged,
     ScaleOutFiring,
@@ -95,6 +96,7 @@ impl Topic {
             Self::AtLimit
             | Self::Paused
             | Self::HandsOff
+            | Self::MembersFailing
             | Self::Cooldown
             | Self::NotConverged
             | Self::ScaleOutFiring

@@ -40,6 +40,8 @@ async fn a_mass_failure_outlasts_a_crash_and_shows_everywhere() {
     let why =
         ["Trouble:", "trial member web-4", "What went wrong:", "web-2 has failed", "5 failures"];
     assert!(!run(&app, "why web").ends(0, &why).out.contains("What changed nothing"));
+    let told = run(&app, "why web").ends(0, &["Policies do not scale it in until"]).out;
+    assert!(!told.contains("No limit"), "{told}");
     run(&app, "why").ends(0, &["web: member_failed (4), mass_failure (1)"]);
     let mut tab = Tab::signed_in(&app).await;
     tab.get("/")
