@@ -177,12 +177,13 @@ pub fn describe(group: &wire::Group) -> String {
     let Some(it) = &group.rollout_status else {
         let ready = group.ready_capacity.unwrap_or_default();
         let advice = match out_of_date_members {
+            0 if group.rollout.is_some() => "; a change of its launch starts one".to_owned(),
             0 => String::new(),
             _ => format!("; `tidegate rollout start {name}` replaces those"),
         };
         return format!(
-            "{name} has no rollout: {ready} of {desired_capacity} ready, {out_of_date_members} out \
-             of date{advice}"
+            "{name} has no rollout under way: {ready} of {desired_capacity} ready, \
+             {out_of_date_members} out of date{advice}"
         );
     };
     let until =

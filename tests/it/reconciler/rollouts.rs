@@ -54,7 +54,8 @@ async fn a_pipeline_plans_applies_and_waits() {
         format!("-f {}", path.display())
     };
     run(&app, &format!("apply {}", manifest("a", Value::Null))).ok();
-    run(&app, "rollout status web --wait").ends(0, &["web has no rollout: 2 of 2 ready"]);
+    let idle = ["web has no rollout under way: 2 of 2 ready"];
+    assert!(!run(&app, "rollout status web --wait").ends(0, &idle).out.contains("starts one"));
 
     let file = manifest("b", Value::Null);
     run(&app, &format!("apply {file}")).ok();
@@ -95,7 +96,7 @@ async fn the_guides_manifest_gets_the_plan_that_it_shows() {
     std::fs::write(&path, manifest.replace("@RELEASE@", "41")).unwrap();
     run(&app, &format!("apply -f {}", path.display())).ok();
     let wait = guide.blocks("sh").flat_map(str::lines).find_map(|it| it.strip_prefix("tidegate "));
-    run(&app, wait.unwrap()).ok();
+    run(&app, wait.unwrap()).ends(0, &["a change of its launch starts one"]);
     std::fs::write(&path, manifest.replace("@RELEASE@", "42")).unwrap();
     run(&app, &format!("plan -f {}", path.display()))
         .ends(2, &[guide.blocks("text").next().unwrap()]);
