@@ -181,7 +181,10 @@ impl Scenario {
         for (name, _, period) in self.watched().filter(|(.., period)| *period < step) {
             warnings.push(format!(
                 "{name} has a period of {period}, and the trace a sample every {step}, so some \
-                 periods have no data; export the trace with a shorter step"
+                 periods have no data; set its period to {}s, or use a finer trace (with --query, \
+                 give --step {}s)",
+                step.get(),
+                period.get()
             ));
         }
         let is_short = (trace.end() - trace.start()).num_minutes() < 2 * LEAST_HISTORY;

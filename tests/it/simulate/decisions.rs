@@ -163,7 +163,13 @@ fn it_warns_of_what_would_make_the_result_misleading() {
     let group = web(&json!({"policies": [with(up(), &json!({"steps": steps})), idle]}));
     let manifest = with(group, &json!({"alarms": [alarm("cpu", &json!({"period": 10}))]}));
     let warnings = Desk::new(&manifest, &minutes(&[80.0; 2])).complaint(&[], 0);
-    for expected in ["140..155", "policy idle: nothing fires it", "a sample every 60s"] {
+    for expected in [
+        "140..155",
+        "policy idle: nothing fires it",
+        "a sample every 60s",
+        "set its period to 60s",
+        "--step 10s",
+    ] {
         assert!(warnings.contains(expected), "{warnings}");
     }
 }
