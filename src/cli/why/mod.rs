@@ -72,6 +72,9 @@ enum Topic {
     Alarm,
     HeldAlarm,
     Target,
+    /// Scripts see one topic, though people are not told that this is trouble.
+    #[serde(rename = "no_value")]
+    NoValueYet,
     Forecast,
     Change,
     Edit,
@@ -103,7 +106,9 @@ impl Topic {
             | Self::Disabled
             | Self::SustainMaxChanges
             | Self::Free => "What is holding it:",
-            Self::Alarm | Self::HeldAlarm | Self::Target | Self::Forecast => "What is watching it:",
+            Self::Alarm | Self::HeldAlarm | Self::Target | Self::NoValueYet | Self::Forecast => {
+                "What is watching it:"
+            }
             Self::Change | Self::Edit => "What changed it:",
             Self::Failure => "What went wrong:",
             Self::Unchanged => "What changed nothing:",

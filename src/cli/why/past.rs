@@ -125,8 +125,13 @@ pub fn sum_up(findings: &mut Findings, entries: &[Activity], edits: &[AuditEntry
         alike.values().filter_map(|it| Some((*it.last()?, total(it)))).collect();
     stories.sort_by_key(|(latest, _)| latest.last_at);
     for (Activity { last_at, decision, .. }, count) in stories {
-        let (outcome, reason, times) =
-            (decision.outcome, &decision.reason, words::count(count, "time"));
+        let (reason, times) = (&decision.reason, words::count(count, "time"));
+        // A steady group has these all day, and "refused" would read as a fault.
+        let outcome = if *reason == Reason::NoChange || *reason == Reason::NoValue {
+            "kept the size".to_owned()
+        } else {
+            decision.outcome.to_string()
+        };
         let text = format!(
             "{outcome} {times} ({reason}), last at {}: {}",
             time(*last_at),

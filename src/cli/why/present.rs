@@ -1,16 +1,20 @@
 //! What a group's present state says of it.
 
-use serde_json::json;
+use chrono::{TimeDelta, Utc};
 
 use super::{Findings, Topic, members, past};
 use crate::{
     cli::{output::time, rollout},
     domain::{
+        metric::Series,
         scaling::decision::Reason,
         value::{name::Name, size::Size, words},
     },
     wire::{self, GroupState, PolicyRule},
 };
+
+/// How long a new metric may lack data: members have to start, be found and be scraped twice.
+const FIRST_DATA_WITHIN: TimeDelta = TimeDelta::minutes(2);
 
 pub struct Present<'a> {
     pub group: &'a wire::Group,
@@ -116,9 +120,10 @@ impl Present<'_> {
             findings.add(Topic::WebhookError, text);
         }
         for (policy, latest) in self.targets() {
-            let PolicyRule::Target { metric: Some(metric), .. } = &policy.rule else { continue };
-            if latest.is_some_and(|it| it.reason == Reason::NoValue) {
-                let (name, metric) = (&policy.name, json!(metric));
+            if let Some(metric) = missing_metric(policy, latest)
+                && !self.awaits_first_data(policy)
+            {
+                let name = &policy.name;
                 let text = format!("Policy {name} keeps the size, as it has no data for {metric}.");
                 findings.add(Topic::NoValue, text);
             }
@@ -179,6 +184,15 @@ impl Present<'_> {
                 .unwrap_or_default();
             let text = format!("Policy {} tracks a target of {target_value}{value}.", policy.name);
             findings.add(Topic::Target, text);
+            if let Some(metric) = missing_metric(policy, latest)
+                && self.awaits_first_data(policy)
+            {
+                let text = format!(
+                    "Policy {} has no data yet for {metric}. That is usual for a minute or two.",
+                    policy.name
+                );
+                findings.add(Topic::NoValueYet, text);
+            }
             if let Some(wire::ForecastStatus { message, .. }) = &policy.forecast_status {
                 findings.add(Topic::Forecast, format!("Policy {} {message}.", policy.name));
             }
@@ -195,9 +209,30 @@ impl Present<'_> {
         })
     }
 
+    /// Whether all the policy's decisions are fresh, and had no value.
+    fn awaits_first_data(&self, policy: &wire::Policy) -> bool {
+        let now = Utc::now();
+        let decisions = self.recent.iter().map(|entry| &entry.decision);
+        decisions
+            .filter(|it| it.policy.as_ref() == Some(&policy.name))
+            .all(|it| it.reason == Reason::NoValue && now - it.at < FIRST_DATA_WITHIN)
+    }
+
     fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {
         self.alarms
             .iter()
             .filter(|alarm| alarm.actions.iter().any(|it| it.group == self.group.name))
     }
+}
+
+/// The policy's metric as people write it, if its latest decision had no value.
+fn missing_metric(policy: &wire::Policy, latest: Option<&wire::Decision>) -> Option<String> {
+    let PolicyRule::Target { metric: Some(metric), .. } = &policy.rule else { return None };
+    latest.is_some_and(|it| it.reason == Reason::NoValue).then(|| match metric {
+        wire::Metric::Query { source, query } => format!("`{query}` from {source}"),
+        wire::Metric::Pushed { name, labels } => match name.parse() {
+            Ok(name) => format!("`{}`", Series { name, labels: labels.clone() }),
+            Err(_) => format!("`{name}`"),
+        },
+    })
 }

@@ -176,12 +176,18 @@ async fn it_says_when_a_held_alarm_has_used_up_its_changes() {
 }
 
 #[tokio::test]
-async fn a_target_without_data_is_trouble_until_some_comes() {
+async fn a_target_without_data_is_trouble_after_a_while_and_until_some_comes() {
     let app = TestApp::start().await;
     app.group("web", json!({"min_size": 0, "max_size": 9})).await;
     let policy = json!({"target_value": 5, "per_member": false, "metric": cpu("web"), "period": 1});
     app.policy("web", "track", policy).await;
     eventually_eq(1, async || findings(&app, "no_value").len()).await;
+    let told = run(&app, "why web").ends(0, &[r#"no data yet for `cpu{group="web"}`"#]).out;
+    assert!(!told.contains("Trouble:") && !told.contains("refused"), "{told}");
+
+    let age = "UPDATE activities SET at = at - interval '5m', last_at = at - interval '5m'";
+    app.db.execute(age).await;
+    run(&app, "why web").ends(0, &["Trouble:\n  - Policy track keeps the size"]);
     hold_cpu(&app, "web", 10.0).await;
     eventually_eq(2, async || app.size("web").await).await;
     assert_eq!(findings(&app, "no_value"), [""; 0]);
@@ -203,6 +209,7 @@ async fn the_morning_after_it_lists_every_groups_refusals_and_the_alerts_that_we
     let stray = ["What reached no group:", "named the group \"wbe\""];
     let all = run(&app, "why --since 8h").ends(0, &stray).ends(0, &["- web: at_limit (2)\n"]);
     assert!(!all.out.contains("calm"), "{}", all.out);
+    run(&app, "why calm").ends(0, &["kept the size 1 time (no_change)"]);
     run(&app, "why web").ends(0, &stray).ends(0, &["at its max_size", "already at its min_size"]);
 }
 
