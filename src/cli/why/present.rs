@@ -42,7 +42,7 @@ impl Present<'_> {
         self.members(findings);
         members::explain(findings, &self.members);
         if self.group.rollout_status.is_some() || self.group.out_of_date_members > 0 {
-            findings.add(Topic::Rollout, format!("Rollout: {}.", rollout::describe(self.group)));
+            findings.add(Topic::Rollout, self.rollout());
         }
         if is_staying {
             self.holds(findings);
@@ -163,6 +163,18 @@ impl Present<'_> {
             findings
                 .add(Topic::Members, format!("Protected from scale-in: {}.", protected.join(", ")));
         }
+    }
+
+    fn rollout(&self) -> String {
+        let Some(status) = &self.group.rollout_status else {
+            return format!("{}.", rollout::describe(self.group));
+        };
+        let wire::RolloutStatus { state, updated, total, message, baking_until, .. } = status;
+        let state = state.to_string().replace('_', " ");
+        let until = baking_until.map(|at| format!(" until {}", time(at))).unwrap_or_default();
+        format!(
+            "Its latest rollout is {state}{until}, with {updated} of {total} updated: {message}."
+        )
     }
 
     fn watchers(&self, findings: &mut Findings) {

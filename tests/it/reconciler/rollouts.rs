@@ -80,6 +80,7 @@ async fn a_pipeline_plans_applies_and_waits() {
     run(&app, "rollout roll-back web --wait").ok();
     run(&app, &format!("apply {file}")).ends(0, &["No changes", "was rolled back"]);
     run(&app, "rollout status web --wait").ends(4, &["rolled_back"]);
+    run(&app, "why web").ends(0, &["Its latest rollout is rolled back, with "]);
     runs(&provider, "aa").await;
 }
 
