@@ -22,8 +22,8 @@ pub trait Collection: clap::Args {
 
     fn path(&self) -> Vec<&str>;
 
-    /// How the list shows a value under a heading.
-    fn cell(_heading: &str, value: &Value) -> String {
+    /// How the list shows an item's value under a heading.
+    fn cell(_heading: &str, value: &Value, _item: &Value) -> String {
         output::cell(value)
     }
 }
@@ -171,7 +171,12 @@ impl Collection for Members {
         ("REASON", &["/reason"]),
     ];
 
-    fn cell(heading: &str, value: &Value) -> String {
+    fn cell(heading: &str, value: &Value, member: &Value) -> String {
+        // "draining" would suggest that it is about to go.
+        let is_set_aside = member.get("reason").and_then(Value::as_str) == Some("quarantined");
+        if heading == "STATE" && value.as_str() == Some("draining") && is_set_aside {
+            return "quarantined".to_owned();
+        }
         let age = value.as_u64().filter(|_| heading == "AGE");
         age.map_or_else(|| output::cell(value), words::rough_duration)
     }

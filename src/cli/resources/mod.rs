@@ -171,7 +171,7 @@ impl<C: Collection> Read<C> {
 fn row<C: Collection>(item: &Value) -> Vec<String> {
     let cell = |heading, pointers: &[&str]| {
         let found = pointers.iter().filter_map(|it| item.pointer(it)).find(|it| !it.is_null());
-        C::cell(heading, found.unwrap_or(&Value::Null))
+        C::cell(heading, found.unwrap_or(&Value::Null), item)
     };
     C::COLUMNS.iter().map(|(heading, pointers)| cell(*heading, pointers)).collect()
 }

@@ -78,6 +78,8 @@ async fn quarantine_is_bounded_audited_and_outlasts_its_groups_deletion() {
     assert!(reaches(&app, "web", 1).await["trouble"].is_null());
     let why = run(&app, "why web").ends(0, &["web-0: it is quarantined.", "from false to true"]);
     assert!(!why.out.contains("went wrong"), "{}", why.out);
+    run(&app, "member list web").ends(0, &["web-0  quarantined"]);
+    assert_eq!(app.get(&member(0)).await.ok()["state"], "draining");
 
     says(&app.patch(&member(1), json!({"quarantined": true})).await.problem(409), "max_size");
     says(&app.delete(&format!("{WEB}?members=delete")).await.problem(409), "quarantine");
