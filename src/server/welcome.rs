@@ -53,6 +53,8 @@ pub async fn greet(
         r#"  curl -H "Authorization: Bearer $TIDEGATE_TOKEN" $TIDEGATE_URL/v1/groups \"#.to_owned(),
         r#"    -d '{"name": "web", "min_size": 1, "max_size": 10}'"#.to_owned(),
         String::new(),
+        "The command line uses the same two variables: try `tidegate group list`.".to_owned(),
+        "To watch tidegate scale a small service, run `tidegate demo`.".to_owned(),
         format!("The dashboard is at {url}/ and the API is described at {url}/docs"),
     ]);
     // Nobody may be reading, and that is no reason to stop.

@@ -8,8 +8,9 @@ use serde_json::json;
 use super::{folder, refusal};
 use crate::{
     api::add,
+    cli::run,
     interop::peer::output,
-    support::{Api, Database, Launch, Server, eventually},
+    support::{Api, Database, Launch, Server, TestApp, eventually},
 };
 
 async fn greeting(server: &Server) -> String {
@@ -53,6 +54,18 @@ async fn a_private_postgres_keeps_its_data_and_the_first_token_is_shown_once() {
     assert!(type_next_command(&server).await.contains("\"status\":409"));
     server.signal(Signal::TERM);
     server.exited().await;
+}
+
+#[tokio::test]
+async fn the_commands_that_the_greeting_suggests_exist() {
+    let app = TestApp::start().await;
+    let greeting = greeting(&app.server).await;
+    let suggested: Vec<_> = greeting.split('`').skip(1).step_by(2).collect();
+    assert_eq!(suggested.len(), 2, "{greeting}");
+    for command in suggested {
+        let arguments = command.strip_prefix("tidegate ").unwrap();
+        run(&app, &format!("{arguments} --help")).ends(0, &["Usage:"]);
+    }
 }
 
 #[tokio::test]
