@@ -78,7 +78,7 @@ pub fn is_routine_for_a_member(entry: &Activity) -> bool {
     edits.iter().chain(&hooks).any(|it| entry.decision.reason == *it)
 }
 
-fn is_of_rollout(entry: &Activity) -> bool {
+pub fn is_of_rollout(entry: &Activity) -> bool {
     Reason::OF_ROLLOUTS.iter().any(|it| entry.decision.reason == *it)
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Findings, Topic,
-    past::{is_of_incident, is_routine_for_a_member, total},
+    past::{is_of_incident, is_of_rollout, is_routine_for_a_member, total},
 };
 use crate::{
     cli::output::time,
@@ -23,7 +23,10 @@ pub fn by_group(findings: &mut Findings, entries: &[Activity]) {
         decision.outcome != Outcome::Applied && !routine.iter().any(|it| decision.reason == *it)
     });
     let updates = updates.filter(|entry| !is_routine_for_a_member(entry));
-    let (incidents, refusals) = updates.partition(|entry| is_of_incident(entry));
+    let (incidents, mut refusals): (Vec<_>, Vec<_>) =
+        updates.partition(|entry| is_of_incident(entry));
+    // A rollout's steps leave the size alone, but nothing was refused.
+    refusals.retain(|entry| !is_of_rollout(entry));
     count_reasons(findings, Topic::Failure, incidents);
     count_reasons(findings, Topic::Unchanged, refusals);
 }

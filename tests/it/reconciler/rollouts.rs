@@ -76,6 +76,8 @@ async fn a_pipeline_plans_applies_and_waits() {
     assert!(!run(&app, &format!("plan {file}")).ok().out.contains("out of date"));
     run(&app, "export").ends(0, &["rollout:", "bake: 1"]);
     run(&app, "why web").ends(0, &["version 3 is being rolled out, after version 1"]);
+    let survey = run(&app, "why").ok().out;
+    assert!(!survey.contains("rollout_"), "{survey}");
 
     run(&app, "rollout roll-back web --wait").ok();
     run(&app, &format!("apply {file}")).ends(0, &["No changes", "was rolled back"]);
