@@ -178,7 +178,10 @@ impl Present<'_> {
     }
 
     fn watchers(&self, findings: &mut Findings) {
-        for alarm in self.own_alarms() {
+        let guards_rollouts = |alarm: &wire::Alarm| {
+            self.group.rollout.as_ref().is_some_and(|it| it.alarms.contains(&alarm.name))
+        };
+        for alarm in self.alarms.iter().filter(|it| self.is_scaled_by(it) || guards_rollouts(it)) {
             let wire::Alarm { name, state, state_reason, .. } = alarm;
             let muted = if alarm.actions_enabled { "" } else { ", but its actions are disabled" };
             let since = time(alarm.state_since);
@@ -231,9 +234,11 @@ impl Present<'_> {
     }
 
     fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {
-        self.alarms
-            .iter()
-            .filter(|alarm| alarm.actions.iter().any(|it| it.group == self.group.name))
+        self.alarms.iter().filter(|alarm| self.is_scaled_by(alarm))
+    }
+
+    fn is_scaled_by(&self, alarm: &wire::Alarm) -> bool {
+        alarm.actions.iter().any(|it| it.group == self.group.name)
     }
 }
 

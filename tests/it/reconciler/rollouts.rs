@@ -100,6 +100,7 @@ async fn the_guides_manifest_gets_the_plan_that_it_shows() {
     run(&app, &format!("apply -f {}", path.display())).ok();
     let wait = guide.blocks("sh").flat_map(str::lines).find_map(|it| it.strip_prefix("tidegate "));
     run(&app, wait.unwrap()).ends(0, &["a change of its launch starts one"]);
+    run(&app, "why web").ends(0, &["Alarm web-5xx is in state"]);
     std::fs::write(&path, manifest.replace("@RELEASE@", "42")).unwrap();
     run(&app, &format!("plan -f {}", path.display()))
         .ends(2, &[guide.blocks("text").next().unwrap()]);
