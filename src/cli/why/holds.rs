@@ -3,8 +3,8 @@
 use super::{Findings, Present, Topic};
 use crate::{
     cli::{control::describe_pause, output::time},
-    domain::group::TroubleCode,
-    wire,
+    domain::{group::TroubleCode, policy::target::Stabilization},
+    wire::{self, PolicyRule},
 };
 
 impl Present<'_> {
@@ -70,9 +70,27 @@ impl Present<'_> {
                 findings.add(Topic::ScaleOutFiring, text);
             }
         }
+        if group.desired_capacity > limits.min_size {
+            self.waiting_targets(findings);
+        }
         self.spent_alarms(findings);
         if findings.0.len() == before {
             findings.add(Topic::Free, "No limit, pause or cooldown.");
+        }
+    }
+
+    /// Names each target that keeps more members than its last value calls for.
+    fn waiting_targets(&self, findings: &mut Findings) {
+        for (policy, latest) in self.targets() {
+            // Without a metric it decides only when it is fired, so its last word may be stale.
+            let has_metric = matches!(policy.rule, PolicyRule::Target { metric: Some(_), .. });
+            let latest = latest.filter(|_| has_metric);
+            let clause =
+                latest.and_then(|it| it.message.get(it.message.find(Stabilization::OPENING)?..));
+            if let Some(clause) = clause {
+                let text = format!("Policy {} holds back a scale-in: {clause}.", policy.name);
+                findings.add(Topic::ScaleInHeld, text);
+            }
         }
     }
 }

@@ -66,6 +66,7 @@ enum Topic {
     Cooldown,
     NotConverged,
     ScaleOutFiring,
+    ScaleInHeld,
     Disabled,
     SustainMaxChanges,
     Free,
@@ -103,6 +104,7 @@ impl Topic {
             | Self::Cooldown
             | Self::NotConverged
             | Self::ScaleOutFiring
+            | Self::ScaleInHeld
             | Self::Disabled
             | Self::SustainMaxChanges
             | Self::Free => "What is holding it:",

@@ -215,7 +215,7 @@ impl Present<'_> {
     }
 
     /// The enabled target policies, each with its latest decision.
-    fn targets(&self) -> impl Iterator<Item = (&wire::Policy, Option<&wire::Decision>)> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = (&wire::Policy, Option<&wire::Decision>)> {
         let tracks =
             |it: &&wire::Policy| it.enabled && matches!(it.rule, PolicyRule::Target { .. });
         self.policies.iter().filter(tracks).map(|policy| {

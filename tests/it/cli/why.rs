@@ -195,6 +195,22 @@ async fn a_target_without_data_is_trouble_after_a_while_and_until_some_comes() {
 }
 
 #[tokio::test]
+async fn a_target_that_waits_to_scale_in_is_holding_the_group() {
+    let app = TestApp::start().await;
+    app.group("web", json!({"min_size": 0, "max_size": 9})).await;
+    let policy = json!({"target_value": 5, "per_member": false, "metric": cpu("web"), "period": 1});
+    app.policy("web", "track", policy).await;
+    hold_cpu(&app, "web", 10.0).await;
+    eventually_eq(2, async || app.size("web").await).await;
+    assert_eq!(findings(&app, "scale_in_held"), [""; 0]);
+
+    run(&app, "scale web 6").ok();
+    eventually_eq(1, async || findings(&app, "scale_in_held").len()).await;
+    let held = ["Policy track holds back a scale-in: the value calls for 2, but", "scale_in_after"];
+    assert!(!run(&app, "why web").ends(0, &held).out.contains("No limit"));
+}
+
+#[tokio::test]
 async fn the_morning_after_it_lists_every_groups_refusals_and_the_alerts_that_went_astray() {
     let app = TestApp::start().await;
     for group in ["web", "calm"] {

@@ -38,10 +38,15 @@ pub enum Floor {
     },
 }
 
+impl Stabilization {
+    /// How its clause begins. `tidegate why` finds the clause in a message by these words.
+    pub const OPENING: &str = "the value calls for";
+}
+
 /// A clause to end a decision's message with.
 impl fmt::Display for Stabilization {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "; the value calls for {}, but {}", self.wanted, self.floor)
+        write!(f, "; {} {}, but {}", Self::OPENING, self.wanted, self.floor)
     }
 }
 
