@@ -1,16 +1,20 @@
 //! What a group's present state says of it.
 
-use serde_json::json;
+use chrono::{TimeDelta, Utc};
 
 use super::{Findings, Topic, members, past};
 use crate::{
     cli::{output::time, rollout},
     domain::{
+        metric::Series,
         scaling::decision::Reason,
         value::{name::Name, size::Size, words},
     },
     wire::{self, GroupState, PolicyRule},
 };
+
+/// How long a new metric may lack data: members have to start, be found and be scraped twice.
+const FIRST_DATA_WITHIN: TimeDelta = TimeDelta::minutes(2);
 
 pub struct Present<'a> {
     pub group: &'a wire::Group,
@@ -38,7 +42,7 @@ impl Present<'_> {
         self.members(findings);
         members::explain(findings, &self.members);
         if self.group.rollout_status.is_some() || self.group.out_of_date_members > 0 {
-            findings.add(Topic::Rollout, format!("Rollout: {}.", rollout::describe(self.group)));
+            findings.add(Topic::Rollout, self.rollout());
         }
         if is_staying {
             self.holds(findings);
@@ -116,9 +120,10 @@ impl Present<'_> {
             findings.add(Topic::WebhookError, text);
         }
         for (policy, latest) in self.targets() {
-            let PolicyRule::Target { metric: Some(metric), .. } = &policy.rule else { continue };
-            if latest.is_some_and(|it| it.reason == Reason::NoValue) {
-                let (name, metric) = (&policy.name, json!(metric));
+            if let Some(metric) = missing_metric(policy, latest)
+                && !self.awaits_first_data(policy)
+            {
+                let name = &policy.name;
                 let text = format!("Policy {name} keeps the size, as it has no data for {metric}.");
                 findings.add(Topic::NoValue, text);
             }
@@ -160,8 +165,23 @@ impl Present<'_> {
         }
     }
 
+    fn rollout(&self) -> String {
+        let Some(status) = &self.group.rollout_status else {
+            return format!("{}.", rollout::describe(self.group));
+        };
+        let wire::RolloutStatus { state, updated, total, message, baking_until, .. } = status;
+        let state = state.to_string().replace('_', " ");
+        let until = baking_until.map(|at| format!(" until {}", time(at))).unwrap_or_default();
+        format!(
+            "Its latest rollout is {state}{until}, with {updated} of {total} updated: {message}."
+        )
+    }
+
     fn watchers(&self, findings: &mut Findings) {
-        for alarm in self.own_alarms() {
+        let guards_rollouts = |alarm: &wire::Alarm| {
+            self.group.rollout.as_ref().is_some_and(|it| it.alarms.contains(&alarm.name))
+        };
+        for alarm in self.alarms.iter().filter(|it| self.is_scaled_by(it) || guards_rollouts(it)) {
             let wire::Alarm { name, state, state_reason, .. } = alarm;
             let muted = if alarm.actions_enabled { "" } else { ", but its actions are disabled" };
             let since = time(alarm.state_since);
@@ -179,6 +199,15 @@ impl Present<'_> {
                 .unwrap_or_default();
             let text = format!("Policy {} tracks a target of {target_value}{value}.", policy.name);
             findings.add(Topic::Target, text);
+            if let Some(metric) = missing_metric(policy, latest)
+                && self.awaits_first_data(policy)
+            {
+                let text = format!(
+                    "Policy {} has no data yet for {metric}. That is usual for a minute or two.",
+                    policy.name
+                );
+                findings.add(Topic::NoValueYet, text);
+            }
             if let Some(wire::ForecastStatus { message, .. }) = &policy.forecast_status {
                 findings.add(Topic::Forecast, format!("Policy {} {message}.", policy.name));
             }
@@ -186,7 +215,7 @@ impl Present<'_> {
     }
 
     /// The enabled target policies, each with its latest decision.
-    fn targets(&self) -> impl Iterator<Item = (&wire::Policy, Option<&wire::Decision>)> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = (&wire::Policy, Option<&wire::Decision>)> {
         let tracks =
             |it: &&wire::Policy| it.enabled && matches!(it.rule, PolicyRule::Target { .. });
         self.policies.iter().filter(tracks).map(|policy| {
@@ -195,9 +224,32 @@ impl Present<'_> {
         })
     }
 
-    fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {
-        self.alarms
-            .iter()
-            .filter(|alarm| alarm.actions.iter().any(|it| it.group == self.group.name))
+    /// Whether all the policy's decisions are fresh, and had no value.
+    fn awaits_first_data(&self, policy: &wire::Policy) -> bool {
+        let now = Utc::now();
+        let decisions = self.recent.iter().map(|entry| &entry.decision);
+        decisions
+            .filter(|it| it.policy.as_ref() == Some(&policy.name))
+            .all(|it| it.reason == Reason::NoValue && now - it.at < FIRST_DATA_WITHIN)
     }
+
+    fn own_alarms(&self) -> impl Iterator<Item = &wire::Alarm> {
+        self.alarms.iter().filter(|alarm| self.is_scaled_by(alarm))
+    }
+
+    fn is_scaled_by(&self, alarm: &wire::Alarm) -> bool {
+        alarm.actions.iter().any(|it| it.group == self.group.name)
+    }
+}
+
+/// The policy's metric as people write it, if its latest decision had no value.
+fn missing_metric(policy: &wire::Policy, latest: Option<&wire::Decision>) -> Option<String> {
+    let PolicyRule::Target { metric: Some(metric), .. } = &policy.rule else { return None };
+    latest.is_some_and(|it| it.reason == Reason::NoValue).then(|| match metric {
+        wire::Metric::Query { source, query } => format!("`{query}` from {source}"),
+        wire::Metric::Pushed { name, labels } => match name.parse() {
+            Ok(name) => format!("`{}`", Series { name, labels: labels.clone() }),
+            Err(_) => format!("`{name}`"),
+        },
+    })
 }
