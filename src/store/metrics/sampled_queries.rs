@@ -6,7 +6,6 @@ use serde_json::json;
 
 use crate::{
     domain::{
-        Time,
         metric::{DueQuery, Metric, Query, Sampling, SeriesKey, Watcher},
         value::{name::Name, seconds::Seconds},
     },
