@@ -11,7 +11,7 @@ keywords! {
         Applied = "applied",
         /// A change was asked for and not made.
         Refused = "refused",
-        /// The message asked for no change.
+        /// The message asked for no change, or the row is a [report](Reason::is_report).
         Ignored = "ignored",
         /// Something went wrong in making the real capacity match.
         Failed = "failed",
@@ -89,7 +89,17 @@ impl Reason {
         Self::RolledBack,
     ];
 
+    /// A report counts as `ignored`, since the API has no outcome of its own for one.
     pub fn outcome(self) -> Outcome {
+        self.verdict().unwrap_or(Outcome::Ignored)
+    }
+
+    /// Whether it only tells what happened: nothing was asked for, and nothing went wrong.
+    pub fn is_report(self) -> bool {
+        self.verdict().is_none()
+    }
+
+    fn verdict(self) -> Option<Outcome> {
         match self {
             Self::Duplicate
             | Self::Stale
@@ -99,8 +109,8 @@ impl Reason {
             | Self::Subscription
             | Self::Unreadable
             | Self::Unrouted
-            | Self::Expired
-            | Self::MemberRecovered
+            | Self::Expired => Some(Outcome::Ignored),
+            Self::MemberRecovered
             | Self::MemberFinished
             | Self::MemberRemoved
             | Self::MemberQuarantined
@@ -117,7 +127,7 @@ impl Reason {
             | Self::MemberExpired
             | Self::MemberNote
             | Self::TrialReady
-            | Self::MassFailureEnded => Outcome::Ignored,
+            | Self::MassFailureEnded => None,
             Self::Disabled
             | Self::Adopting
             | Self::Deleting
@@ -133,8 +143,8 @@ impl Reason {
             | Self::ScaleOutFiring
             | Self::NotConverged
             | Self::PolicyCooldown
-            | Self::GroupCooldown => Outcome::Refused,
-            Self::Adjusted | Self::Clamped => Outcome::Applied,
+            | Self::GroupCooldown => Some(Outcome::Refused),
+            Self::Adjusted | Self::Clamped => Some(Outcome::Applied),
             Self::DriverError
             | Self::MemberFailed
             | Self::RolloutFailed
@@ -142,7 +152,7 @@ impl Reason {
             | Self::MemberForced
             | Self::MassFailure
             | Self::LoadBalancerRestored
-            | Self::CountRestored => Outcome::Failed,
+            | Self::CountRestored => Some(Outcome::Failed),
         }
     }
 }

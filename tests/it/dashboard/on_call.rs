@@ -41,6 +41,27 @@ async fn routine_evaluations_are_one_line_and_hide_nothing_else() {
 }
 
 #[tokio::test]
+async fn a_row_that_only_reports_is_not_shown_as_ignored() {
+    let app = TestApp::start().await;
+    app.group("web", sized(2)).await;
+    let rows = "
+        INSERT INTO activities (at, last_at, count, group_id, changes, from_size, to_size,
+                                group_name, outcome, reason, message, actor, story)
+        SELECT hour - n * interval '1 minute', hour - n * interval '1 minute',
+               1, id, 0, 2, 2, name, 'ignored', word, 'row ' || n || '.', 'reconciler', ''
+        FROM groups, date_trunc('hour', now() - interval '1 hour', 'UTC') AS hour,
+             (VALUES (1, 'rollout_done'), (2, 'mass_failure_ended'), (3, 'unreadable'),
+                     (4, 'of_a_later_release')) AS given (n, word)";
+    app.db.execute(rows).await;
+
+    let page = Tab::signed_in(&app).await.get("/groups/web?outcome=ignored").await;
+    assert_eq!(
+        page.between(r#"<li class="decision"><span class="badge "#, "<"),
+        [r#"info">Report"#, r#"info">Report"#, r#"calm">Ignored"#, r#"calm">Ignored"#]
+    );
+}
+
+#[tokio::test]
 async fn rows_are_in_the_order_of_the_times_that_they_show_across_pages() {
     let app = TestApp::start().await;
     app.group("web", sized(2)).await;

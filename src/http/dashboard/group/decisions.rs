@@ -131,11 +131,14 @@ fn routine_line(Routine { count, since, latest }: &Routine, all: &str, now: Time
 fn item(Row { activity, is_routine }: &Row, now: Time) -> Markup {
     let NewActivity { decision, actor, count, min_value, max_value, .. } = &activity.entry;
     let outcome = activity.outcome;
-    let is_calm = *is_routine || decision.reason == Extensible::Known(Reason::NoChange);
-    let tone = if is_calm { Tone::Calm } else { outcome.into() };
+    let (tone, word) = match &decision.reason {
+        Extensible::Known(reason) if reason.is_report() => (Tone::Info, "report"),
+        reason if *is_routine || *reason == Reason::NoChange => (Tone::Calm, outcome.as_str()),
+        _ => (Tone::from(outcome), outcome.as_str()),
+    };
     html! {
         li.decision {
-            (badge(tone, sentence(outcome.as_str())))
+            (badge(tone, sentence(word)))
             div {
                 p { (decision.message) }
                 p.small.quiet {
