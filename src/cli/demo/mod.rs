@@ -156,8 +156,8 @@ async fn show(
 
 /// How to run this program from another terminal. A fresh build is not on the PATH.
 fn program() -> String {
-    let typed = std::env::args_os().next().filter(|it| it != "tidegate");
-    let path = typed.and_then(|_| std::env::current_exe().ok());
+    let is_on_path = std::env::args_os().next().is_some_and(|it| it == "tidegate");
+    let path = std::env::current_exe().ok().filter(|_| !is_on_path);
     let quoted = path.and_then(|it| Some(shlex::try_quote(it.to_str()?).ok()?.into_owned()));
     quoted.unwrap_or_else(|| "tidegate".to_owned())
 }

@@ -129,6 +129,7 @@ async fn call(
     Ok(Json(Value::Null))
 }
 
+/// `None` unless `key` has signed the call, by the Standard Webhooks specification.
 fn verify(key: &[u8], headers: &HeaderMap, body: &[u8]) -> Option<()> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
     let head = format!("{}.{}.", header("webhook-id")?, header("webhook-timestamp")?);
@@ -139,7 +140,23 @@ fn verify(key: &[u8], headers: &HeaderMap, body: &[u8]) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::{BASE64_STANDARD, Engine, HeaderMap, verify};
+    use axum::{
+        body::Bytes,
+        extract::State,
+        http::{HeaderMap, StatusCode},
+    };
+    use base64::{Engine, prelude::BASE64_STANDARD};
+
+    use super::{Platform, call, verify};
+
+    #[tokio::test]
+    async fn a_call_without_a_signature_is_refused() {
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let platform = Platform::start().await.unwrap();
+        let list = r#"{"action": "list", "group": "shop", "group_id": 1, "launch": {}}"#;
+        let answer = call(State(platform), HeaderMap::new(), Bytes::from(list)).await;
+        assert_eq!(answer.err().map(|(status, _)| status), Some(StatusCode::UNAUTHORIZED));
+    }
 
     /// The values are the test vector that Standard Webhooks publishes.
     #[test]

@@ -28,6 +28,7 @@ struct Process {
     /// It holds the member's standard input open.
     child: Child,
     address: String,
+    release: String,
 }
 
 impl Processes {
@@ -57,7 +58,7 @@ impl Processes {
         let stdout = child.stdout.take().context("the member has no output")?;
         let address = BufReader::new(stdout).lines().next_line().await?;
         let address = address.context("the member ended before it listened")?;
-        running.insert(key, Process { child, address });
+        running.insert(key, Process { child, address, release: release.to_owned() });
         Ok(())
     }
 
@@ -66,7 +67,7 @@ impl Processes {
         let mut running = self.running.lock().await;
         let members = running.iter_mut().filter(|((id, _), _)| *id == group);
         members
-            .map(|((_, name), Process { child, address })| match child.try_wait() {
+            .map(|((_, name), Process { child, address, .. })| match child.try_wait() {
                 Ok(Some(status)) => {
                     json!({"name": name, "state": "failed", "detail": status.to_string()})
                 }
@@ -78,6 +79,11 @@ impl Processes {
     /// The process ids of those that have not been seen to end.
     pub async fn ids(&self) -> BTreeSet<u32> {
         self.running.lock().await.values().filter_map(|it| it.child.id()).collect()
+    }
+
+    /// How many were started with this release, and have not been stopped.
+    pub async fn count_of(&self, release: &str) -> usize {
+        self.running.lock().await.values().filter(|it| it.release == release).count()
     }
 
     /// It is abrupt: only the group's `drain` keeps requests from being cut off.

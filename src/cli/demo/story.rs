@@ -93,7 +93,8 @@ impl Story<'_> {
         load.take_tally();
         self.platform.set_database_up(false);
         self.narrator.say(&format!(
-            "The database is down. Every health check needs it, and 1 request in {CHECKOUT_EVERY}."
+            "The database is down. Every health check needs it, and so does 1 request in \
+             {CHECKOUT_EVERY}."
         ))?;
         let is_noticed = |group: &Group| {
             group.trouble.as_ref().is_some_and(|it| it.code == TroubleCode::MassFailure)
@@ -126,6 +127,8 @@ impl Story<'_> {
             group.rollout_status.as_ref().is_some_and(|it| it.state == RolloutState::Done)
         };
         let size = self.settle("the rollout is done", is_done).await?;
+        let updated = self.platform.processes.count_of("v2").await;
+        ensure!(updated >= size as usize, "the rollout is done, but {updated} of {size} run v2");
         let Tally { answered, failed } = self.platform.load.take_tally();
         let by = |release: &str| answered.get(release).copied().unwrap_or(0);
         self.narrator.say(&format!(

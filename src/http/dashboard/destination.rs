@@ -28,8 +28,11 @@ impl Destination {
     }
 
     pub fn sign_in_link(&self) -> String {
-        let query = self.query();
-        self.group.iter().fold(query, |query, group| query.with("group", group)).link("/sign-in")
+        let query = match &self.group {
+            Some(group) => self.query().with("group", group),
+            None => self.query(),
+        };
+        query.link("/sign-in")
     }
 
     pub fn hidden_fields(&self) -> Markup {
