@@ -6,7 +6,7 @@ groups:
     driver: processes
     launch: { release: "@RELEASE@" }
     load_balancers: [front]
-    drain: 2s
+    drain: 3s
     repair: { after: 2s }
     rollout: { max_surge: "100%", bake: 2s }
     policies:
