@@ -97,7 +97,12 @@ impl Command for Change {
                 workspace.unpause_rollout(&group.name)?;
             }
         }
-        expect_held(&save(workspace, &Write::patch(&group.name), draft, &notes)?, &notes.suspended)
+        let group = save(workspace, &Write::patch(&group.name), draft, &notes)?;
+        // Not from the notes, which also have what a native pause implies and what 0.1 stored.
+        let (stored, changed) = (&group.status.versions.suspended, &member_directions(named));
+        let directions = if self.suspend { stored | changed } else { stored - changed };
+        workspace.suspend(&group.name, directions)?;
+        expect_held(&group, &notes.suspended)
     }
 }
 
@@ -160,7 +165,7 @@ fn pause_for(names: &BTreeSet<String>) -> BTreeSet<Direction> {
 }
 
 /// The directions of `Launch` and `Terminate`, if they are among the names.
-pub(super) fn member_directions(names: &BTreeSet<String>) -> BTreeSet<Direction> {
+fn member_directions(names: &BTreeSet<String>) -> BTreeSet<Direction> {
     let direction = |(_, process)| if let Process::Members(it) = process { Some(it) } else { None };
     among(names).filter_map(direction).collect()
 }

@@ -5,7 +5,6 @@ use super::{
     metadata::MetadataKey,
     name::AwsName,
     notes::{GroupNotes, TargetId},
-    processes,
 };
 use crate::domain::{
     edit::{LockKey, Resources, Scope, Workspace, Write},
@@ -76,7 +75,6 @@ pub(super) fn save(
     // An Auto Scaling group keeps its instances until somebody starts an instance refresh.
     let new_launch = if notes.target.is_none() { NewLaunch::Waits } else { NewLaunch::RollsOut };
     let name = workspace.write_group_so(write, draft, new_launch)?.0.value;
-    workspace.suspend(&name, processes::member_directions(&notes.suspended))?;
     let group = workspace.resources().group(&name)?.group().clone();
     workspace.attach(LockKey::Group(name), MetadataKey::Group(group.id), notes);
     Ok(group)

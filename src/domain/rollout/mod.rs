@@ -186,6 +186,11 @@ impl Group {
         self.spec.paused.contains(&direction) && self.status.versions.suspended.contains(&direction)
     }
 
+    /// Whether either is suspended. Replacing a member takes both a start and a delete.
+    pub fn holds_replacements(&self) -> bool {
+        self.is_suspended(Direction::Out) || self.is_suspended(Direction::In)
+    }
+
     /// The alarms that a round of the reconciler must read.
     pub fn watched_alarms(&self) -> &[Name] {
         let can_fail = self.status.versions.rollout.as_ref().is_some_and(|it| it.can_fail());

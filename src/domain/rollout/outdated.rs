@@ -53,6 +53,8 @@ fn describe(rollout: &Rollout, group: &Group, outdated: &[&Member]) -> String {
         ", once hands_off is false"
     } else if rollout.is_paused {
         ", once it is resumed"
+    } else if group.holds_replacements() {
+        ", once neither Launch nor Terminate is suspended"
     } else if outdated.iter().any(|member| member.protected) {
         ", and waits for those that are protected"
     } else {

@@ -6,7 +6,7 @@ use super::{
     client::{Aws, column, has},
     fleet::Fleet,
 };
-use crate::reconciler::reaches;
+use crate::{reconciler::reaches, support::eventually_eq};
 
 const STATE: &str = "LifecycleState";
 const PROTECTED: &str = "ProtectedFromScaleIn";
@@ -109,6 +109,49 @@ async fn a_failed_instance_stays_while_replacing_it_is_suspended() {
     fleet.patch("/v1/groups/web", json!({"repair": {"enabled": false}})).await.ok();
     let suspended = &fleet.described("web").await["SuspendedProcesses"];
     assert_eq!(column(suspended, "ProcessName"), ["ReplaceUnhealthy"]);
+}
+
+async fn pause(fleet: &Fleet, directions: &[&str]) {
+    fleet.patch("/v1/groups/web", json!({"paused": directions})).await.ok();
+}
+
+/// Fails a member, and waits until it has been deleted.
+async fn is_repaired(fleet: &Fleet) {
+    fleet.provider.with("web", |site| site.members.get_mut("web-1").unwrap().state = "failed");
+    eventually_eq(1, async || fleet.provider.site("web").calls_of("delete").len()).await;
+}
+
+#[tokio::test]
+async fn a_native_pause_keeps_no_failed_instance_whatever_else_is_suspended() {
+    let fleet = Fleet::of(3, json!({})).await;
+    pause(&fleet, &["scale_out", "scale_in"]).await;
+    for action in ["SuspendProcesses", "ResumeProcesses"] {
+        fleet.web(action, json!({"ScalingProcesses": ["AZRebalance"]})).await.ok();
+    }
+    is_repaired(&fleet).await;
+}
+
+#[tokio::test]
+async fn a_suspension_does_not_come_back_with_a_later_pause() {
+    let fleet = Fleet::of(3, json!({})).await;
+    fleet.web("SuspendProcesses", json!({"ScalingProcesses": ["Terminate"]})).await.ok();
+    pause(&fleet, &[]).await;
+    pause(&fleet, &["scale_in"]).await;
+    fleet.tag("team", "shop").await;
+    is_repaired(&fleet).await;
+}
+
+#[tokio::test]
+async fn a_suspension_that_the_first_release_stored_stays_only_a_pause() {
+    let fleet = Fleet::of(3, json!({})).await;
+    pause(&fleet, &["scale_in"]).await;
+    fleet.keep_as_first_release(json!({})).await;
+    let sql = r#"UPDATE annexes SET document = document::jsonb || '{"suspended": ["Terminate"]}'
+                 WHERE group_id IS NOT NULL"#;
+    fleet.db.execute(sql).await;
+    fleet.tag("team", "shop").await;
+    fleet.web("SuspendProcesses", json!({"ScalingProcesses": ["AZRebalance"]})).await.ok();
+    is_repaired(&fleet).await;
 }
 
 #[tokio::test]

@@ -210,8 +210,12 @@ async fn a_failed_refresh_holds_up_no_replacement_by_age_and_can_be_cancelled() 
     eventually_eq("v1 v2".to_owned(), running).await;
 }
 
-#[tokio::test]
-async fn a_rollback_returns_to_the_launch_from_before_and_undoes_only_the_refresh() {
+fn version(number: u32) -> Value {
+    json!({"LaunchTemplate": {"LaunchTemplateName": "shop", "Version": number}})
+}
+
+/// Two members run version 1 of a template that has four, and the group names version 2.
+async fn behind_its_template() -> Fleet {
     let fleet = Fleet::start().await;
     for (action, image) in [
         ("CreateLaunchTemplate", "v1"),
@@ -222,31 +226,63 @@ async fn a_rollback_returns_to_the_launch_from_before_and_undoes_only_the_refres
         let data = json!({"LaunchTemplateName": "shop", "LaunchTemplateData": {"ImageId": image}});
         fleet.ec2(action, data).await.ok();
     }
-    let version =
-        |it: u32| json!({"LaunchTemplate": {"LaunchTemplateName": "shop", "Version": it}});
-    let runs = async |images: &str| {
-        eventually_eq(images.to_owned(), async || fleet.running("ImageId").join(" ")).await;
-    };
-    let refresh = async |to| {
-        let params = json!({"DesiredConfiguration": version(to), "Preferences": slow()});
-        fleet.web("StartInstanceRefresh", params).await.ok();
-    };
     fleet.create(2, version(1)).await;
     fleet.shows("LifecycleState", &["InService"; 2]).await;
     fleet.web("UpdateAutoScalingGroup", version(2)).await.ok();
+    fleet
+}
 
+async fn runs(fleet: &Fleet, images: &str) {
+    eventually_eq(images.to_owned(), async || fleet.running("ImageId").join(" ")).await;
+}
+
+/// Starts a slow refresh, and waits for its first member.
+async fn refresh_to(fleet: &Fleet, number: u32) {
+    let params = json!({"DesiredConfiguration": version(number), "Preferences": slow()});
+    fleet.web("StartInstanceRefresh", params).await.ok();
+    runs(fleet, &format!("v1 v1 v{number}")).await;
+}
+
+#[tokio::test]
+async fn a_rollback_returns_to_the_launch_from_before_and_undoes_only_the_refresh() {
+    let fleet = behind_its_template().await;
     // The second one starts after a rollback, when the group still names version 3.
     let mut statuses = Vec::new();
     for to in [3, 4] {
-        refresh(to).await;
-        runs(&format!("v1 v1 v{to}")).await;
+        refresh_to(&fleet, to).await;
         fleet.web("RollbackInstanceRefresh", json!({})).await.ok();
         statuses.push("RollbackSuccessful");
         end_as(&fleet, &statuses).await;
         assert_eq!(fleet.running("ImageId"), ["v1", "v1"]);
     }
     fleet.web("SetDesiredCapacity", json!({"DesiredCapacity": 3})).await.ok();
-    runs("v1 v1 v2").await;
+    runs(&fleet, "v1 v1 v2").await;
+}
+
+#[tokio::test]
+async fn no_member_starts_from_the_launch_of_a_failed_refresh() {
+    let fleet = behind_its_template().await;
+    refresh_to(&fleet, 3).await;
+    fleet.provider.with("web", |site| site.members.get_mut("web-2").unwrap().state = "failed");
+    end_as(&fleet, &["Failed"]).await;
+    runs(&fleet, "v1 v1").await;
+    for (size, images) in [(3, "v1 v1 v2"), (0, ""), (1, "v2")] {
+        fleet
+            .web("UpdateAutoScalingGroup", json!({"MinSize": 0, "DesiredCapacity": size}))
+            .await
+            .ok();
+        runs(&fleet, images).await;
+    }
+}
+
+#[tokio::test]
+async fn a_scale_out_during_a_paused_refresh_starts_from_the_launch_from_before() {
+    let fleet = behind_its_template().await;
+    refresh_to(&fleet, 3).await;
+    fleet.web("SuspendProcesses", json!({"ScalingProcesses": ["InstanceRefresh"]})).await.ok();
+    fleet.web("SetDesiredCapacity", json!({"DesiredCapacity": 4})).await.ok();
+    eventually_eq(true, async || fleet.running("ImageId").contains(&"v2".to_owned())).await;
+    assert_eq!(fleet.running("ImageId").iter().filter(|it| *it == "v3").count(), 1);
 }
 
 #[tokio::test]

@@ -39,6 +39,38 @@ fn a_shared_outage_costs_no_member_and_the_trial_goes_when_it_is_over() {
 }
 
 #[test]
+fn no_trial_starts_while_terminate_is_suspended() {
+    let mut world = World::settled(4, json!({}));
+    world.suspend_terminate();
+    world.set_all(Failed);
+    world.run(60);
+    assert_eq!(world.names(), FOUR);
+    assert!(world.rows(MassFailure)[0].ends_with("kept, as Terminate is suspended"));
+
+    world.patch(&json!({"paused": []}));
+    world.settle();
+    assert!(world.members.values().all(|member| member.state == Ready));
+}
+
+#[test]
+fn a_trial_that_is_ready_while_terminate_is_suspended_replaces_nothing() {
+    let mut world = four(json!({}));
+    world.born_as = Starting;
+    world.set_all(Failed);
+    world.run(60);
+    world.suspend_terminate();
+    world.set_state("web-4", Ready);
+    world.run(120);
+    assert!(world.take_calls_of("delete").is_empty());
+    assert!(world.rows(TrialReady).is_empty());
+
+    world.born_as = Ready;
+    world.patch(&json!({"paused": []}));
+    world.settle();
+    assert!(world.members.values().all(|member| member.state == Ready));
+}
+
+#[test]
 fn members_that_notice_the_end_of_an_outage_late_are_waited_for() {
     let mut world = four(json!({}));
     world.born_as = Starting;

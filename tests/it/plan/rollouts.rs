@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tidegate::domain::{
+    group::{Phase, limits::Direction},
     reconcile::driver::ObservedState,
-    rollout::{RolloutCommand, RolloutState},
+    rollout::{Outdated, RolloutCommand, RolloutState},
     scaling::{activity::Actor, decision::Reason},
 };
 
@@ -28,6 +29,12 @@ impl World {
     pub fn command(&mut self, command: RolloutCommand) -> Result<(), String> {
         let actor = Actor::token(&"ana".parse().unwrap());
         self.transact(|loaded, _| loaded.command_rollout(command, actor))
+    }
+
+    /// As the AWS API suspends `Terminate`.
+    pub fn suspend_terminate(&mut self) {
+        self.patch(&json!({"paused": ["scale_in"]}));
+        self.transact(|loaded, _| loaded.suspend([Direction::In].into()));
     }
 
     /// The images of the members, in order of the alphabet.
@@ -249,4 +256,23 @@ fn time_that_no_round_watched_is_no_part_of_a_bake() {
     assert_eq!(world.rows(Reason::CanaryPassed).len(), 0);
     world.run(30);
     assert_eq!(world.rows(Reason::CanaryPassed).len(), 1);
+}
+
+#[test]
+fn a_plan_says_that_a_suspension_holds_the_rollout() {
+    let mut world = rolling(2, json!({}));
+    world.release("b");
+    let members = [0, 1].map(|number| world.member(number).clone());
+    let told = |world: &World| Outdated::among(&world.group, &members).unwrap().message;
+    assert!(told(&world).ends_with("replaces them"));
+    world.suspend_terminate();
+    assert!(told(&world).ends_with("once neither Launch nor Terminate is suspended"));
+}
+
+#[test]
+fn a_suspension_outlasts_a_change_of_driver() {
+    let mut world = rolling(0, json!({}));
+    world.suspend_terminate();
+    world.transact(|loaded, _| loaded.reprovision(Phase::Active));
+    assert!(world.group.is_suspended(Direction::In));
 }

@@ -19,6 +19,8 @@ impl LoadedGroup {
     pub fn redefine(&mut self, spec: GroupSpec, desired: Option<Size>, actor: Actor) {
         let before = self.group.spec.limits;
         if spec != self.group.spec {
+            // A suspension ends with its pause, and must not come back with a later one.
+            self.group.status.versions.suspended.retain(|it| spec.paused.contains(it));
             self.group.spec = spec;
             self.group.revision += 1;
         }

@@ -72,7 +72,10 @@ impl LoadedGroup {
     pub fn reprovision(&mut self, phase: Phase) {
         self.watch_driver(None);
         self.watch_trouble(None);
+        let before = std::mem::take(&mut self.group.status);
         self.group.status = GroupStatus { phase, ..GroupStatus::default() };
+        // The pause stays, so what it holds does too.
+        self.suspend(before.versions.suspended);
         self.group.state.growth = None;
         self.settle();
     }

@@ -36,16 +36,17 @@ impl Planner<'_> {
     }
 
     /// The version of a member that a scale-out or a repair starts. While the written launch is
-    /// unproven that is the good one, unless no member shows that it works.
+    /// unproven that is the good one, unless none of the members that a rollback would keep works.
     fn ordinary_version(&self) -> LaunchVersion {
         let Some(it) = self.rollout() else { return self.versions.written() };
         let works = |member: &Member| {
-            member.version == Some(it.good)
+            !it.undoes(member.version)
                 && member.ready_since.is_some()
                 && !self.is_confirmed(member, Symptom::Failed)
         };
         let is_unproven = it.is_paused || matches!(it.stage, Stage::Waiting | Stage::Canary);
         let uses_good = it.is_rolled_back()
+            || it.has_given_up()
             || (it.stage == Stage::Waiting && it.abandoned.is_some())
             || (is_unproven && self.members().any(works));
         if uses_good { it.good } else { it.version }

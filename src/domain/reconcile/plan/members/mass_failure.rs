@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Planner;
 use crate::domain::{
     Time,
-    group::{Trouble, TroubleCode},
+    group::{Trouble, TroubleCode, limits::Direction},
     reconcile::member::{Leaving, Member, Symptom},
     scaling::decision::Reason,
     value::{seconds::Seconds, words},
@@ -72,11 +72,13 @@ impl Planner<'_> {
             !matches!(member.symptom(), Some(Symptom::Missing | Symptom::Finished))
         };
         let is_any_down = self.count(Member::is_down) > 0;
+        // A trial that passes counts toward the size, which would push out a member that is down.
+        let is_suspended = self.group.is_suspended(Direction::In);
         if before == Stage::Replacing {
-            if is_any_down && self.is_trial_lost() {
+            if is_any_down && (is_suspended || self.is_trial_lost()) {
                 it.stage = Stage::Waiting;
             }
-        } else if is_any_down && self.has_trial_passed(it) {
+        } else if is_any_down && !is_suspended && self.has_trial_passed(it) {
             it.stage = Stage::Replacing;
         } else if it.since < self.now
             && it.since + after <= self.now
@@ -208,6 +210,7 @@ impl Planner<'_> {
         self.is_braking()
             && !self.is_mass_failure_suspected()
             && self.group.spec.provisioning.repair.enabled
+            && !self.group.is_suspended(Direction::In)
             && self.members().any(|it| it.is_down() && self.is_confirmed(it, Symptom::Failed))
             && self.trial().is_none()
     }
@@ -222,6 +225,7 @@ impl Planner<'_> {
         let trial = self.trial().map(|trial| self.group.member_name(trial.number));
         let (some_are, they_are) =
             (words::some_are(down, size, "member"), words::agree(down, "it is", "they are"));
+        let is_suspended = self.group.is_suspended(Direction::In);
         let message = match self.state.mass_failure?.stage {
             Stage::Suspected => return None,
             Stage::Replacing => format!(
@@ -237,6 +241,7 @@ impl Planner<'_> {
                 let until = match trial {
                     _ if provisioning.hands_off => "as hands_off is set".to_owned(),
                     _ if !provisioning.repair.enabled => "as repair is not enabled".to_owned(),
+                    _ if is_suspended => "as Terminate is suspended".to_owned(),
                     Some(name) => {
                         format!("unless the trial member {name} works while {they_do} not")
                     }

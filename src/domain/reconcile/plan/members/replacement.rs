@@ -16,7 +16,6 @@ use std::collections::BTreeSet;
 use super::Planner;
 use crate::domain::{
     Time,
-    group::limits::Direction,
     reconcile::member::{Leaving, Member, Symptom},
     rollout::{OnProtected, Rollout, Stage, Terms},
     scaling::decision::Reason,
@@ -54,14 +53,9 @@ impl Planner<'_> {
         member.protected && self.terms().map(|it| it.on_protected).unwrap_or_default() == this
     }
 
-    /// Replacing a member takes both a start and a delete.
-    pub(super) fn is_suspended(&self) -> bool {
-        self.group.is_suspended(Direction::Out) || self.group.is_suspended(Direction::In)
-    }
-
     pub(super) fn extent(&self) -> Extent {
         match self.rollout() {
-            _ if self.is_braking() || self.is_suspended() => Extent::Held,
+            _ if self.is_braking() || self.group.holds_replacements() => Extent::Held,
             Some(it) if it.has_given_up() => Extent::All,
             Some(it) if it.is_paused => Extent::Held,
             // Only what a rollback left behind is old, and it may be why an alarm fires.
@@ -209,7 +203,7 @@ impl Planner<'_> {
     /// Chooses the old members that go now, and keeps those that are needed after all.
     pub(super) fn replace(&mut self) {
         self.take_back_replaced();
-        if self.is_braking() || self.is_suspended() {
+        if self.is_braking() || self.group.holds_replacements() {
             return;
         }
         let surplus =

@@ -133,7 +133,7 @@ impl Planner<'_> {
     fn is_held(&self, rollout: &Rollout) -> bool {
         rollout.is_paused
             || self.is_hands_off()
-            || self.is_suspended()
+            || self.group.holds_replacements()
             || self.is_braking()
             || self.gate != Gate::Open
     }

@@ -57,7 +57,7 @@ impl Planner<'_> {
         if self.is_hands_off() {
             return Some("hands_off is set".to_owned());
         }
-        if self.is_suspended() {
+        if self.group.holds_replacements() {
             return Some("Launch or Terminate is suspended".to_owned());
         }
         if self.is_braking() {
