@@ -54,6 +54,8 @@ fn describe(rollout: &Rollout, group: &Group, out_of_date: &[&Member]) -> String
         ", once hands_off is false"
     } else if rollout.is_paused {
         ", once it is resumed"
+    } else if group.holds_replacements() {
+        ", once neither Launch nor Terminate is suspended"
     } else if out_of_date.iter().any(|member| member.protected) {
         ", and waits for those that are protected"
     } else {
