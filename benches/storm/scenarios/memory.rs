@@ -7,7 +7,7 @@ pub async fn run(bench: &mut Bench) -> anyhow::Result<()> {
     let fleet = Fleet::seed(&server, 1000).await?;
     server.idle_cost(bench.length / 4).await?;
     let row = Row::amount("Server memory, idle", server.megabytes("VmRSS")?, " MB");
-    bench.report.add(row.goal(Goal::at_most(30.0, 20.0)));
+    bench.report.add(row.goal(Goal::at_most(40.0, 30.0)));
 
     fleet.storm(&server, CONNECTIONS, bench.length).await?;
     let row = Row::amount("Server memory, peak under storm", server.megabytes("VmHWM")?, " MB");

@@ -105,7 +105,8 @@ async fn measure(server: &Server, Setup { is_pushed, period }: Setup) -> Result<
     let what = |it| format!("1,000 quiet groups, {how}, with a period of {period} s: {it}");
     let wal = Row::amount(&what("WAL a day"), daily, " GB");
     Ok([
-        if is_pushed { wal } else { wal.goal(Goal::at_most(5.6, 2.8)) },
+        // A fifth of the 40 GB that this takes if every poll, sample and evaluation is logged.
+        if is_pushed { wal } else { wal.goal(Goal::at_most(8.0, 5.6)) },
         Row::amount(&what("history a month"), monthly, " GB"),
         Row::amount(&what("server and Postgres"), cpu.as_secs_f64() * 100.0, "% of a core"),
     ])

@@ -151,6 +151,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_call_without_a_signature_is_refused() {
+        #[expect(deprecated, reason = "it is the one that the program installs")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let platform = Platform::start().await.unwrap();
         let list = r#"{"action": "list", "group": "shop", "group_id": 1, "launch": {}}"#;

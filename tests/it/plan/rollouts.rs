@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tidegate::domain::{
     group::{Phase, limits::Direction},
     reconcile::driver::ObservedState,
-    rollout::{Outdated, RolloutCommand, RolloutState},
+    rollout::{OutOfDate, RolloutCommand, RolloutState},
     scaling::{activity::Actor, decision::Reason},
 };
 
@@ -263,7 +263,7 @@ fn a_plan_says_that_a_suspension_holds_the_rollout() {
     let mut world = rolling(2, json!({}));
     world.release("b");
     let members = [0, 1].map(|number| world.member(number).clone());
-    let told = |world: &World| Outdated::among(&world.group, &members).unwrap().message;
+    let told = |world: &World| OutOfDate::among(&world.group, &members).unwrap().message;
     assert!(told(&world).ends_with("replaces them"));
     world.suspend_terminate();
     assert!(told(&world).ends_with("once neither Launch nor Terminate is suspended"));
