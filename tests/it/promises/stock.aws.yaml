@@ -50,3 +50,12 @@
     DatapointsToAlarm: 3
     ComparisonOperator: GreaterThanThreshold
     Threshold: 70.5
+- - ec2 CreateLaunchTemplate
+  - { LaunchTemplateName: batch, LaunchTemplateData.ImageId: ami-2 }
+- - autoscaling CreateAutoScalingGroup
+  - AutoScalingGroupName: batch
+    LaunchTemplate: { LaunchTemplateName: batch, Version: $Latest }
+    MinSize: 0
+    MaxSize: 4
+- - autoscaling SuspendProcesses
+  - { AutoScalingGroupName: batch, ScalingProcesses: [Terminate] }

@@ -76,6 +76,11 @@ pub async fn fill(app: &Aws) -> Kept {
     app.patch("/v1/groups/web/members/web-1", json!({"protected": true})).await.ok();
     reaches(app, "service", 2).await;
 
+    reaches(app, "workers", 2).await;
+    app.patch("/v1/groups/workers/members/workers-0", json!({"busy": true})).await.ok();
+    app.patch("/v1/groups/workers/members/workers-1", json!({"quarantined": true})).await.ok();
+    app.wait_for("/v1/groups/workers/members/workers-2", |it| it["state"] == "ready").await;
+
     // Its first member is let in, and the canary is left waiting for its hook.
     let waits = async |member| {
         let path = format!("/v1/groups/api/members/{member}");
@@ -146,6 +151,7 @@ pub async fn survey(app: &Aws) -> BTreeMap<String, Value> {
             "autoscaling DescribePolicies",
             "autoscaling DescribeScheduledActions",
             "cloudwatch DescribeAlarms",
+            "ec2 DescribeLaunchTemplates",
         ]
         .map(str::to_owned),
     );
@@ -169,6 +175,9 @@ pub async fn survey(app: &Aws) -> BTreeMap<String, Value> {
         // A round moves a member's creation, which the dump has in the future, to the present.
         for item in answer.as_array_mut().into_iter().flatten().filter(|it| it["age"].is_u64()) {
             item.as_object_mut().unwrap().retain(|name, _| name != "age" && name != "created_at");
+        }
+        if let Some(answer) = answer.as_object_mut() {
+            answer.remove("requestId");
         }
         answers.insert(question, answer);
     }

@@ -33,6 +33,7 @@ groups:
         target_value: 60
         tolerance: 0.05
         scale_in_after: 3h
+        max_scale_in: "10%"
         statistic: Maximum
         period: 1h
         metric: { name: cpu, labels: { group: web } }
@@ -50,6 +51,8 @@ groups:
     hooks:
       before_ready: { timeout: 2h, on_timeout: continue }
       before_delete: { timeout: 5m }
+  - { name: workers, min_size: 2, max_size: 2, driver: fleet, protect_new_members: true }
+  - { name: by-hand, min_size: 0, max_size: 2, driver: fleet, hands_off: true }
   - name: service
     min_size: 0
     max_size: 5
@@ -75,10 +78,12 @@ groups:
       - name: down
         adjustment_type: ChangeInCapacity
         bounds: absolute
+        share_cooldown: true
         steps: [{ upper_bound: 0, scaling_adjustment: -1 }]
     schedules:
       - { name: launch, at: "2499-01-04T09:00:00Z", desired_capacity: 5 }
       - { name: season, cron: "0 8 * * MON-FRI", starts_at: "2498-01-01T00:00:00Z", ends_at: "2499-01-01T00:00:00Z", min_size: 1 }
+      - { name: term, cron: "0 7 * * MON", starts_at: "2498-01-01T00:00:00Z", run_at_start: true, keep_other_limit: true, max_size: 8 }
   - name: frozen
     min_size: 0
     max_size: 9

@@ -12,6 +12,7 @@ use sqlx::AssertSqlSafe;
 use tidegate::domain::{
     alerting::alarm::AlarmSpec,
     policy::{PolicyState, Rule},
+    rollout::Versions,
     schedule::Overlay,
 };
 
@@ -100,22 +101,22 @@ async fn after_a_rollback_the_history_shows_a_later_releases_reasons() {
     Tab::signed_in(&app).await.get("/groups/web").await.shows("snoozed");
 }
 
-/// The statements alone, with their times moved ahead. The record of the clock stays in the
-/// present, or the server would find the clock put back, and rewind all the rest.
+/// The statements alone, with their times moved ahead. The record of the clock is made anew
+/// when the dump is opened, or the server could find the clock put back, and rewind all the rest.
 fn portable(dump: &str) -> String {
     let is_statement = |line: &&str| {
         !line.is_empty() && !["--", "\\", "SET "].iter().any(|start| line.starts_with(start))
     };
     let statements = dump.lines().filter(is_statement);
-    let (clock, rest): (Vec<_>, _) = statements.partition(|it| it.contains("INTO public.clock "));
-    let mut dump = rest.join("\n");
+    let statements: Vec<_> = statements.filter(|it| !it.contains("INTO public.clock ")).collect();
+    let mut dump = statements.join("\n");
     let year = Utc::now().year();
     for (quote, year) in
         ['\'', '"'].into_iter().flat_map(|it| (year - 1..=year + 1).map(move |year| (it, year)))
     {
         dump = dump.replace(&format!("{quote}{year}-"), &format!("{quote}{}-", year + 400));
     }
-    format!("{dump}\n{}\n", clock.concat())
+    format!("{dump}\nINSERT INTO public.clock DEFAULT VALUES;\n")
 }
 
 async fn open(outside: &Outside, dump: &str) -> Aws {
@@ -129,10 +130,13 @@ async fn check(app: &Aws, Record { kept, answers }: &Record) {
         assert_has(&ask(app, question).await, answer.clone());
     }
     // Answers do not show all that these hold, and a field that is not read would be a default.
-    round_trip::<Rule>(&app.db, "policies", "rule").await;
-    round_trip::<PolicyState>(&app.db, "policies", "memory").await;
-    round_trip::<Overlay>(&app.db, "groups", "overlay").await;
-    round_trip::<AlarmSpec>(&app.db, "alarms", "spec").await;
+    assert!(round_trip::<Rule>(&app.db, "policies", "rule").await);
+    assert!(round_trip::<PolicyState>(&app.db, "policies", "memory").await);
+    assert!(round_trip::<PolicyState>(&app.db, "policy_states", "state").await);
+    assert!(round_trip::<Overlay>(&app.db, "groups", "overlay").await);
+    assert!(round_trip::<AlarmSpec>(&app.db, "alarms", "spec").await);
+    let has_versions = round_trip::<Versions>(&app.db, "groups", "versions").await;
+    assert_eq!(has_versions, kept.manifest.to_string().contains("rollout"));
 
     let plan = |manifest| {
         app.post("/v1/apply", json!({"manifest": manifest, "prune": true, "dry_run": true}))
@@ -155,13 +159,18 @@ async fn check(app: &Aws, Record { kept, answers }: &Record) {
     assert_eq!(app.db.count("SELECT count(*) FROM series").await, 1);
 }
 
-async fn round_trip<T: Serialize + DeserializeOwned>(db: &Database, table: &str, name: &str) {
+/// Whether there was a value to try.
+async fn round_trip<T: Serialize + DeserializeOwned>(
+    db: &Database,
+    table: &str,
+    name: &str,
+) -> bool {
     let stored =
         column::<Value>(db, &format!("SELECT {name} FROM {table} WHERE {name} IS NOT NULL")).await;
-    assert!(!stored.is_empty(), "{table}.{name}");
-    for stored in stored {
-        assert_has(&json!(T::deserialize(&stored).unwrap()), stored);
+    for stored in &stored {
+        assert_has(&json!(T::deserialize(stored).unwrap()), stored.clone());
     }
+    !stored.is_empty()
 }
 
 async fn column<T>(db: &Database, sql: &str) -> Vec<T>
