@@ -5,6 +5,10 @@ use std::{
     net::TcpListener,
     path::Path,
     process::{Child, Command, Stdio},
+    sync::{
+        LazyLock,
+        atomic::{AtomicU16, Ordering},
+    },
 };
 
 use reqwest::{Certificate, Client, Method, RequestBuilder};
@@ -14,10 +18,15 @@ use tempfile::NamedTempFile;
 
 use crate::support::{Api, eventually, pki::provider};
 
-/// Different loopback ports that were free a moment ago.
+/// Different loopback ports that were free a moment ago. They lie below those that the kernel hands
+/// out, so that no other test's connection takes one before it is used.
 pub fn free_ports<const N: usize>() -> [u16; N] {
-    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    listeners.map(|listener| listener.local_addr().unwrap().port())
+    const COUNT: u16 = 10_000;
+    // Each run starts somewhere else, in case two share a machine.
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| rand::random_range(0..COUNT).into());
+    let next = |_| 20_000 + NEXT.fetch_add(1, Ordering::Relaxed) % COUNT;
+    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    [(); N].map(|()| (0..COUNT).map(next).find(is_free).expect("a free port"))
 }
 
 /// Runs a command to a good end, and gives what it printed.

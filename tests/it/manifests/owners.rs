@@ -8,7 +8,7 @@ use crate::{
         provider::{Fault, Provider},
         reaches,
     },
-    support::TestApp,
+    support::{TestApp, eventually_eq},
 };
 
 fn owned(owner: &str, groups: &[Value]) -> Value {
@@ -131,6 +131,8 @@ async fn a_group_that_a_load_balancer_still_lists_is_not_pruned() {
         with(with(group("web", 0, 0), "driver", json!("fleet")), "load_balancers", json!(["edge"]));
     run(&app, "apply -f -", owned("me", &[web])).await.gives(0, &[]);
     reaches(&app, "web", 0).await;
+    let told = "SELECT count(published) FROM fleets JOIN leases USING (group_id) WHERE NOT leased";
+    eventually_eq(1, async || app.db.count(told).await).await;
     // This is how a group stands once its members have vanished and its balancer has not been told.
     provider.inject("web", "reload", Fault::Fail);
     app.db.execute("UPDATE fleets SET published = NULL, attached = '{edge}'; UPDATE leases SET nudged = true, due_at = now()").await;
