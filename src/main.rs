@@ -4,10 +4,9 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-#[tokio::main]
-async fn main() -> std::process::ExitCode {
+fn main() -> std::process::ExitCode {
     // It fails only if a provider is installed already.
     #[expect(deprecated, reason = "ring builds without cmake, and sqlx already brings it")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    tidegate::cli::main().await
+    tidegate::cli::main()
 }

@@ -117,6 +117,9 @@ pub enum Exit {
     Unfinished = 6,
 }
 
+/// The runtime starts here, because async code is compiled in the crate that runs it. In the
+/// binary's crate, much of the library would be compiled a second time.
+#[tokio::main]
 pub async fn main() -> ExitCode {
     // Even if output cannot be written, the exit code reports the result.
     let exit = match Cli::try_parse() {
