@@ -1,6 +1,5 @@
 //! `tidegate audit`, and reading the audit trail for other commands.
 
-use reqwest::Method;
 use serde_json::json;
 
 use super::{
@@ -13,7 +12,7 @@ use crate::{
         edit::audit::AuditAction,
         value::{name::Name, page::MAX_LIMIT},
     },
-    wire::{AuditEntry, FieldChange, List},
+    wire::{AuditEntry, FieldChange},
 };
 
 #[derive(clap::Args)]
@@ -48,24 +47,15 @@ pub async fn run(args: Args, client: &Client) -> anyhow::Result<()> {
 impl Filter {
     /// Up to `most` of the newest entries, oldest first.
     pub async fn newest(&self, client: &Client, most: usize) -> anyhow::Result<Vec<AuditEntry>> {
-        let (mut found, mut after) = (Vec::new(), None::<String>);
-        while found.len() < most {
-            let query = (
-                ("group", &self.group),
-                ("actor", &self.actor),
-                ("since", self.period.since),
-                ("until", self.period.until()),
-                ("limit", (most - found.len()).min(MAX_LIMIT)),
-                ("after", after),
-            );
-            let page: List<AuditEntry> =
-                client.send(client.request(Method::GET, &["audit"]).query(&query)).await?;
-            found.extend(page.items);
-            after = page.next;
-            if after.is_none() {
-                break;
-            }
-        }
+        let query = (
+            ("group", &self.group),
+            ("actor", &self.actor),
+            ("since", self.period.since),
+            ("until", self.period.until()),
+            ("limit", most.clamp(1, MAX_LIMIT)),
+        );
+        let mut found = client.items_until(&["audit"], query, |found| found.len() >= most).await?;
+        found.truncate(most);
         found.reverse();
         Ok(found)
     }

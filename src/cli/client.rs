@@ -4,11 +4,15 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow};
 use reqwest::{Method, RequestBuilder, StatusCode, header, redirect};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use url::Url;
 
-use crate::{config, domain::auth::secret::Secret, wire};
+use crate::{
+    config,
+    domain::{auth::secret::Secret, value::page::MAX_LIMIT},
+    wire,
+};
 
 /// Which server to call. The token has no flag, since other users can read a command line.
 #[derive(Debug, Clone, clap::Args)]
@@ -164,24 +168,23 @@ impl Client {
 
     /// Like [`Self::all`], for callers that know the items' type.
     pub async fn items<T: DeserializeOwned>(&self, path: &[&str]) -> anyhow::Result<Vec<T>> {
-        self.items_through(path, |_| false).await
+        self.items_until(path, [("limit", MAX_LIMIT)], |_| false).await
     }
 
-    /// Like [`Self::items`], but reads no further than a page whose last item is `far_enough`.
-    pub async fn items_through<T: DeserializeOwned>(
+    /// Reads a list page by page, until it ends or the items so far are `enough`.
+    pub async fn items_until<T: DeserializeOwned>(
         &self,
         path: &[&str],
-        far_enough: impl Fn(&T) -> bool,
+        query: impl Serialize,
+        enough: impl Fn(&[T]) -> bool,
     ) -> anyhow::Result<Vec<T>> {
         let (mut items, mut after) = (Vec::new(), None);
         loop {
-            let request = self
-                .request(Method::GET, path)
-                .query(&[("limit", Some("1000")), ("after", after.as_deref())]);
+            let request = self.request(Method::GET, path).query(&query).query(&[("after", after)]);
             let page: wire::List<T> = self.send(request).await?;
             items.extend(page.items);
             after = page.next;
-            if after.is_none() || items.last().is_some_and(&far_enough) {
+            if after.is_none() || enough(&items) {
                 return Ok(items);
             }
         }

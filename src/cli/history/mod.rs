@@ -4,7 +4,6 @@ mod follow;
 mod period;
 
 use chrono::TimeDelta;
-use reqwest::Method;
 use serde_json::json;
 
 pub use self::period::Period;
@@ -17,7 +16,7 @@ use crate::{
         scaling::decision::Outcome,
         value::{keyword::Keyword, name::Name, page::MAX_LIMIT},
     },
-    wire::{Activity, List},
+    wire::Activity,
 };
 
 #[derive(clap::Args)]
@@ -74,26 +73,19 @@ impl Filter {
         let slack = TimeDelta::hours(folds.into());
         let latest = until.and_then(|until| until.checked_add_signed(slack));
         let limit = if until.is_some() && folds { MAX_LIMIT } else { most.clamp(1, MAX_LIMIT) };
-        let (mut found, mut after) = (Vec::new(), None::<String>);
-        while found.len() < most {
-            let query = (
-                ("outcome", self.outcome),
-                ("policy", &self.policy),
-                ("member", &self.member),
-                ("since", since),
-                ("until", latest),
-                ("limit", limit),
-                ("after", after),
-            );
-            let page: List<Activity> =
-                client.send(client.request(Method::GET, &path).query(&query)).await?;
-            let began_in_time = |it: &Activity| until.is_none_or(|until| it.decision.at < until);
-            found.extend(page.items.into_iter().filter(began_in_time));
-            after = page.next;
-            if after.is_none() {
-                break;
-            }
-        }
+        let query = (
+            ("outcome", self.outcome),
+            ("policy", &self.policy),
+            ("member", &self.member),
+            ("since", since),
+            ("until", latest),
+            ("limit", limit),
+        );
+        let began_in_time = |it: &Activity| until.is_none_or(|until| it.decision.at < until);
+        let enough =
+            |found: &[Activity]| found.iter().filter(|it| began_in_time(it)).count() >= most;
+        let mut found = client.items_until(&path, query, enough).await?;
+        found.retain(began_in_time);
         found.truncate(most);
         found.sort_by_key(|entry| (entry.last_at, entry.id));
         Ok(found)

@@ -8,7 +8,7 @@ use crate::{
     domain::{
         Time,
         alerting::alarm::AlarmState,
-        value::{name::Name, words},
+        value::{name::Name, page::MAX_LIMIT, words},
     },
     wire::{Alarm, Transition},
 };
@@ -25,7 +25,8 @@ pub async fn during(
     let alarms: Vec<Alarm> = client.items(&["alarms"]).await?;
     for alarm in alarms.iter().filter(|it| it.actions.iter().any(|action| action.group == *group)) {
         let path = ["alarms", alarm.name.as_str(), "transitions"];
-        let changes = client.items_through(&path, |it: &Transition| it.at < period.start).await?;
+        let far_enough = |found: &[Transition]| found.last().is_some_and(|it| it.at < period.start);
+        let changes = client.items_until(&path, [("limit", MAX_LIMIT)], far_enough).await?;
         for line in state_lines(alarm, &changes, &period) {
             findings.add(Topic::Alarm, format!("Alarm {} {line}", alarm.name));
         }
