@@ -165,6 +165,21 @@ fn the_only_member_serves_while_a_busy_one_takes_up_the_room_for_its_replacement
 }
 
 #[test]
+fn the_only_member_serves_while_another_drains_or_cannot_be_deleted() {
+    let mut world = World::settled(1, json!({"load_balancers": ["edge"], "drain": 30}));
+    world.patch(&json!({"max_size": 1}));
+    world.refuse(&["delete"]);
+    for (number, seconds) in [(0, 10), (1, 10), (1, 60)] {
+        world.member(number).remove(false).unwrap();
+        world.run(seconds);
+        assert_eq!(world.listed("edge"), ["web-1"]);
+    }
+    world.refuse(&[]);
+    world.run(600);
+    assert_eq!((world.names(), world.listed("edge")), (vec!["web-0"], vec!["web-0"]));
+}
+
+#[test]
 fn force_skips_the_job_and_the_hook_but_not_the_drain() {
     let fields = json!({"load_balancers": ["edge"], "drain": 30, "hooks": {"before_delete": {}}});
     let mut world = World::settled(2, fields);

@@ -75,8 +75,11 @@ impl Planner<'_> {
     /// room for new members until some of those in the list have gone.
     fn keeps_last_list(&self) -> bool {
         let balancers = &self.group.spec.provisioning.load_balancers;
-        // A member that waits for its job or its hook will make room by itself.
-        let makes_room = |it: &Member| it.leaving.is_some() && !it.published && self.is_held_up(it);
+        // A leaving member that is out of the list will make room by itself. But its delete may be
+        // stuck, so that is waited for only while a member in the list works.
+        let list_works = self.members().any(|it| it.published && it.is_ready());
+        let makes_room =
+            |it: &Member| it.leaving.is_some() && !it.published && (!it.stopping || list_works);
         let is_full =
             self.room() == 0 && !self.members().any(|it| it.is_staying() || makes_room(it));
         let has_list = self.state.has_traffic && !self.state.attached.is_disjoint(balancers);
