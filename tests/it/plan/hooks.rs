@@ -119,6 +119,21 @@ fn steps_of_the_clock_time_no_hook_out() {
 }
 
 #[test]
+fn a_hook_completed_just_after_a_step_of_the_clock_leaves_the_whole_settle_timeout() {
+    for hours in [8, -8] {
+        let mut world = starting(&json!({}));
+        world.set_state("web-0", ObservedState::Starting);
+        world.run(5);
+        world.step_clock(TimeDelta::hours(hours));
+        complete(&mut world, 0, BeforeReady, Continue).unwrap();
+        world.run(20);
+        assert_eq!(world.rows(Reason::MemberFailed), [""; 0], "{hours} h");
+        world.run(20);
+        assert_eq!(world.rows(Reason::MemberFailed).len(), 1, "{hours} h");
+    }
+}
+
+#[test]
 fn a_new_hook_spares_members_that_serve_and_removing_it_frees_those_that_wait() {
     let mut world = World::settled(1, json!({"load_balancers": ["edge"]}));
     world.patch(&json!({"desired_capacity": 2, "hooks": {"before_ready": {}}}));

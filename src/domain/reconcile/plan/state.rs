@@ -69,10 +69,21 @@ impl ReconcileState {
         let shift = |time: &mut Time| {
             *time = time.checked_add_signed(unwatched).map_or(now, |moved| moved.min(now));
         };
+        // A hook's handler sets these between rounds. If it did so after the clock was put back, the
+        // time is right as it is.
+        let shift_reported = |time: &mut Time| {
+            if unwatched > TimeDelta::zero() || *time > now {
+                shift(time);
+            }
+        };
         for member in self.members.values_mut() {
-            let waits =
-                [&mut member.unready_since, &mut member.unpublished_at, &mut member.leaving_since];
+            let waits = [&mut member.unpublished_at, &mut member.leaving_since];
             waits.into_iter().flatten().for_each(shift);
+            match (&mut member.unready_since, member.before_ready) {
+                (Some(since), Some(_)) => shift_reported(since),
+                (Some(since), None) => shift(since),
+                (None, _) => {}
+            }
             member.suspicion.iter_mut().for_each(|suspicion| shift(&mut suspicion.since));
             member.ready_since.iter_mut().filter(|_| member.is_trial).for_each(shift);
             member.acknowledged_at = member.acknowledged_at.map(|at| at.min(now));
@@ -85,10 +96,7 @@ impl ReconcileState {
             for hook in [&mut member.before_ready, &mut member.before_delete] {
                 let Some(HookState::Waiting(wait)) = hook else { continue };
                 shift(&mut wait.since);
-                // A heartbeat may have come after the clock was put back, and be right as it is.
-                if unwatched > TimeDelta::zero() || wait.renewed_at > now {
-                    shift(&mut wait.renewed_at);
-                }
+                shift_reported(&mut wait.renewed_at);
             }
         }
         self.mass_failure.iter_mut().flat_map(MassFailure::times).for_each(shift);
