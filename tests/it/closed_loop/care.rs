@@ -15,7 +15,13 @@ use tidegate::domain::{
     scaling::decision::Reason,
 };
 
-use super::{Millis, faults::Fault, provider::Provider, scenario::Rng, world::World};
+use super::{
+    Millis,
+    faults::Fault,
+    provider::{Health, Provider},
+    scenario::Rng,
+    world::World,
+};
 
 const HOOK_TIMEOUT: Millis = 40_000;
 
@@ -261,7 +267,10 @@ impl World {
         if self.now < job_ends && !self.checker.is_accused(id) {
             let is_late = record.staying_at + rules.busy_timeout <= self.now + self.checker.slack();
             assert!(is_late, "a member was deleted in the middle of a job");
-            assert!(self.reasons.contains(&Reason::MemberForced), "the history hides a lost job");
+            // A member that has finished has no job to lose, whatever it said last.
+            let is_told = self.reasons.contains(&Reason::MemberForced)
+                || self.provider.machines[&number].health == Health::Finished;
+            assert!(is_told, "the history hides a lost job");
         }
     }
 

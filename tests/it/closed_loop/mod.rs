@@ -3,7 +3,7 @@
 //! Each seed picks a group and some kinds of fault, lets those strike for a while, and then lets
 //! the world calm down. `checker` holds the invariants, and judges only by what the world sees.
 //!
-//! `SEEDS=0..1000000` runs more seeds. With `SEEDS=7..8`, a failure prints all that happened.
+//! `SEEDS=0..100000` runs more seeds. With `SEEDS=7..8`, a failure prints all that happened.
 
 mod care;
 mod checker;
